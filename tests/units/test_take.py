@@ -31,7 +31,6 @@ def clip_of(chunk):
         (Chunk(AUDIO * 100), "too long"),
         (Chunk(bytes(len(AUDIO))), "silent"),
         (Chunk(AUDIO[: len(AUDIO) // 2], timings(len(TEXT))), "shorter than its own timestamps"),
-        (Chunk(AUDIO[: len(AUDIO) // 20 * 18 - 4800], timings(len(TEXT))), "shorter than its own timestamps"),
         (Chunk(AUDIO[: len(AUDIO) // 2], timings(HALF)), "cut short"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

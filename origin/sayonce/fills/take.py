@@ -1,6 +1,10 @@
-"""One take of a clip as it arrives, and the checks that it must pass to become a clip."""
+"""The audio of one engine call as it arrives, and the checks that show when it is surely broken."""
 
-from sayonce.audio.levels import is_silent, speech_span
+from bisect import bisect_right
+
+from sayonce.alignment.engine_timings import missing_words, usable
+from sayonce.alignment.words import last_word, without_markup
+from sayonce.audio.levels import frame_size, is_silent, speech_span
 from sayonce.cache.clip import Clip
 from sayonce.engines.port import Chunk, Utterance
 from sayonce_edge.errors import Cause, Refusal
@@ -8,74 +12,104 @@ from sayonce_edge.text.align import retime
 from sayonce_edge.text.durations import estimate_timings, plausible_ms, spoken_ms
 from sayonce_edge.timings import Timings
 
-# An engine's own timings may run a little past its audio. Further than this, and audio is missing.
-_TIMING_SLACK_MS = 500
-_TIMING_SLACK_SHARE = 0.25
-# The slack above is for a closing pause. A letter must begin sooner.
-_LETTER_SLACK_MS = 100
-_LETTER_SLACK_SHARE = 0.05
-# Timings for less of the text than this are dropped for an estimate.
-_TIMED_SHARE = 0.75
-# Untimed text that takes this long to say cannot fit in this share of its usual time.
-_UNSAID_MS = 600
-_FASTEST_SHARE = 0.15
+# Audio is searched for its first sound this many frames at a time.
+_SEARCHED_FRAMES = 50
+# Finding the speech in more audio than this would hold up the event loop.
+_MOST_MEASURED_BYTES = 2 * 1024 * 1024
+# With its pauses, a slow voice takes this multiple of the usual time, after this much silence.
+_SLOW_VOICE = 1.7
+_LONG_OPENING_MS = 300
 
 
 class Take:
     def __init__(self, utterance: Utterance, sample_rate: int) -> None:
+        self.utterance = utterance
+        self.sample_rate = sample_rate
+        self.pcm = bytearray()
+        """The last `len(pcm)` bytes of the audio: all of it, unless some was dropped."""
+        self.size = 0
         self._text = utterance.text
         self._language = utterance.voicing.language
         self._shortest, self._longest = plausible_ms(self._text, self._language, utterance.voicing.speed)
         self._timings: list[Timings] = []
         self._timed_characters = 0
-        self.sample_rate = sample_rate
-        self.pcm = bytearray()
-
-    @property
-    def _milliseconds(self) -> int:
-        return len(self.pcm) * 500 // self.sample_rate
+        self._usable: Timings | None = None
+        self._unheard: bytes | None = b""
+        """The start of a frame that is not yet whole. `None` once there has been a sound."""
 
     def add(self, chunk: Chunk) -> None:
         self.pcm += chunk.audio
-        if self._milliseconds > self._longest:
+        self.size += len(chunk.audio)
+        if self._milliseconds(self.size) > self._longest:
             raise _rejected("far too long for its text")
+        self._listen(chunk.audio)
         if chunk.timings and chunk.timings.text and self._timed_characters <= 2 * len(self._text):
             self._timings.append(chunk.timings)
             self._timed_characters += len(chunk.timings.text)
+            self._usable = None
 
-    def clip(self) -> Clip:
-        """Call this only after the engine has ended cleanly."""
-        pcm, length = bytes(self.pcm), self._milliseconds
-        timings = Timings.chained(self._timings)
-        if len(pcm) % 2:
+    def drop(self, upto: int) -> None:
+        """Forget the audio before byte `upto` of the take."""
+        del self.pcm[: max(upto - (self.size - len(self.pcm)), 0)]
+
+    def finish(self) -> None:
+        """Call this after a clean end. Raises a `Refusal` if the take is surely broken."""
+        length = self._milliseconds(self.size)
+        if self.size % 2:
             raise _rejected("cut in the middle of a sample")
         if length < self._shortest:
             raise _rejected("far too short for its text")
-        if _outlasts(timings, length):
-            raise _rejected("shorter than its own timestamps")
-        if self._stops_with_its_timings(timings, length):
-            raise _rejected("cut short: it ends where its timestamps do, before the text does")
-        if is_silent(pcm, self.sample_rate):
+        if problem := missing_words(self.engine_timings(), self._text, self._language, length):
+            raise _rejected(problem)
+        if self._unheard is not None and is_silent(self._unheard, self.sample_rate):
             raise _rejected("silent")
-        if len(timings.text) >= _TIMED_SHARE * len(self._text.rstrip()):
-            timings = retime(timings, self._text)
-        else:
-            timings = estimate_timings(self._text, self._language, *speech_span(pcm, self.sample_rate))
-        return Clip(pcm, self.sample_rate, timings.moved(0, 0, length))
 
-    def _stops_with_its_timings(self, timings: Timings, length: int) -> bool:
-        if not timings.text or not self._text.startswith(timings.text):
-            return False
-        unsaid = spoken_ms(self._text[len(timings.text) :], self._language)
-        return unsaid > _UNSAID_MS and length - max(timings.ends) < unsaid * _FASTEST_SHARE
+    def clip(self) -> Clip:
+        self.finish()
+        return Clip(bytes(self.pcm), self.sample_rate, self.timings())
 
+    def said(self, offset: int) -> int:
+        """How many characters were surely spoken in the first `offset` bytes."""
+        heard = self._milliseconds(min(offset, self.size))
+        if (given := self.engine_timings()).text:
+            return bisect_right(given.ends, heard) if heard else 0
+        slowest = (
+            _SLOW_VOICE * spoken_ms(self._text, self._language) / min(self.utterance.voicing.speed or 1, 1)
+        )
+        slowly = estimate_timings(
+            self._text, self._language, _LONG_OPENING_MS, _LONG_OPENING_MS + int(slowest)
+        )
+        # An estimate never vouches for the last word.
+        return min(bisect_right(slowly.ends, heard), last_word(without_markup(self._text)).start)
 
-def _outlasts(timings: Timings, length: int) -> bool:
-    letters = (start for each, start in zip(timings.text, timings.starts, strict=True) if each.isalnum())
-    return (
-        max(timings.ends, default=0) > length * (1 + _TIMING_SLACK_SHARE) + _TIMING_SLACK_MS
-        or max(letters, default=0) > length * (1 + _LETTER_SLACK_SHARE) + _LETTER_SLACK_MS
-    )
+    def engine_timings(self) -> Timings:
+        """For as much of the start of the text as the engine really timed, which may be none of it."""
+        if self._usable is None:
+            self._usable = usable(Timings.chained(self._timings), self._text)
+        return self._usable
+
+    def timings(self) -> Timings:
+        """For the whole text: the engine's as far as they go, and an estimate from there on."""
+        given, length = self.engine_timings(), self._milliseconds(self.size)
+        start, end = 0, length
+        if len(self.pcm) == self.size <= _MOST_MEASURED_BYTES and len(given.text) < len(self._text):
+            start, end = speech_span(bytes(self.pcm[: self.size // 2 * 2]), self.sample_rate)
+        start = given.ends[-1] if given.text else start
+        rest = estimate_timings(self._text[len(given.text) :], self._language, start, end)
+        return retime(Timings.chained([given, rest]), self._text).moved(0, 0, length)
+
+    def _listen(self, audio: bytes) -> None:
+        if self._unheard is None:
+            return
+        audio, frame = self._unheard + audio, 2 * frame_size(self.sample_rate)
+        whole, step = len(audio) - len(audio) % frame, frame * _SEARCHED_FRAMES
+        stretches = (audio[at : min(at + step, whole)] for at in range(0, whole, step))
+        self._unheard = (
+            audio[whole:] if all(is_silent(each, self.sample_rate) for each in stretches) else None
+        )
+
+    def _milliseconds(self, size: int) -> int:
+        return size * 500 // self.sample_rate
 
 
 def _rejected(problem: str) -> Refusal:
