@@ -6,6 +6,7 @@ from typing import Any
 
 from aiohttp import web
 
+from loadtest.simulator.script import Fault
 from loadtest.simulator.speech import Piece
 from sayonce_edge.formats import AudioFormat
 
@@ -69,10 +70,12 @@ class Api:
     key_header: str
     answer: Callable[[web.Request, dict[str, Any]], Answer]
     """Raises `Invalid`."""
-    error: Callable[[int, str], web.Response]
-    """The reply that stands for a 401, 404, 429 or 500, given its message."""
+    error: Callable[[Fault, str], web.Response]
+    """The reply to a fault that is an error status, given its message."""
     invalid: Callable[[Invalid], web.Response]
     key_prefix: str = ""
+    states_usage: bool = False
+    """Its replies have headers with the call's id and cost, and the plan's limit on concurrent calls."""
 
 
 def text_in(body: Mapping[str, Any], name: str, limit: int) -> str:

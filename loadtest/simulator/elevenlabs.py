@@ -8,6 +8,7 @@ from typing import Any
 from aiohttp import web
 
 from loadtest.simulator.api import Alignment, Answer, Api, Call, Invalid, text_in, without
+from loadtest.simulator.script import Fault
 from loadtest.simulator.speech import MS_PER_CHARACTER, Piece
 from sayonce_edge.formats import DEFAULT_FORMAT, FORMATS
 
@@ -15,10 +16,12 @@ _ROUTE = "{route:(?:/stream)?(?:/with-timestamps)?}"
 _MAX_CHARACTERS = 40_000
 _MAX_DIALOGUE_CONTEXT = 100
 _ERRORS = {
-    500: ("internal_error", "internal_error"),
-    429: ("rate_limit_error", "too_many_concurrent_requests"),
-    401: ("authentication_error", "invalid_api_key"),
-    404: ("not_found", "voice_not_found"),
+    Fault.SERVER_ERROR: (500, "internal_error", "internal_error"),
+    Fault.RATE_LIMITED: (429, "rate_limit_error", "too_many_concurrent_requests"),
+    Fault.UNAUTHORIZED: (401, "authentication_error", "invalid_api_key"),
+    Fault.OUT_OF_CREDIT: (401, "authentication_error", "quota_exceeded"),
+    Fault.PAYMENT_REQUIRED: (402, "payment_required", "paid_plan_required"),
+    Fault.UNKNOWN_VOICE: (404, "not_found", "voice_not_found"),
 }
 
 
@@ -90,8 +93,8 @@ def _segments(turns: list[dict[str, str]], piece: Piece) -> list[dict[str, Any]]
     return segments
 
 
-def _error(status: int, message: str) -> web.Response:
-    kind, code = _ERRORS[status]
+def _error(fault: Fault, message: str) -> web.Response:
+    status, kind, code = _ERRORS[fault]
     detail = {"type": kind, "code": code, "message": message, "status": code}
     return web.json_response({"detail": detail}, status=status)
 
@@ -107,4 +110,5 @@ API = Api(
     _answer,
     _error,
     _invalid,
+    states_usage=True,
 )

@@ -6,16 +6,19 @@ from typing import Any
 from aiohttp import web
 
 from loadtest.simulator.api import Alignment, Answer, Api, Call, Invalid, choice_in, text_in, without
+from loadtest.simulator.script import Fault
 from loadtest.simulator.speech import Piece
 from sayonce_edge.dialects.openai import RESPONSE_FORMATS
 
 _MAX_CHARACTERS = 4096
 _DONE = b'data: {"type":"speech.audio.done","usage":{"total_tokens":0}}\n\ndata: [DONE]\n\n'
 _ERRORS = {
-    500: (500, "server_error", None),
-    429: (429, "requests", "rate_limit_exceeded"),
-    401: (401, "invalid_request_error", "invalid_api_key"),
-    404: (400, "invalid_request_error", "invalid_value"),
+    Fault.SERVER_ERROR: (500, "server_error", None),
+    Fault.RATE_LIMITED: (429, "requests", "rate_limit_exceeded"),
+    Fault.UNAUTHORIZED: (401, "invalid_request_error", "invalid_api_key"),
+    Fault.OUT_OF_CREDIT: (429, "insufficient_quota", "insufficient_quota"),
+    Fault.PAYMENT_REQUIRED: (402, "invalid_request_error", None),
+    Fault.UNKNOWN_VOICE: (400, "invalid_request_error", "invalid_value"),
 }
 
 
@@ -36,14 +39,14 @@ def _delta(piece: Piece, _: Alignment) -> bytes:
     return b'data: {"type":"speech.audio.delta","audio":"%b"}\n\n' % base64.b64encode(piece.audio)
 
 
-def _error(status: int, message: str) -> web.Response:
-    status, kind, code = _ERRORS[status]
+def _error(fault: Fault, message: str) -> web.Response:
+    status, kind, code = _ERRORS[fault]
     error = {"message": message, "type": kind, "param": None, "code": code}
     return web.json_response({"error": error}, status=status)
 
 
 def _invalid(error: Invalid) -> web.Response:
-    return _error(404, f"{error.name}: {error.problem}")
+    return _error(Fault.UNKNOWN_VOICE, f"{error.name}: {error.problem}")
 
 
 API = Api(("/v1/audio/speech",), "authorization", _answer, _error, _invalid, key_prefix="Bearer ")

@@ -5,20 +5,22 @@ from aiohttp import web
 from loadtest.simulator.api import Api, Invalid
 from loadtest.simulator.script import Fault
 
-_ERRORS = {
-    Fault.SERVER_ERROR: (500, "Something went wrong."),
-    Fault.RATE_LIMITED: (429, "Too many at once."),
-    Fault.UNAUTHORIZED: (401, "Invalid API key."),
-    Fault.UNKNOWN_VOICE: (404, "That voice was not found."),
+_MESSAGES = {
+    Fault.SERVER_ERROR: "Something went wrong.",
+    Fault.RATE_LIMITED: "Too many at once.",
+    Fault.UNAUTHORIZED: "Invalid API key.",
+    Fault.OUT_OF_CREDIT: "This request exceeds your quota.",
+    Fault.PAYMENT_REQUIRED: "Your plan does not cover this request.",
+    Fault.UNKNOWN_VOICE: "That voice was not found.",
 }
 
 
 def refusal(api: Api, fault: Fault | None) -> web.Response | None:
     if fault is Fault.INVALID:
         return api.invalid(Invalid("voice_settings", "Input should be a valid dictionary"))
-    if fault not in _ERRORS:
+    if fault not in _MESSAGES:
         return None
-    response = api.error(*_ERRORS[fault])
+    response = api.error(fault, _MESSAGES[fault])
     if fault is Fault.RATE_LIMITED:
         response.headers["Retry-After"] = "1"
     return response

@@ -6,6 +6,7 @@ from typing import Any
 from aiohttp import web
 
 from loadtest.simulator.api import Alignment, Answer, Api, Call, Invalid, choice_in, text_in, without
+from loadtest.simulator.script import Fault
 from loadtest.simulator.speech import Piece
 from sayonce_edge.dialects.sarvam import CODECS
 from sayonce_edge.formats import BITRATES, COMPRESSED, OPUS_RATES, PCM_RATES, AudioFormat, Codec
@@ -14,10 +15,12 @@ _LANGUAGES = [f"{each}-IN" for each in ("bn", "en", "gu", "hi", "kn", "ml", "mr"
 _SPEAKERS = {"bulbul:v2": "anushka", "bulbul:v3": "shubh", "bulbul:v4-flash": "shubh_enhi_ads"}
 _FORMAT_FIELDS = ("speech_sample_rate", "output_audio_codec", "output_audio_bitrate")
 _ERRORS = {
-    500: (500, "internal_server_error"),
-    429: (429, "rate_limit_exceeded_error"),
-    401: (403, "invalid_api_key_error"),
-    404: (400, "invalid_request_error"),
+    Fault.SERVER_ERROR: (500, "internal_server_error"),
+    Fault.RATE_LIMITED: (429, "rate_limit_exceeded_error"),
+    Fault.UNAUTHORIZED: (403, "invalid_api_key_error"),
+    Fault.OUT_OF_CREDIT: (429, "insufficient_quota_error"),
+    Fault.PAYMENT_REQUIRED: (402, "insufficient_quota_error"),
+    Fault.UNKNOWN_VOICE: (400, "invalid_request_error"),
 }
 
 
@@ -52,8 +55,8 @@ def _reply(status: int, code: str, message: str) -> web.Response:
     return web.json_response({"error": error}, status=status)
 
 
-def _error(status: int, message: str) -> web.Response:
-    return _reply(*_ERRORS[status], message)
+def _error(fault: Fault, message: str) -> web.Response:
+    return _reply(*_ERRORS[fault], message)
 
 
 def _invalid(error: Invalid) -> web.Response:

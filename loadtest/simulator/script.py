@@ -26,6 +26,10 @@ class Fault(StrEnum):
     """429, with `Retry-After: 1`."""
     UNAUTHORIZED = auto()
     """401, or Sarvam's 403."""
+    OUT_OF_CREDIT = auto()
+    """401 `quota_exceeded` from ElevenLabs, and a 429 that names the quota from the others."""
+    PAYMENT_REQUIRED = auto()
+    """402."""
     UNKNOWN_VOICE = auto()
     """404 from ElevenLabs, and 400 from the others."""
     INVALID = auto()
@@ -35,7 +39,7 @@ class Fault(StrEnum):
     CUT = auto()
     """The connection drops halfway through the clip."""
     EARLY_END = auto()
-    """A clean end halfway through the clip."""
+    """A clean end partway through the clip: halfway, unless `Simulator.early_end` says otherwise."""
     BLIP = auto()
     """A clean end after 20 ms of audio."""
     SILENCE = auto()

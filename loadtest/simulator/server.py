@@ -54,6 +54,10 @@ class Simulator:
         self.limit = limit
         self.api_key = api_key
         self.record = record
+        self.states_limit = True
+        """Whether ElevenLabs' replies name `limit` in a header. The other providers' never do."""
+        self.early_end = 0.5
+        """The share of its chunks that a reply keeps when it is cut or ends early."""
         self.odd_chunks = False
         self.alignment = True
         self.clock_restarts = False
@@ -68,7 +72,7 @@ class Simulator:
         self._planned: list[_Planned] = []
         self._holds: list[Hold] = []
         self._renditions = Renditions()
-        app = web.Application()
+        self.app = app = web.Application()
         for api in (elevenlabs.API, sarvam.API, openai.API):
             for path in api.paths:
                 app.router.add_post(path, partial(self._call, api))
@@ -119,16 +123,26 @@ class Simulator:
         fault = self._fault_for(api, call)
         if (error := refusal(api, fault)) is not None:
             self.refused += 1
+            error.headers.update(self._usage(api, 0))
             return error
 
         self.characters += len(call.text)
         self.running += 1
         self.peak = max(self.peak, self.running)
         try:
-            return await self._answer(request, answer, fault)
+            return await self._answer(request, answer, fault, self._usage(api, len(call.text)))
         finally:
             # aiohttp ends the reply after this, so a client that keeps to the limit is never refused.
             self.running -= 1
+
+    def _usage(self, api: Api, characters: int) -> dict[str, str]:
+        if not api.states_usage:
+            return {}
+        usage: dict[str, object] = {"request-id": f"simulated{self.requests}"}
+        usage |= {"x-character-count": characters, "character-cost": characters}
+        if self.states_limit and self.limit is not None:
+            usage |= {"maximum-concurrent-requests": self.limit, "current-concurrent-requests": self.running}
+        return {name: str(value) for name, value in usage.items()}
 
     def _fault_for(self, api: Api, call: Call) -> Fault | None:
         if self.api_key is not None and call.headers.get(api.key_header) != api.key_prefix + self.api_key:
@@ -143,8 +157,10 @@ class Simulator:
                 return planned.fault
         return None
 
-    async def _answer(self, request: web.Request, answer: Answer, fault: Fault | None) -> web.StreamResponse:
-        headers = {"Content-Type": answer.content_type or answer.format.content_type}
+    async def _answer(
+        self, request: web.Request, answer: Answer, fault: Fault | None, usage: dict[str, str]
+    ) -> web.StreamResponse:
+        headers = {"Content-Type": answer.content_type or answer.format.content_type, **usage}
         audio = await self._think(answer, fault)
         if fault is Fault.HANG:
             await asyncio.Event().wait()
@@ -158,7 +174,8 @@ class Simulator:
         parts = list(pieces(audio, characters, odd=self.odd_chunks))
         ends_early = fault in (Fault.CUT, Fault.EARLY_END)
         if ends_early:
-            parts = parts[: len(parts) // 2] or [Piece(audio[: len(audio) // 2], 0, range(0))]
+            kept = parts[: int(len(parts) * self.early_end)]
+            parts = kept or [Piece(audio[: len(audio) // 2], 0, range(0))]
         response = web.StreamResponse(headers=headers)
         if answer.streams:
             async for piece in self._paced(parts, text):

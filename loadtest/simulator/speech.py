@@ -1,8 +1,12 @@
-"""The simulator's speech: a tune that only one text, voice and set of parameters produces."""
+"""The simulator's speech: for each sentence, a tune that only its text, voice and parameters produce.
+
+A sentence sounds the same whatever is spoken beside it, and the space between two sentences is silent.
+"""
 
 import hashlib
 import json
 import math
+import re
 import struct
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -15,6 +19,7 @@ _NOTE_MS = 20
 _AMPLITUDE = 8000
 _FIRST_CHUNK_MS = 100
 _CHUNK_MS = 400
+_BETWEEN_SENTENCES = re.compile(r"((?<=[.?!।॥])\s+|\n\s*|(?<=[。？！]))")
 
 _INAUDIBLE = frozenset(
     {
@@ -53,10 +58,15 @@ def tune(text: str, voice: str, sample_rate: int, fields: Mapping[str, Any]) -> 
     audible = {name: value for name, value in fields.items() if name not in _INAUDIBLE}
     if (latency := audible.get("optimize_streaming_latency")) is not None:
         audible["optimize_streaming_latency"] = str(latency)
-    seed = json.dumps([text, voice, _canonical(audible)], sort_keys=True).encode()
-    score = hashlib.shake_128(seed).digest(len(text) * MS_PER_CHARACTER // _NOTE_MS)
-    notes = _notes(sample_rate)
-    return b"".join([notes[byte % len(notes)] for byte in score])
+    notes, parameters, played = _notes(sample_rate), _canonical(audible), list[bytes]()
+    for stretch in _BETWEEN_SENTENCES.split(text):
+        count = len(stretch) * MS_PER_CHARACTER // _NOTE_MS
+        if stretch.isspace():
+            played.append(bytes(count * len(notes[0])))
+        else:
+            seed = json.dumps([stretch, voice, parameters], sort_keys=True).encode()
+            played += [notes[byte % len(notes)] for byte in hashlib.shake_128(seed).digest(count)]
+    return b"".join(played)
 
 
 def _canonical(value: Any) -> Any:

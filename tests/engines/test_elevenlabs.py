@@ -246,7 +246,6 @@ async def test_a_redirect_is_not_followed(sim):
 @pytest.mark.parametrize(
     ("fault", "expected"),
     [
-        (Fault.UNAUTHORIZED, (401, "invalid_api_key", None, "Invalid API key.")),
         (Fault.UNKNOWN_VOICE, (404, "voice_not_found", None, "That voice was not found.")),
         (Fault.RATE_LIMITED, (429, "too_many_concurrent_requests", 1, "Too many at once.")),
         (Fault.INVALID, (422, None, None, "body.voice_settings: Input should be a valid dictionary")),
@@ -266,13 +265,13 @@ async def test_a_4xx_is_the_providers_refusal(sim, engine, fault, expected):
     [
         ({"detail": {"message": f"Bad key {KEY}.", "status": KEY}}, "Bad key [API key]."),
         ({"detail": "x" * 490 + KEY}, "x" * 490 + "[API key]"),
-        ({"detail": "x" * 10**6}, "The provider answered 403."),
-        ("Forbidden", "The provider answered 403."),
+        ({"detail": "x" * 10**6}, "The provider answered 400."),
+        ("Forbidden", "The provider answered 400."),
     ],
     ids=["key", "key at the cut", "huge", "shapeless"],
 )
 async def test_a_refusal_is_short_and_never_holds_the_key(body, message):
-    async with answered_with(status=403, text=json.dumps(body)) as engine:
+    async with answered_with(status=400, text=json.dumps(body)) as engine:
         with pytest.raises(Refusal) as raised:
             await listen(engine.speak(PLAIN))
     assert (raised.value.message, raised.value.provider_code) == (message, None)

@@ -8,7 +8,7 @@ from loadtest.simulator import MS_PER_CHARACTER, Fault
 from sayonce.engines.port import EngineFailure, EngineSetupError, Utterance
 from sayonce.engines.portions import portions
 from sayonce.engines.registry import KINDS
-from sayonce_edge.errors import Refusal
+from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.formats import format_named
 from sayonce_edge.voicing import Voicing
 from tests.support.engines import listen, running, say
@@ -52,6 +52,17 @@ async def test_a_refusal_keeps_the_providers_words(engine, sim):
         await say(engine, TEXT, "asha", language="mr")
     assert (raised.value.status, raised.value.retry_after) == (429, 1)
     assert raised.value.provider_code
+
+
+@every_kind
+@pytest.mark.parametrize("fault", [Fault.UNAUTHORIZED, Fault.OUT_OF_CREDIT, Fault.PAYMENT_REQUIRED])
+async def test_a_refusal_of_the_account_is_an_outage_and_is_logged_once(engine, sim, fault, caplog):
+    sim.fail(fault, 2)
+    for _ in range(2):
+        with pytest.raises(Refusal, match="gateway's account") as raised:
+            await say(engine, TEXT, "asha", language="mr")
+        assert (raised.value.status, raised.value.code) == (503, Cause.UNAVAILABLE)
+    assert caplog.text.count("gateway's account") == 1
 
 
 @pytest.mark.parametrize(

@@ -77,7 +77,7 @@ async def test_a_failure_before_the_first_byte_is_retried(gateway, sim, fault):
 
 @pytest.mark.parametrize(
     ("fault", "expected"),
-    [(Fault.UNAUTHORIZED, 401), (Fault.UNKNOWN_VOICE, 404), (Fault.INVALID, 422), (Fault.RATE_LIMITED, 429)],
+    [(Fault.UNKNOWN_VOICE, 404), (Fault.INVALID, 422), (Fault.RATE_LIMITED, 429)],
 )
 async def test_a_providers_4xx_reaches_the_caller_and_spares_the_breaker(gateway, sim, fault, expected):
     sim.fail(fault, 1000)

@@ -56,6 +56,8 @@ class SpeechRequest:
     """Only a dialogue route has them. `voicing.voice` is then the first turn's."""
     implied: Voicing | None = None
     """The voice and model that the provider assumes on this route. They yield to a profile's."""
+    continues: bool = False
+    """The text goes on with a reply that has begun on a socket, so it is not refused for want of a slot."""
 
     @property
     def content_type(self) -> str:

@@ -74,7 +74,7 @@ class ElevenLabs(Hosted[ElevenLabsSettings]):
             path, body = f"/v1/text-to-speech/{voicing.voice}", _speech_body(utterance)
         path += ("/stream" if stream else "") + ("/with-timestamps" if timestamps else "")
         reply = TimestampedReply(utterance.text, audio_format)
-        async with self._provider.post(path, _query(utterance, audio_format), body) as response:
+        async with self._provider.post(path, _query(utterance, audio_format), body, utterance) as response:
             if timestamps and stream:
                 async for line in read_lines(response, MAX_LINE_BYTES):
                     yield reply.chunk(parsed(line))

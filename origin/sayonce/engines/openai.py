@@ -72,7 +72,7 @@ class OpenAI(Hosted[OpenAISettings]):
         from sayonce.engines.provider import read_audio, read_lines
 
         body = _body(utterance, audio_format, events=stream and self._settings.events)
-        async with self._provider.post("/audio/speech", utterance.voicing.query, body) as response:
+        async with self._provider.post("/audio/speech", utterance.voicing.query, body, utterance) as response:
             # A server that has no events ignores the request for them.
             has_events = response.headers.get("content-type", "").startswith("text/event-stream")
             reply = _deltas(read_lines(response, MAX_LINE_BYTES)) if has_events else read_audio(response)

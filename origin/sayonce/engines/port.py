@@ -1,6 +1,6 @@
 """What the origin needs from an engine. Queueing, retries and the breaker are the origin's business."""
 
-from collections.abc import AsyncGenerator, Collection, Mapping
+from collections.abc import AsyncGenerator, Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol, runtime_checkable
 
@@ -36,6 +36,8 @@ class Utterance:
     """The caller's `previous_text`, `next_text`, `previous_request_ids` and `next_request_ids`."""
     zero_retention: bool = False
     """The caller asked the provider to keep no record."""
+    on_answer: Callable[[int, Mapping[str, str]], None] = field(default=lambda *_: None, compare=False)
+    """Hears the status and the headers of each of a provider's answers. Names are in lower case."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +51,10 @@ class Chunk:
 
 class EngineFailure(Exception):
     """The engine, not the request, is at fault. The message is logged, so it holds no text and no key."""
+
+
+class EngineTimeout(EngineFailure):
+    """The provider took too long. It may still bill the call, so the call is not made again."""
 
 
 class EngineSetupError(Exception):

@@ -1,7 +1,10 @@
 """HTTP to a hosted engine: one kind of call, with every way it can go wrong sorted by whose fault it is."""
 
 import json
+import logging
+import math
 import re
+import time
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from typing import Any
@@ -11,13 +14,17 @@ import httpx
 from aiohttp.http import HttpProcessingError
 from httpx_aiohttp import AiohttpTransport
 
-from sayonce.engines.port import EngineFailure
+from sayonce.engines.port import EngineFailure, EngineTimeout, Utterance
 from sayonce.engines.replies import NOT_AUDIO, read_error
 from sayonce_edge.errors import Cause, Refusal
+
+log = logging.getLogger(__name__)
 
 _MAX_ERROR_BYTES = 64 * 1024
 _MAX_MESSAGE = 500
 _KEEP_ALIVE_SECONDS = 30
+_ABOUT_THE_ACCOUNT = frozenset({401, 402, 403})
+_SECONDS_BETWEEN_WARNINGS = 60
 
 # The transport turns only some of aiohttp's errors into httpx's.
 _NETWORK_ERRORS = (httpx.HTTPError, aiohttp.ClientError, HttpProcessingError, OSError)
@@ -44,16 +51,18 @@ class Provider:
         # The origin limits concurrency. A second limit here would be a second, unseen queue.
         limits = httpx.Limits(max_connections=None, keepalive_expiry=_KEEP_ALIVE_SECONDS)
         self._transport = AiohttpTransport(limits=limits)
+        self._warned_at = -math.inf
 
     @asynccontextmanager
     async def post(
-        self, path: str, query: Mapping[str, str], body: Mapping[str, Any]
+        self, path: str, query: Mapping[str, str], body: Mapping[str, Any], utterance: Utterance
     ) -> AsyncIterator[httpx.Response]:
         """A 200 whose body is yet to be read. A 4xx is a `Refusal`, and the rest an `EngineFailure`."""
         request = self._request(path, query, body)
         try:
             response = await self._transport.handle_async_request(request)
             try:
+                utterance.on_answer(response.status_code, response.headers)
                 if response.is_client_error:
                     raise await self._refusal(response)
                 if response.status_code != httpx.codes.OK:
@@ -66,7 +75,10 @@ class Provider:
         except _NETWORK_ERRORS as error:
             # Their messages can quote the request's headers or the reply's body.
             cause = type(error.__cause__ or error).__name__
-            raise EngineFailure(f"The call to {request.url.host} failed: {cause}.") from None
+            kind = (
+                EngineTimeout if isinstance(error, httpx.TimeoutException | TimeoutError) else EngineFailure
+            )
+            raise kind(f"The call to {request.url.host} failed: {cause}.") from None
 
     async def close(self) -> None:
         await self._transport.aclose()
@@ -93,14 +105,29 @@ class Provider:
         if not isinstance(message, str) or not message:
             message = f"The provider answered {response.status_code}."
         code = self._scrubbed(code) if isinstance(code, str) else ""
+        code = code if re.fullmatch(r"[A-Za-z0-9_.-]{1,64}", code) else ""
+        # OpenAI and Sarvam say that the credit has run out with a 429.
+        if response.status_code in _ABOUT_THE_ACCOUNT or code.startswith("insufficient_quota"):
+            return self._account_refused(f"{response.status_code} {code}".strip())
         retry_after = response.headers.get("retry-after", "")
         return Refusal(
             Cause.PROVIDER_REFUSED,
             self._scrubbed(message)[:_MAX_MESSAGE],
             status=response.status_code,
-            provider_code=code if re.fullmatch(r"[A-Za-z0-9_.-]{1,64}", code) else None,
+            provider_code=code or None,
             retry_after=int(retry_after) if re.fullmatch(r"[0-9]{1,6}", retry_after) else None,
         )
+
+    def _account_refused(self, answer: str) -> Refusal:
+        """This is our outage. Given the provider's status, a client would blame its own key.
+
+        The provider's message can state the account's balance, so callers get only its code.
+        """
+        message = f"The provider refused the gateway's account ({answer}). Check its API key and its credit."
+        if time.monotonic() > self._warned_at + _SECONDS_BETWEEN_WARNINGS:
+            self._warned_at = time.monotonic()
+            log.error(message)
+        return Refusal(Cause.UNAVAILABLE, message, retry_after=5)
 
     def _scrubbed(self, text: str) -> str:
         text = text.encode(errors="replace").decode()

@@ -72,7 +72,7 @@ class Sarvam(Hosted[SarvamSettings]):
 
         path = "/text-to-speech/stream" if stream else "/text-to-speech"
         body = _body(utterance, audio_format, stream)
-        async with self._provider.post(path, utterance.voicing.query, body) as response:
+        async with self._provider.post(path, utterance.voicing.query, body, utterance) as response:
             if stream:
                 async for audio in read_audio(response):
                     yield Chunk(audio)
