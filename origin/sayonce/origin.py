@@ -28,6 +28,7 @@ from sayonce.stats import Stats
 from sayonce.store.blobs import Blobs, StoreError, open_blobs
 from sayonce.store.store import Store
 from sayonce_edge.errors import Refusal
+from sayonce_edge.memory import MemoryBudget
 from sayonce_edge.text.language import primary
 
 log = logging.getLogger(__name__)
@@ -73,6 +74,7 @@ class Origin:
         )
         self.state = StateKeeper(self.store.blobs, config, clock)
         self.stats = Stats()
+        self.reply_memory = MemoryBudget(config.server.replies_mb * MEGABYTE)
         self.policy = Policy(config.keep)
         self.tiers = Tiers(self.store, self.state, self.policy, clip_bytes, clock)
         self.link = _link_for(config)
@@ -100,6 +102,7 @@ class Origin:
         )
         self.eraser = Eraser(self.store, self.state, self.policy.sightings, clock)
         metrics.memory.labels("origin").set_function(lambda: self.tiers.memory.size)
+        metrics.memory.labels("replies").set_function(lambda: self.reply_memory.used)
         metrics.store_up.set_function(lambda: self.state.is_durable and not self.state.is_failing)
         metrics.cluster_up.set_function(lambda: self.link.is_up or not self.link.is_configured)
         metrics.origins.set_function(lambda: self.link.origins)

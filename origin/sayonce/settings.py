@@ -43,6 +43,9 @@ class ServerSettings(Section):
         default="none", description="`none` serves loopback only. `keys` needs `SAYONCE_SECRET`."
     )
     drain_seconds: float = Field(default=20, ge=0, description="How long a stop waits for running replies.")
+    replies_mb: float = Field(
+        default=128, ge=16, description="Memory for replies in flight. Past it, new ones get a 503."
+    )
     tls_cert: str | None = Field(
         default=None, description="A PEM certificate chain. With it, the server speaks TLS."
     )

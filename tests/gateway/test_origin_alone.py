@@ -11,6 +11,7 @@ from loadtest.simulator import audio_for
 from sayonce_edge.access import Access
 from sayonce_edge.edge import Edge
 from sayonce_edge.http import Request, Response
+from sayonce_edge.memory import MemoryBudget
 from sayonce_edge.ports import Ports
 from sayonce_edge.sealed import unseal
 from sayonce_edge.state import STATE_NAME, EdgeState
@@ -52,7 +53,9 @@ def edge_with(state, origin, cache):
         return state
 
     return Edge(
-        Ports(cache, origin, current, stored=None, allow=None, count=lambda *_: None),
+        Ports(
+            cache, origin, current, stored=None, allow=None, count=lambda *_: None, memory=MemoryBudget(2**26)
+        ),
         lambda *_: Access(),
         SECRET,
     )

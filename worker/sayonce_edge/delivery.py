@@ -4,23 +4,15 @@ from collections.abc import AsyncIterator
 
 from sayonce_edge.dialects import DIALECTS, error_for
 from sayonce_edge.errors import BrokenStream, Cause, Refusal
-from sayonce_edge.formats import Codec
 from sayonce_edge.http import Body, Response, json_response
-from sayonce_edge.rendition import Rendition, gathered
+from sayonce_edge.rendition import Rendition
 from sayonce_edge.speaking import Spoken
 from sayonce_edge.speech import Shape, SpeechRequest
 from sayonce_edge.timings import Piece
 
 
-async def delivered(speech: SpeechRequest, spoken: Spoken, max_held_bytes: int) -> Response:
+def delivered(speech: SpeechRequest, spoken: Spoken) -> Response:
     audio = spoken.audio
-    if speech.format.codec is Codec.WAV:
-        # The header states the length, so a WAV waits for its end.
-        try:
-            audio = await gathered(audio, speech.format, max_held_bytes)
-        except BaseException:
-            await spoken.close()
-            raise
     body: Body
     if isinstance(audio, Rendition) and speech.shape is Shape.AUDIO:
         body = audio.audio

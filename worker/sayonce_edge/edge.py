@@ -15,8 +15,9 @@ from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.fields import Fields, json_object
 from sayonce_edge.formats import format_named
 from sayonce_edge.http import MAX_BODY_BYTES, Request, Response, TooLarge, json_bytes, json_response
+from sayonce_edge.outcome import Source
 from sayonce_edge.ports import Ports
-from sayonce_edge.rendition import Rendition, too_long, whole
+from sayonce_edge.rendition import Rendition, too_long
 from sayonce_edge.sockets.caller import Services
 from sayonce_edge.sockets.handshake import Serve, handshake
 from sayonce_edge.speaking import Call, Speaking, Spoken
@@ -143,9 +144,9 @@ class Edge:
             return ranges.served(request, spoken.audio, headers)
         return Response(200, headers, spoken.audio.audio)
 
-    async def _speak(self, request: Request, call: Call) -> Spoken:
-        spoken = await self._speaking.speak(call)
-        if isinstance(spoken.audio, Rendition) and call.speech.shape is Shape.AUDIO:
+    async def _speak(self, request: Request, call: Call, *, is_whole: bool = False) -> Spoken:
+        spoken = await self._speaking.speak(call, is_whole=is_whole)
+        if spoken.outcome.source in (Source.EDGE, Source.PUBLISHED) and call.speech.shape is Shape.AUDIO:
             self._tickets.keep(request_digest(request, call.access), call.state, call.ticket())
         return spoken
 
@@ -157,7 +158,7 @@ class Edge:
                     return wrong_method(path, "POST")
                 speech = with_headers(dialect.parse(request, route), request.headers)
                 spoken = await self._speak(request, Call.of(speech, state, access))
-                return await delivered(speech, spoken, self._ports.max_held_bytes)
+                return delivered(speech, spoken)
         if route := SPEECH_URL.fullmatch(path):
             if request.method not in _READING:
                 return wrong_method(path, "GET, HEAD")
@@ -174,13 +175,10 @@ class Edge:
 
     async def _play(self, request: Request, call: Call) -> Response:
         """Players need the length and ranges, so even a miss waits for its end."""
-        spoken = await self._speak(request, call)
-        try:
-            rendition = await whole(spoken.audio, call.speech.format, self._ports.max_held_bytes)
-        finally:
-            await spoken.close()
+        spoken = await self._speak(request, call, is_whole=True)
+        assert isinstance(spoken.audio, Rendition)
         headers = {"content-type": call.speech.content_type, **spoken.outcome.headers()}
-        return ranges.served(request, rendition, headers)
+        return replace(ranges.served(request, spoken.audio, headers), close=spoken.close)
 
     async def _make_link(self, request: Request, state: EdgeState, access: Access) -> Response:
         if access.role is KeyRole.PUBLIC:
@@ -188,7 +186,9 @@ class Edge:
         body = Fields(json_object(request.body))
         seconds = body.integer("expires_in", 1, MAX_LINK_SECONDS) or DEFAULT_LINK_SECONDS
         body.flag("timestamps")
-        speech = Call.of(with_headers(native.speech_from(body), request.headers), state, access).speech
+        call = Call.of(with_headers(native.speech_from(body), request.headers), state, access)
+        await self._speaking.check_miss(call)
+        speech = call.speech
         order = json_bytes({"speech": speech.to_json(), "seconds": seconds})
         made = await self._origin.ask("POST", LINKS_PATH, order, access)
         held = json.loads(await made.read())
@@ -211,7 +211,13 @@ class Edge:
             rendition = Rendition(await held.read(self._ports.max_held_bytes))
         except TooLarge:
             raise too_long(self._ports.max_held_bytes) from None
-        return ranges.served(request, rendition, headers | {"cache-status": "sayonce; hit; detail=store"})
+        response = ranges.served(request, rendition, headers | {"cache-status": "sayonce; hit; detail=store"})
+        memory = self._ports.memory.reserve(len(rendition.audio))
+
+        async def release() -> None:
+            memory.release()
+
+        return replace(response, close=release)
 
     async def _administer(self, request: Request, access: Access) -> Response:
         if access.role is not KeyRole.ADMIN:

@@ -1,11 +1,15 @@
 """How a request was served. Headers, statistics and the command line all read this one value."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from enum import StrEnum, auto
 
 CLIENT_MAX_AGE = 30
 MAX_REPORTED_CLIPS = 32
+OWN_REQUEST_ID = "sayonce"
+"""The `request-id` of a reply that no one call to the provider made. It is never sent on as context."""
+PROVIDER_HEADERS = ("request-id", "history-item-id", "x-character-count", "character-cost")
+"""The provider's reply headers that clients read."""
 
 
 class Source(StrEnum):
@@ -58,12 +62,20 @@ class Outcome:
     """The first clips' sources, each with its length in the caller's characters."""
     spent: Sequence[tuple[str, float]] = ()
     """The origin's steps up to the first audio, in milliseconds."""
+    provider_headers: Mapping[str, str] = field(default_factory=dict)
+    may_fall_back: bool = False
+    """A fallback could still take over, after the headers have gone. So clients may not keep the reply."""
 
     def headers(self) -> dict[str, str]:
+        is_keepable, paid = self.edge_ttl and not self.may_fall_back, str(self.total - self.cached)
         headers = {
             "cache-status": self._cache_status(),
-            "cache-control": f"private, max-age={CLIENT_MAX_AGE}" if self.edge_ttl else "no-store",
+            "cache-control": f"private, max-age={CLIENT_MAX_AGE}" if is_keepable else "no-store",
             "sayonce-characters": f"total={self.total}, cached={self.cached}",
+            "request-id": OWN_REQUEST_ID,
+            "x-character-count": paid,
+            "character-cost": paid,
+            **self.provider_headers,
         }
         if self.would_cache is not None:
             headers["sayonce-observed"] = f"total={self.total}, cached={self.would_cache}"

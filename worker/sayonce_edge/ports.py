@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from sayonce_edge.http import Request, Response
+from sayonce_edge.memory import MemoryBudget
 from sayonce_edge.outcome import Outcome
 from sayonce_edge.rendition import MAX_GATHERED_BYTES, Rendition
 from sayonce_edge.state import EdgeState
@@ -32,6 +33,7 @@ class Ports:
     """Counts a request by an access key's id, and says whether it is within so many a minute."""
     count: Callable[[str, Outcome | None], None]
     """Tells of a tenant's request that the origin never saw: a hit, or `None` for text the gate refused."""
+    memory: MemoryBudget
     clock: Callable[[], float] = time.time
     max_held_bytes: int = MAX_GATHERED_BYTES
     """The most of one reply that the host can hold in memory."""

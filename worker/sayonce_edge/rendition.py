@@ -7,6 +7,7 @@ from typing import Any
 
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.formats import AudioFormat, Codec
+from sayonce_edge.memory import Reservation
 from sayonce_edge.records import Record
 from sayonce_edge.timings import Piece, Timings
 from sayonce_edge.wav import with_true_sizes
@@ -56,25 +57,43 @@ def _size(piece: Piece) -> int:
     return len(piece) if isinstance(piece, bytes) else 0
 
 
+def expected_bytes(seconds: float, audio_format: AudioFormat) -> int:
+    """At most, for a format with no bit rate of its own."""
+    width = 1 if audio_format.codec in (Codec.ULAW, Codec.ALAW) else 2
+    return int(seconds * (audio_format.kbps * 125 if audio_format.kbps else audio_format.sample_rate * width))
+
+
 async def recorded(
-    pieces: AsyncIterator[Piece], audio_format: AudioFormat, keep: Callable[[Rendition], Awaitable[None]]
+    pieces: AsyncIterator[Piece],
+    audio_format: AudioFormat,
+    keep: Callable[[Rendition], Awaitable[None]],
+    memory: Reservation,
 ) -> AsyncIterator[Piece]:
-    """Passes a stream on, and hands it to `keep` only if it reached its end and is small enough."""
-    seen: list[Piece] = []
+    """Passes a stream on, and hands it to `keep` only if it reached its end and there was room for it."""
+    seen: list[Piece] | None = []
     size = 0
     async for piece in pieces:
         size += _size(piece)
-        if size <= MAX_CACHED_BYTES:
+        if seen is not None and size <= MAX_CACHED_BYTES and memory.grow(size):
             seen.append(piece)
-        else:
-            seen.clear()
+        elif seen is not None:
+            seen = None
+            memory.release()
         yield piece
     if seen:
         await keep(Rendition.of(seen, audio_format))
 
 
-async def gathered(audio: Audio, audio_format: AudioFormat, max_bytes: int = MAX_GATHERED_BYTES) -> Audio:
-    """Waits for the end of a stream. One that is too long to hold stays a stream, from its start."""
+async def gathered(
+    audio: Audio,
+    audio_format: AudioFormat,
+    max_bytes: int = MAX_GATHERED_BYTES,
+    memory: Reservation | None = None,
+) -> Audio:
+    """Waits for the end of a stream. One that is too long to hold stays a stream, from its start.
+
+    Raises a `Refusal` if the audio outgrows `memory` and there is no more.
+    """
     if isinstance(audio, Rendition):
         return audio
     held: list[Piece] = []
@@ -84,11 +103,20 @@ async def gathered(audio: Audio, audio_format: AudioFormat, max_bytes: int = MAX
         size += _size(piece)
         if size > max_bytes:
             return _resumed(held, audio)
+        if memory:
+            memory.require(size)
+    if memory:
+        memory.resize(size)
     return Rendition.of(held, audio_format)
 
 
-async def whole(audio: Audio, audio_format: AudioFormat, max_bytes: int = MAX_GATHERED_BYTES) -> Rendition:
-    rendition = await gathered(audio, audio_format, max_bytes)
+async def whole(
+    audio: Audio,
+    audio_format: AudioFormat,
+    max_bytes: int = MAX_GATHERED_BYTES,
+    memory: Reservation | None = None,
+) -> Rendition:
+    rendition = await gathered(audio, audio_format, max_bytes, memory)
     if not isinstance(rendition, Rendition):
         raise too_long(max_bytes)
     return rendition

@@ -1,19 +1,31 @@
 """The life of a request for speech at the edge, whichever route brought it."""
 
 from collections.abc import Awaitable, Callable
+from contextlib import AsyncExitStack
 from dataclasses import dataclass, replace
 
 from sayonce_edge.access import Access, KeyRole
 from sayonce_edge.bloom import BloomFilter
 from sayonce_edge.caller import check_allowed, store_mode
 from sayonce_edge.errors import Cause, Refusal
+from sayonce_edge.formats import Codec
 from sayonce_edge.gate import judge
 from sayonce_edge.http import json_bytes, nothing_to_close
 from sayonce_edge.known_words import KnownWords
+from sayonce_edge.memory import Reservation, expected_seconds
 from sayonce_edge.outcome import CLIENT_MAX_AGE, Outcome, Source
 from sayonce_edge.ports import Ports
 from sayonce_edge.published import Published, rendition_address
-from sayonce_edge.rendition import MAX_CACHED_BYTES, Audio, Rendition, recorded
+from sayonce_edge.rendition import (
+    MAX_CACHED_BYTES,
+    Audio,
+    Rendition,
+    expected_bytes,
+    gathered,
+    recorded,
+    too_long,
+    whole,
+)
 from sayonce_edge.rules import Gate, Mode, StoreMode
 from sayonce_edge.speech import SpeechRequest
 from sayonce_edge.state import EdgeState
@@ -25,6 +37,8 @@ from sayonce_edge.wire import SPEECH_PATH, FrameReader, OriginClient
 
 _PUBLISHED_SHELF = "published/"
 """Published renditions are cached apart, so a catalogue-only key never sees what others left."""
+_SURELY_LONGER = 1.5
+"""Audio that is expected to be this many times a size will not come in under it."""
 
 
 def _address(tenant: str, generation: int, key: str, shelf: str = "") -> str:
@@ -68,15 +82,22 @@ class Call:
     def address(self, shelf: str = "") -> str:
         return _address(self.access.tenant, self.generation, self.key, shelf)
 
+    def expected_bytes(self) -> int:
+        voicing = self.resolved.voicing
+        return expected_bytes(
+            expected_seconds(self.repaired, voicing.language, voicing.speed), self.speech.format
+        )
+
     def ticket(self) -> Ticket:
         ttl = 0 if self.store in (StoreMode.NONE, StoreMode.PRIVATE) else CLIENT_MAX_AGE
         speech = self.speech
         return Ticket(self.key, speech.content_type, len(speech.text), self.resolved.voicing.language, ttl)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Spoken:
     outcome: Outcome
+    """It can change while a stream is read, as when a fallback takes over."""
     audio: Audio
     """A stream raises a `Refusal` if it breaks off."""
     close: Callable[[], Awaitable[None]] = nothing_to_close
@@ -88,17 +109,27 @@ class Speaking:
         self._origin = origin
         self._published = Published(ports.stored, ports.clock)
 
-    async def speak(self, call: Call) -> Spoken:
+    async def speak(self, call: Call, *, is_whole: bool = False) -> Spoken:
+        """With `is_whole`, the audio is always a `Rendition`."""
+        if hit := await self.find(call):
+            return hit
+        await self.check_miss(call)
+        return await self.forward(call, is_whole=is_whole)
+
+    async def find(self, call: Call) -> Spoken | None:
+        """The whole reply from the edge's cache or from what is published, without asking the origin."""
+        if not (call.key and (call.access.catalogue_only or call.resolved.rules.mode is Mode.CACHE)):
+            return None
         published = await self._filter(call.state, call.access)
-        if call.key and (call.access.catalogue_only or call.resolved.rules.mode is Mode.CACHE):
-            is_listed = published is not None and bytes.fromhex(call.key) in published
-            cached = await self._cached(call.ticket(), call.state, call.access, is_listed)
-            if hit := cached or (is_listed and await self._from_store(call)):
-                return hit
+        is_listed = published is not None and bytes.fromhex(call.key) in published
+        cached = await self._cached(call.ticket(), call.state, call.access, is_listed)
+        return cached or (await self._from_store(call) if is_listed else None)
+
+    async def check_miss(self, call: Call) -> None:
+        """Raises a `Refusal` if this caller, or this text, may not go to the origin."""
         if call.access.catalogue_only:
             raise Refusal(Cause.NOT_PUBLISHED, "This key speaks only what has been published.")
-        self._pass_gate(call, published)
-        return await self._forward(call)
+        await self._pass_gate(call)
 
     async def redeem(self, ticket: Ticket, state: EdgeState, access: Access) -> Spoken | None:
         """For a request that was a hit before. `None` if the cache no longer has it for this caller."""
@@ -150,7 +181,7 @@ class Speaking:
         self._ports.count(access.tenant, outcome)
         return Spoken(outcome, rendition)
 
-    def _pass_gate(self, call: Call, published: BloomFilter | None) -> None:
+    async def _pass_gate(self, call: Call) -> None:
         """Refuses noise, where the rules say so. Elsewhere the origin speaks it and keeps none of it."""
         rules = call.resolved.rules
         is_strict = (
@@ -158,24 +189,53 @@ class Speaking:
         )
         if rules.gate is Gate.OFF or not (is_strict or call.access.role is KeyRole.PUBLIC):
             return
+        published = await self._filter(call.state, call.access)
         known = KnownWords(call.state, call.access.tenant, self._ports.clock(), published)
         verdict = judge(call.repaired, call.resolved.voicing.language, known)
         if not verdict.plausible:
             self._ports.count(call.access.tenant, None)
             raise Refusal(Cause.IMPLAUSIBLE_TEXT, f"This does not look like real text. {verdict.reason}")
 
-    async def _forward(self, call: Call) -> Spoken:
-        upstream = await self._origin.ask("POST", SPEECH_PATH, json_bytes(call.speech.to_json()), call.access)
-        frames = FrameReader(upstream.chunks())
-        try:
-            outcome = await frames.outcome()
-        except BaseException:
-            await upstream.close()
-            raise
-        if not outcome.edge_ttl or (outcome.key, outcome.generation) != (call.key, call.generation):
-            return Spoken(replace(outcome, edge_ttl=0), frames.pieces(), upstream.close)
+    async def forward(self, call: Call, *, is_whole: bool = False) -> Spoken:
+        """A reply that must be gathered reserves its memory first, so a refusal costs nothing."""
+        speech, most = call.speech, self._ports.max_held_bytes
+        size = call.expected_bytes() if is_whole or speech.format.codec is Codec.WAV else None
+        if size is not None and size > most * _SURELY_LONGER:
+            if is_whole:
+                raise too_long(most)
+            size = None
+        async with AsyncExitStack() as stack:
+            gathering, recording = (
+                self._ports.memory.reserve(min(size or 0, most)),
+                self._ports.memory.reserve(),
+            )
+            stack.callback(gathering.release)
+            stack.callback(recording.release)
+            upstream = await self._origin.ask("POST", SPEECH_PATH, json_bytes(speech.to_json()), call.access)
+            stack.push_async_callback(upstream.close)
+            spoken = await self._read(call, FrameReader(upstream.chunks()), recording)
+            if size is not None:
+                # A WAV's header states its length, so it waits for its end too.
+                gather = whole if is_whole else gathered
+                spoken.audio = await gather(spoken.audio, speech.format, most, gathering)
+                recording.release()
+            spoken.close = stack.pop_all().aclose
+            return spoken
+
+    async def _read(self, call: Call, frames: FrameReader, memory: Reservation) -> Spoken:
+        def checked(outcome: Outcome) -> Outcome:
+            is_agreed = (outcome.key, outcome.generation) == (call.key, call.generation)
+            return outcome if is_agreed else replace(outcome, edge_ttl=0)
+
+        def revise(outcome: Outcome) -> None:
+            spoken.outcome = checked(outcome)
 
         async def keep(rendition: Rendition) -> None:
-            await self._ports.cache.put(call.address(), rendition, outcome.edge_ttl)
+            if spoken.outcome.edge_ttl:
+                await self._ports.cache.put(call.address(), rendition, spoken.outcome.edge_ttl)
 
-        return Spoken(outcome, recorded(frames.pieces(), call.speech.format, keep), upstream.close)
+        outcome, pieces = checked(await frames.outcome()), frames.pieces(revise)
+        spoken = Spoken(
+            outcome, recorded(pieces, call.speech.format, keep, memory) if outcome.edge_ttl else pieces
+        )
+        return spoken

@@ -2,6 +2,7 @@
 
 A frame is a kind (one byte), a length (four, big-endian) and a payload. A reply is an outcome, then audio and
 timings in any order, then an end. A reply without its end is broken, however cleanly the connection closed.
+A later outcome replaces the first: a fallback took over, or a take turned out not fit to keep.
 """
 
 import hashlib
@@ -102,16 +103,19 @@ def frame(value: Outcome | Piece | Refusal) -> bytes:
     return _PREFIX.pack(kind, len(payload)) + payload
 
 
+def _outcome_from(payload: bytes) -> Outcome:
+    return revive(Outcome, json.loads(payload), result=Result, source=Source, fallback=Fallback)
+
+
 class FrameReader:
     def __init__(self, chunks: AsyncIterator[bytes]) -> None:
         self._chunks = chunks
         self._buffer = bytearray()
 
     async def outcome(self) -> Outcome:
-        values = json.loads((await self._next())[1])
-        return revive(Outcome, values, result=Result, source=Source, fallback=Fallback)
+        return _outcome_from((await self._next())[1])
 
-    async def pieces(self) -> AsyncIterator[Piece]:
+    async def pieces(self, revise: Callable[[Outcome], None]) -> AsyncIterator[Piece]:
         """Raises a `Refusal` unless the reply reaches its end."""
         while True:
             kind, payload = await self._next()
@@ -121,6 +125,8 @@ class FrameReader:
                 yield payload
             elif kind == b"T":
                 yield Timings.from_json(json.loads(payload))
+            elif kind == b"O":
+                revise(_outcome_from(payload))
 
     async def _next(self) -> tuple[bytes, bytes]:
         kind, length = _PREFIX.unpack(await self._exactly(_PREFIX.size))

@@ -87,12 +87,15 @@ class _SpeechRoute:
         await answer(respond, receive, send)
 
     async def _frames(self, reply: Reply, tenant: str) -> AsyncIterator[bytes]:
-        yield frame(reply.outcome)
+        told = reply.outcome
+        yield frame(told)
         try:
             async for piece in reply.pieces():
+                if reply.outcome is not told:
+                    yield frame(told := reply.outcome)
                 yield frame(piece)
         except Refusal as refusal:
             self._origin.stats.failed(tenant, refusal.cause)
             yield frame(refusal)
         else:
-            yield END
+            yield END if reply.outcome is told else frame(reply.outcome) + END

@@ -11,6 +11,8 @@ from sayonce_edge.http import Request, Response
 
 STALL_SECONDS = 60
 """How long a client may take to send its request, or go without reading its reply."""
+SLICE_BYTES = 256 * 1024
+"""A longer body is sent in slices, or each slow reader's connection would buffer a copy of all of it."""
 
 
 async def read_request(scope: Scope, receive: Receive, max_bytes: int) -> Request | None:
@@ -63,13 +65,15 @@ async def _send(response: Response, send: Send) -> None:
     if isinstance(response.body, bytes) and response.status not in (204, 304):
         headers.append((b"content-length", b"%d" % len(response.body)))
     await send({"type": "http.response.start", "status": response.status, "headers": headers})
-    if isinstance(response.body, bytes):
+    if isinstance(response.body, bytes) and len(response.body) <= SLICE_BYTES:
         await send({"type": "http.response.body", "body": response.body})
         return
     try:
-        async for chunk in response.body:
-            async with asyncio.timeout(STALL_SECONDS):
-                await send({"type": "http.response.body", "body": chunk, "more_body": True})
+        async for chunk in response.chunks():
+            for start in range(0, len(chunk), SLICE_BYTES):
+                async with asyncio.timeout(STALL_SECONDS):
+                    body = chunk[start : start + SLICE_BYTES]
+                    await send({"type": "http.response.body", "body": body, "more_body": True})
     except (BrokenStream, TimeoutError):
         # The server answers an unfinished response by closing the connection without the final chunk.
         return

@@ -45,9 +45,10 @@ class Gateway:
         self.cache = MemoryCache(origin)
         call_origin = partial(asgi.call, create_app(origin, secret))
         buckets, count = TokenBuckets(origin.clock), origin.stats.served_at_edge
-        self._edge = Edge(
-            Ports(self.cache, call_origin, state, stored, buckets.allow, count, origin.clock), guard, secret
+        ports = Ports(
+            self.cache, call_origin, state, stored, buckets.allow, count, origin.reply_memory, origin.clock
         )
+        self._edge = Edge(ports, guard, secret)
         self.repeats = Repeats(origin, self._edge, self.cache, buckets)
 
     async def handle(self, request: Request) -> Response:

@@ -11,6 +11,7 @@ from sayonce.origin import Origin
 from sayonce.serving.memory_cache import MemoryCache
 from sayonce_edge.edge import Edge, with_total_time
 from sayonce_edge.http import Request
+from sayonce_edge.memory import SMALL_BYTES
 from sayonce_edge.outcome import Outcome, Source
 from sayonce_edge.rate import TokenBuckets
 from sayonce_edge.tickets import MAX_TICKETS, Ticket
@@ -31,7 +32,9 @@ class Repeats:
             return None
         access, ticket, addresses = known
         rendition = next(filter(None, map(self._cache.peek, addresses)), None)
-        if rendition is None or (access.rate and not self._buckets.take(access.id, access.rate)):
+        if rendition is None or len(rendition.audio) > SMALL_BYTES:
+            return None
+        if access.rate and not self._buckets.take(access.id, access.rate):
             return None
         outcome, lines = _as_a_hit(ticket)
         origin.stats.served(access.tenant, outcome)

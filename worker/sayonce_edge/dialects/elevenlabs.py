@@ -13,6 +13,7 @@ from sayonce_edge.errors import Refusal
 from sayonce_edge.fields import Fields, checked_name, present
 from sayonce_edge.formats import DEFAULT_FORMAT, FORMATS, format_named
 from sayonce_edge.http import Request
+from sayonce_edge.outcome import OWN_REQUEST_ID
 from sayonce_edge.speech import MAX_SPEED, MIN_SPEED, Shape, SpeechRequest
 from sayonce_edge.voicing import Voicing
 
@@ -83,7 +84,10 @@ def dialogue_from(inputs: list[Any] | None, body: Fields, query: dict[str, str])
 
 def take_context(body: Fields) -> dict[str, Any]:
     context = {name: body.text(name) for name in ("previous_text", "next_text")}
-    ids = {name: body.items(name) for name in ("previous_request_ids", "next_request_ids")}
+    ids = {
+        name: [each for each in body.items(name) or () if each != OWN_REQUEST_ID]
+        for name in ("previous_request_ids", "next_request_ids")
+    }
     return {name: value for name, value in (context | ids).items() if value}
 
 

@@ -10,6 +10,7 @@ from sayonce_edge.delivery import refused
 from sayonce_edge.edge import Edge
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.http import Request, Response
+from sayonce_edge.memory import MemoryBudget
 from sayonce_edge.ports import Ports
 from sayonce_edge.rate import Ladder
 from sayonce_edge.remote.cdn import CdnCache
@@ -26,6 +27,8 @@ log = logging.getLogger(__name__)
 
 # An isolate has 128 MB for Python and all its requests, and a reply is copied on its way out.
 _MAX_HELD_BYTES = 12 * 1024 * 1024
+_REPLIES_BYTES = 32 * 1024 * 1024
+_ABANDONED_SECONDS = 120
 _REPORT_PATIENCE_SECONDS = 5
 
 
@@ -53,6 +56,7 @@ class RemoteGateway:
             stored=stored,
             allow=Ladder(rungs, platform.limit, clock).allow,
             count=counts.count if settings.report_seconds else lambda *_: None,
+            memory=MemoryBudget(_REPLIES_BYTES, _ABANDONED_SECONDS),
             clock=clock,
             max_held_bytes=_MAX_HELD_BYTES,
         )
