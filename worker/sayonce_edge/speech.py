@@ -12,6 +12,7 @@ from sayonce_edge.rules import StoreMode
 from sayonce_edge.voicing import Voicing
 
 MIN_SPEED, MAX_SPEED = 0.25, 4.0
+SAID_BEFORE_LIMIT = 300
 
 
 class Shape(StrEnum):
@@ -58,6 +59,11 @@ class SpeechRequest:
     """The voice and model that the provider assumes on this route. They yield to a profile's."""
     continues: bool = False
     """The text goes on with a reply that has begun on a socket, so it is not refused for want of a slot."""
+    said_before: str = ""
+    """The words that came before `text` in a socket's context, at most the last `SAID_BEFORE_LIMIT` characters.
+
+    They tell the language of a text that is too short to tell it by itself.
+    """
 
     @property
     def content_type(self) -> str:
