@@ -310,7 +310,7 @@ async def test_a_repeat_skips_keying_until_the_salt_or_the_voices_change(monkeyp
     keyed, key_of = [], Call.of
     monkeypatch.setattr(Call, "of", lambda *arguments: keyed.append(1) or key_of(*arguments))
     keys = AccessKeys(SECRET)
-    edge = Edge(Ports(Everything(), None, current, None, None, lambda *_: None), keys, SECRET)
+    edge = Edge(Ports(Everything(), None, current, None, None, lambda *_: None, None), keys, SECRET)
     headers = {"xi-api-key": keys.issue(Access(role=KeyRole.SERVER, id="a"))}
     request = Request("POST", "/v1/speech", headers=headers, body=b'{"text": "Hello."}')
     reordered = replace(STATE.voices, profiles=dict(reversed(STATE.voices.profiles.items())))
