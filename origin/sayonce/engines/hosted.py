@@ -104,11 +104,13 @@ class Hosted(ABC, Generic[Settings]):
         for voice in voices:
             if not self._voice_id.fullmatch(voice):
                 raise EngineSetupError(self._no_such_voice(voice))
+        key = self._settings.api_key()
+        key_header, key_prefix = self._key_goes_in(key)
         self._connected = self._connected or Provider(
             self._settings.base_url,
-            key_header=self._key_header,
-            key_prefix=self._key_prefix,
-            key=self._settings.api_key(),
+            key_header=key_header,
+            key_prefix=key_prefix,
+            key=key,
             connect_timeout=self._settings.connect_timeout,
             read_timeout=self._settings.read_timeout,
         )
@@ -148,6 +150,10 @@ class Hosted(ABC, Generic[Settings]):
         if self._connected is None:
             raise EngineFailure("The engine is not running.")
         return self._connected
+
+    def _key_goes_in(self, key: str) -> tuple[str, str]:
+        """The header's name, and what comes before the key in its value."""
+        return self._key_header, self._key_prefix
 
     def _check_voice(self, voice: str) -> None:
         if not self._voice_id.fullmatch(voice):

@@ -1,25 +1,48 @@
 """The engine for OpenAI's speech route, and for any server that copies it."""
 
 import re
-from collections.abc import AsyncGenerator, AsyncIterator
-from typing import Any, ClassVar, Literal
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager
+from typing import Any, ClassVar, Literal, NamedTuple
+from urllib.parse import urlsplit
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from sayonce.engines.checks import refuse_dialogue, refuse_named_style, refuse_pitch
-from sayonce.engines.hosted import API_KEY_ENV, BASE_URL, MAX_LINE_BYTES, Hosted, HostedSettings
-from sayonce.engines.port import Chunk, EngineFailure, Utterance
-from sayonce.engines.replies import audio_from
-from sayonce.engines.wav_stream import samples_of
+from sayonce.engines.hosted import API_KEY_ENV, BASE_URL, Hosted, HostedSettings
+from sayonce.engines.port import Chunk, Utterance
 from sayonce_edge.dialects.openai import DEFAULT_MODEL, RESPONSE_FORMATS
+from sayonce_edge.errors import Refusal
 from sayonce_edge.fields import present
 from sayonce_edge.formats import AudioFormat
 from sayonce_edge.voicing import Voicing
 
 _NAME = "An OpenAI-compatible engine"
 _FORMAT_NAMES = {audio_format: name for name, audio_format in RESPONSE_FORMATS.items()}
-_MODELS_WITHOUT_EVENTS = ("tts-1",)
+_ROUTE = "/audio/speech"
+# OpenAI's `tts-1` has no events. In speaches they hold bare PCM at the voice's own rate, which for Piper
+# is not 24 kHz and is not stated. Its plain WAV does state it.
+_MODELS_WITHOUT_EVENTS = re.compile(r"^tts-1|(?i:piper)")
 _CUSTOM_VOICE = re.compile(r"voice_[A-Za-z0-9]{4,}")
+
+_BAD_REQUEST = (400, 415, 422)
+# vLLM-Omni changes the speed only of audio that it does not stream.
+_BLAMES_EVENTS = re.compile(r"stream|\bsse\b|\bspeed\b", re.IGNORECASE)
+_BLAMES_FORMAT = re.compile(r"(response|audio|output|unsupported).format|\b(wav|pcm)\b", re.IGNORECASE)
+_MAX_KINDS_OF_CALL = 256
+
+_AZURE_HOST = re.compile(
+    r"\.((openai|cognitiveservices|services\.ai)\.azure\.(com|us|cn)|api\.cognitive\.microsoft\.com)\.?$"
+)
+_AZURE_DEPLOYMENT_VERSION = "2025-03-01-preview"
+_API_VERSION = r"[\w.-]{1,64}"
+
+
+class _Delivery(NamedTuple):
+    """The parts of a request that choose how the audio is sent, and not how it sounds."""
+
+    response_format: str
+    events: bool
 
 
 class OpenAISettings(HostedSettings):
@@ -32,10 +55,44 @@ class OpenAISettings(HostedSettings):
     events: bool = Field(
         default=True, description="Ask for server-sent events, the last of which says the audio is whole."
     )
+    api_version: str | None = Field(
+        default=None,
+        pattern=f"^{_API_VERSION}$",
+        repr=False,
+        description="Azure OpenAI's `api-version`, if `base_url` does not hold it.",
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _azure_url(cls, values: Any) -> Any:
+        """Takes a URL as Azure's portal gives it. The version leaves `base_url`, which is in every key."""
+        if not isinstance(values, dict) or not isinstance(url := values.get("base_url"), str):
+            return values
+        implied = {}
+        if versioned := re.fullmatch(rf"([^?]*)\?api-version=({_API_VERSION})", url):
+            url, implied["api_version"] = versioned.groups()
+        if _is_azure(url):
+            implied["api_key_env"] = "AZURE_OPENAI_API_KEY"
+            if urlsplit(url).path.rstrip("/") in ("", "/openai"):
+                url = url.rstrip("/").removesuffix("/openai") + "/openai/v1"
+        return implied | values | {"base_url": url}
 
     @classmethod
     def _base_path(cls, path: str) -> str:
-        return path or "/v1"
+        return path.removesuffix(_ROUTE) or "/v1"
+
+    @classmethod
+    def _is_provider(cls, url: str) -> bool:
+        return super()._is_provider(url) or _is_azure(url)
+
+    def query(self, asked: Mapping[str, str]) -> Mapping[str, str]:
+        """A request's own parameters, with the API version that Azure needs."""
+        if self.api_version:
+            return {**asked, "api-version": self.api_version}
+        if _is_azure(self.base_url):
+            version = _AZURE_DEPLOYMENT_VERSION if "/deployments/" in self.base_url else "preview"
+            return {"api-version": version, **asked}
+        return asked
 
     def api_key(self) -> str:
         """Many shells hold OpenAI's key for other work. Another host gets it only if the config names it."""
@@ -49,6 +106,11 @@ class OpenAI(Hosted[OpenAISettings]):
     _key_header = "Authorization"
     _key_prefix = "Bearer "
 
+    def __init__(self, settings: OpenAISettings) -> None:
+        super().__init__(settings)
+        self._accepted: dict[int, _Delivery] = {}
+        """For each kind of call that the server refused at first, what it then took."""
+
     def check(self, voicing: Voicing) -> None:
         self._check_voice(voicing.voice)
         refuse_pitch(_NAME, voicing)
@@ -58,9 +120,22 @@ class OpenAI(Hosted[OpenAISettings]):
     def _max_characters(self, voicing: Voicing) -> int:
         return 4096
 
-    def _pcm(self, utterance: Utterance) -> AsyncGenerator[Chunk, None]:
-        wav = self._call(utterance, RESPONSE_FORMATS["wav"], False, True)
-        return samples_of(wav, self._settings.sample_rate)
+    def _key_goes_in(self, key: str) -> tuple[str, str]:
+        """Azure takes a key in a header of its own, and an Entra token, which is a JWT, as OpenAI does."""
+        is_azure = self._settings.api_version or _is_azure(self._settings.base_url)
+        return ("api-key", "") if is_azure and not key.startswith("eyJ") else super()._key_goes_in(key)
+
+    async def _pcm(self, utterance: Utterance) -> AsyncGenerator[Chunk, None]:
+        from sayonce.engines.bare_pcm import BarePcmReader, stated_layout  # The codecs are slow to import.
+        from sayonce.engines.decoding import decoded
+        from sayonce.engines.wav_stream import WavReader
+
+        rate = self._settings.sample_rate
+        async with self._reply(utterance, "wav", stream=True) as (headers, opening, audio):
+            is_wav = opening.startswith(b"RIFF")
+            reader = WavReader(rate) if is_wav else BarePcmReader(stated_layout(headers, rate), rate)
+            async for chunk in decoded(audio, reader):
+                yield chunk
 
     def _offers(self, audio_format: AudioFormat, timestamps: bool) -> bool:
         is_openais_rate = self._settings.sample_rate == RESPONSE_FORMATS["pcm"].sample_rate
@@ -69,46 +144,84 @@ class OpenAI(Hosted[OpenAISettings]):
     async def _call(
         self, utterance: Utterance, audio_format: AudioFormat, timestamps: bool, stream: bool
     ) -> AsyncGenerator[Chunk, None]:
-        from sayonce.engines.provider import read_audio, read_lines
+        """A server that sends bare PCM whatever it is asked for has it encoded here."""
+        from sayonce.engines.bare_pcm import BarePcmReader, starts_like_a_file, stated_layout
+        from sayonce.engines.decoding import decoded
+        from sayonce.engines.transcoding import transcoded
 
-        body = _body(utterance, audio_format, events=stream and self._settings.events)
-        async with self._provider.post("/audio/speech", utterance.voicing.query, body, utterance) as response:
-            # A server that has no events ignores the request for them.
-            has_events = response.headers.get("content-type", "").startswith("text/event-stream")
-            reply = _deltas(read_lines(response, MAX_LINE_BYTES)) if has_events else read_audio(response)
-            async for audio in reply:
-                yield Chunk(audio)
+        rate, name = self._settings.sample_rate, _FORMAT_NAMES[audio_format]
+        async with self._reply(utterance, name, stream=stream) as (headers, opening, audio):
+            if name != "pcm" and opening and not starts_like_a_file(opening):
+                pcm = decoded(audio, BarePcmReader(stated_layout(headers, rate), rate))
+                audio = transcoded(pcm, utterance, rate, audio_format)
+            async with aclosing(audio):
+                async for chunk in audio:
+                    yield chunk
+
+    @asynccontextmanager
+    async def _reply(
+        self, utterance: Utterance, response_format: str, *, stream: bool
+    ) -> AsyncIterator[tuple[Mapping[str, str], bytes, AsyncGenerator[Chunk, None]]]:
+        """The headers, the first bytes and all the audio of one synthesis.
+
+        Servers differ in what they take, and refuse the rest before they speak. So a refusal that blames the
+        events or the format costs nothing, and the call is made again without them. What worked is used for
+        calls like it from then on.
+        """
+        from sayonce.engines.bare_pcm import SIGNATURE_BYTES
+        from sayonce.engines.decoding import peeked
+        from sayonce.engines.openai_replies import SpeechReply
+
+        voicing = utterance.voicing
+        model = voicing.model or DEFAULT_MODEL
+        events = stream and self._settings.events and not _MODELS_WITHOUT_EVENTS.search(model)
+        wanted = _Delivery(response_format, events)
+        # The options count, so that one caller's odd request does not take the events from everyone else.
+        kind_of_call = hash((wanted, model, voicing.speed in (None, 1), frozenset(voicing.options)))
+        delivery = self._accepted.get(kind_of_call, wanted)
+        query = self._settings.query(voicing.query)
+        async with AsyncExitStack() as stack:
+            while True:
+                try:
+                    call = self._provider.post(_ROUTE, query, _body(utterance, delivery), utterance)
+                    reply = SpeechReply(await stack.enter_async_context(call))
+                    break
+                except Refusal as refusal:
+                    if (plainer := _plainer(delivery, refusal, wanted)) is None:
+                        raise
+                    delivery = plainer
+            if delivery != wanted:
+                self._accepted[kind_of_call] = delivery
+                if len(self._accepted) > _MAX_KINDS_OF_CALL:
+                    del self._accepted[next(iter(self._accepted))]
+            audio = await stack.enter_async_context(aclosing(reply.audio()))
+            opening, whole = await peeked(audio, SIGNATURE_BYTES)
+            yield reply.headers, opening, whole
 
 
-async def _deltas(lines: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
-    """Reads on after `done`, so that the connection can be used again."""
-    from sayonce.engines.provider import parsed
-
-    is_done = False
-    async for line in lines:
-        field, _, data = line.partition(b":")
-        if is_done or field != b"data" or data.strip() == b"[DONE]":
-            continue
-        match parsed(data):
-            case {"type": "speech.audio.delta"} as delta:
-                yield audio_from(delta.get("audio", delta.get("delta")))
-            case {"type": "speech.audio.done"}:
-                is_done = True
-            case {"type": "error" | "speech.audio.error"} | {"error": dict() | str()}:
-                raise EngineFailure("The provider reported an error partway through its reply.")
-    if not is_done:
-        raise EngineFailure("The provider's events ended before `speech.audio.done`.")
+def _plainer(refused: _Delivery, refusal: Refusal, wanted: _Delivery) -> _Delivery | None:
+    """What to ask for next. The events are given up before WAV is, since only WAV must state its rate."""
+    if refusal.status not in _BAD_REQUEST:
+        return None
+    if refused.events and _BLAMES_EVENTS.search(refusal.message):
+        return refused._replace(events=False)
+    if refused.response_format != "pcm" and _BLAMES_FORMAT.search(refusal.message):
+        return wanted._replace(response_format="pcm")
+    return None
 
 
-def _body(utterance: Utterance, audio_format: AudioFormat, *, events: bool) -> dict[str, Any]:
+def _is_azure(url: str) -> bool:
+    return bool(_AZURE_HOST.search(urlsplit(url).hostname or ""))
+
+
+def _body(utterance: Utterance, delivery: _Delivery) -> dict[str, Any]:
     voicing = utterance.voicing
-    model = voicing.model or DEFAULT_MODEL
     named = {
-        "model": model,
+        "model": voicing.model or DEFAULT_MODEL,
         "input": utterance.text,
         "voice": {"id": voicing.voice} if _CUSTOM_VOICE.fullmatch(voicing.voice) else voicing.voice,
-        "response_format": _FORMAT_NAMES[audio_format],
+        "response_format": delivery.response_format,
         "speed": voicing.speed,
-        "stream_format": "sse" if events and not model.startswith(_MODELS_WITHOUT_EVENTS) else None,
+        "stream_format": "sse" if delivery.events else None,
     }
     return present(**{**voicing.options, **named})

@@ -10,7 +10,6 @@ from sayonce.engines.checks import refuse_dialogue, refuse_named_style, refuse_o
 from sayonce.engines.hosted import API_KEY_ENV, BASE_URL, MAX_UNSTREAMED_BYTES, Hosted, HostedSettings
 from sayonce.engines.port import Chunk, EngineFailure, Utterance
 from sayonce.engines.replies import NOT_AUDIO, audio_from
-from sayonce.engines.wav_stream import samples_of
 from sayonce_edge.dialects.sarvam import CODECS, DEFAULT_KBPS, DEFAULT_MODEL
 from sayonce_edge.fields import present
 from sayonce_edge.formats import BITRATES, AudioFormat, Codec
@@ -57,10 +56,13 @@ class Sarvam(Hosted[SarvamSettings]):
         return 1500 if voicing.model == "bulbul:v2" else 2500
 
     def _pcm(self, utterance: Utterance) -> AsyncGenerator[Chunk, None]:
+        from sayonce.engines.decoding import decoded  # The codecs are slow to import.
+        from sayonce.engines.wav_stream import WavReader
+
         # Only the streaming route takes a request that names no language.
         stream = self._settings.stream or utterance.voicing.language is None
         rate = self._settings.sample_rate
-        return samples_of(self._call(utterance, AudioFormat(Codec.WAV, rate), False, stream), rate)
+        return decoded(self._call(utterance, AudioFormat(Codec.WAV, rate), False, stream), WavReader(rate))
 
     def _offers(self, audio_format: AudioFormat, timestamps: bool) -> bool:
         return not timestamps and audio_format.kbps in (None, *BITRATES)
