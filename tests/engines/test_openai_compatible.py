@@ -148,6 +148,13 @@ async def test_observe_mode_answers_in_the_format_asked_for(answer, name):
     assert server.statuses.count(200) == 1
 
 
+async def test_observe_mode_gives_pcm_at_the_rate_asked_for():
+    utterance = Utterance(TEXT, Voicing("ash"))
+    async with engine_before(lambda *_: body_of(tone(16000), "audio/pcm;rate=16000")) as (engine, _):
+        heard = await listen(engine.relay(utterance, RESPONSE_FORMATS["pcm"], timestamps=False, stream=False))
+    assert pitch_and_seconds(heard.audio) == (440, 1)
+
+
 async def test_the_url_from_azures_portal_works_and_logs_neither_version_nor_key(monkeypatch, caplog):
     caplog.set_level(logging.DEBUG)
     monkeypatch.setenv("THE_KEY", servers.AZURE_KEY)

@@ -144,16 +144,19 @@ class OpenAI(Hosted[OpenAISettings]):
     async def _call(
         self, utterance: Utterance, audio_format: AudioFormat, timestamps: bool, stream: bool
     ) -> AsyncGenerator[Chunk, None]:
-        """A server that sends bare PCM whatever it is asked for has it encoded here."""
+        """Bare PCM in place of a file, or at another rate than OpenAI's, is made into what was asked for."""
         from sayonce.engines.bare_pcm import BarePcmReader, starts_like_a_file, stated_layout
         from sayonce.engines.decoding import decoded
+        from sayonce.engines.samples import SampleLayout
         from sayonce.engines.transcoding import transcoded
 
         rate, name = self._settings.sample_rate, _FORMAT_NAMES[audio_format]
         async with self._reply(utterance, name, stream=stream) as (headers, opening, audio):
-            if name != "pcm" and opening and not starts_like_a_file(opening):
-                pcm = decoded(audio, BarePcmReader(stated_layout(headers, rate), rate))
-                audio = transcoded(pcm, utterance, rate, audio_format)
+            if opening and not starts_like_a_file(opening):
+                layout = stated_layout(headers, rate)
+                if name != "pcm" or layout != SampleLayout(rate):
+                    pcm = decoded(audio, BarePcmReader(layout, rate))
+                    audio = transcoded(pcm, utterance, rate, audio_format)
             async with aclosing(audio):
                 async for chunk in audio:
                     yield chunk
