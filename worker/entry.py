@@ -119,6 +119,10 @@ class _Cloudflare:
                 return await ask()
             except JsException as error:
                 raise Unreachable(error.message) from None
+            except asyncio.CancelledError:
+                # A socket outlives a context that fails, and the origin would go on with that context's call.
+                abort()
+                raise
             finally:
                 if timer:
                     js.clearTimeout(timer)

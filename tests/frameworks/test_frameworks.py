@@ -120,7 +120,8 @@ async def test_a_repeated_conversation_makes_no_engine_call(agent, site, client)
     for expected in ([each.strip() for text in ENGLISH for each in split(text, "en")], []):
         site.sim.calls.clear()
         heard = await agent(RECIPES[client], given, ENGLISH)
-        assert sorted(call.text for call in site.sim.calls) == sorted(expected)
+        said = [each.strip() for call in site.sim.calls for each in split(call.text, "en")]
+        assert sorted(said) == sorted(expected)
         for text, turn in zip(ENGLISH, heard, strict=True):
             if client in TIMED_SOCKETS:
                 check_words(text, turn["words"])

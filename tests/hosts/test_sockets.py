@@ -9,8 +9,8 @@ from websockets.exceptions import InvalidStatus
 from loadtest.simulator.script import Fault
 from loadtest.simulator.speech import audio_for
 from tests.support.audio import seconds
-from tests.support.gateway import VOICE, key_for, status
-from tests.support.sockets import MULTI, SARVAM, SINGLE, socket_to, streamed
+from tests.support.gateway import SHARED, VOICE, key_for, status, until
+from tests.support.sockets import MULTI, SARVAM, SINGLE, says, socket_to, streamed
 from tests.support.worker import CONTRACT
 
 pytestmark = CONTRACT
@@ -21,8 +21,7 @@ async def test_sockets_and_http_share_clips(host):
     await host.speak(ONE)
     heard = await streamed(host.url, *f"{ONE} {TWO}", headers=host.key())
     assert (heard.results, heard.text, heard.is_final) == (["hit", "miss"], f"{ONE} {TWO} ", True)
-    assert heard.audio.startswith(audio_for(ONE, VOICE))
-    assert heard.audio.endswith(audio_for(TWO, VOICE))
+    assert says(heard.audio, ONE, TWO)
     assert status(await host.speak(TWO)).startswith("hit")
 
 
@@ -77,15 +76,35 @@ async def test_published_sentences_play_with_the_origin_down(worker):
     assert (heard.results, heard.text, heard.error) == (["hit"], f"{ONE} ", "unavailable")
 
 
+async def test_slow_syntheses_leave_one_of_cloudflares_six_connections_for_hits(worker):
+    while "edge" not in str((await streamed(worker.url, ONE, headers=worker.key() | SHARED)).reports):
+        pass
+    worker.origin.heads.clear()
+    hold, names = worker.sim.hold(), "ABCDEFGH"
+    async with socket_to(worker.url, MULTI, worker.key()) as client:
+        for name in names:
+            await client.turn(name, f"Caller {name * 2} hears this now.")
+        await until(lambda: len(worker.origin.paths("/origin/speech")) >= 5)
+        await client.turn("hit", ONE)
+        try:
+            assert (await client.ended("hit")).results == ["hit"]
+            assert len(worker.origin.paths("/origin/speech")) == 5
+        finally:
+            hold.release()
+        for name in names:
+            await client.ended(name)
+
+
 async def test_a_closed_socket_pays_for_no_more(host):
     texts = [f"Nobody hears part {letter * 2} now." for letter in "ABCDEFGHIJKL"]
     hold = host.sim.hold(texts[0])
     async with socket_to(host.url, MULTI, host.key()) as client:
-        await client.send(context_id="a", text=" ".join(texts))
+        await client.send(context_id="a", text=texts[0])
         await hold.reached()
+        await client.send(context_id="a", text=" ".join(texts[1:]))
     hold.release()
     assert (await streamed(host.url, texts[0], headers=host.key())).is_final
-    assert {call.text for call in host.sim.calls} <= set(texts[:4])
+    assert {call.text for call in host.sim.calls} == {texts[0]}
 
 
 async def test_a_client_that_stops_reading_holds_up_only_itself(host):

@@ -9,7 +9,7 @@ from sayonce_edge.sockets.playout import FRAME_BYTES
 from sayonce_edge.text.durations import pause_ms
 from tests.support.audio import seconds
 from tests.support.gateway import VOICE, status
-from tests.support.sockets import DIALOGUE, MULTI, SINGLE, Heard, socket_to, streamed
+from tests.support.sockets import DIALOGUE, MULTI, SINGLE, Heard, says, socket_to, streamed
 
 ONE, TWO = "Welcome to the bank.", "How can I help you today?"
 PAUSE_MS = pause_ms(ONE)
@@ -46,8 +46,7 @@ async def test_the_sdks_realtime_client(start, sim, tmp_path, monkeypatch):
         speech = ElevenLabs(base_url=gateway.url, api_key="any").text_to_speech
         chunks = speech.convert_realtime(VOICE, text=iter(f"{ONE} {TWO}"), output_format="pcm_24000")
         audio = await asyncio.to_thread(b"".join, chunks)
-    assert audio.startswith(audio_for(ONE, VOICE))
-    assert audio.endswith(audio_for(TWO, VOICE))
+    assert says(audio, ONE, TWO)
 
 
 async def test_a_sockets_parameters_make_the_key_that_http_makes(gateway, sim):
@@ -82,23 +81,23 @@ async def test_settings_sent_before_any_text_are_kept(gateway, sim):
 async def test_characters_give_the_clips_of_the_whole_text(gateway, sim):
     text = "It is 98.6 today. Dr. Rao agrees! डॉ. जोशी आणि सौ. पाटील येतील. Is that all?"
     by_character = await streamed(gateway.url, *text)
-    assert (await streamed(gateway.url, text)).audio == by_character.audio
+    assert (await streamed(gateway.url, text)).results == ["hit"] * 4
     assert status(await gateway.speak(text)).startswith("hit")
-    assert len(sim.calls) == 4
+    assert " ".join(sorted(said(sim), key=text.index)) == text
     assert by_character.text == f"{text} "
 
 
-async def test_clips_are_made_together_and_play_in_order_with_a_pause(gateway, sim):
-    first, second = sim.hold(ONE), sim.hold(TWO)
+async def test_requests_play_in_order_with_a_pause(gateway, sim):
+    first, second = sim.hold(ONE, after_chunks=1), sim.hold(TWO)
     async with socket_to(gateway.url, MULTI) as client:
         await client.send(context_id="a", text=ONE)
-        await client.send(context_id="a", text=TWO)
         await first.reached()
+        await client.send(context_id="a", text=TWO)
         await second.reached()
         second.release()
         await client.turn("b", TWO)
         await client.ended("b")
-        assert not client.heard("a").messages
+        assert len(client.heard("a").reports) == 1
         first.release()
         await client.send(context_id="a", close_context=True)
         heard = await client.ended("a")
@@ -260,17 +259,18 @@ async def test_reuse_settings_cut_as_they_do_over_http(start, sim, reuse, clips)
     async with start(defaults={"reuse": reuse}) as gateway:
         heard = await streamed(gateway.url, "Good morning, dear friend. ", "Come in.")
         assert status(await gateway.speak("Good morning, dear friend. Come in.")).startswith("hit")
-    assert (sorted(said(sim)), heard.text) == (clips, "Good morning, dear friend. Come in. ")
+        assert len(gateway.origin.tiers.memory) == len(clips)
+    assert heard.text == "Good morning, dear friend. Come in. "
 
 
 @pytest.mark.parametrize("name", ["pcm_24000", "mp3_22050_32"])
-async def test_observe_mode_speaks_every_time_and_reports_the_saving(start, sim, name):
+async def test_observe_mode_with_no_socket_to_relay_makes_one_call_a_turn(start, sim, name):
     async with start(defaults={"mode": "observe"}) as gateway:
         await streamed(gateway.url, ONE, output_format=name)
         heard = await streamed(gateway.url, ONE, TWO, output_format=name)
         assert await gateway.is_empty()
-    assert (heard.results, heard.text, len(sim.calls)) == (["bypass"] * 2, f"{ONE} {TWO} ", 3)
-    assert heard.reports[0]["sayonce-observed"] == f"total={len(ONE)}, cached={len(ONE)}"
+    assert (heard.results, heard.text, said(sim)) == (["bypass"], f"{ONE} {TWO} ", [ONE, f"{ONE} {TWO}"])
+    assert heard.reports[0]["sayonce-observed"] == f"total={len(ONE + TWO) + 1}, cached={len(ONE) + 1}"
 
 
 async def test_a_socket_is_one_sighting(gateway, clock):

@@ -15,10 +15,9 @@ from loadtest.simulator.speech import audio_for
 from sayonce.serving import asgi
 from sayonce_edge.sockets import session
 from sayonce_edge.sockets.context import Context
-from sayonce_edge.sockets.player import CONTEXT_WINDOW
 from sayonce_edge.speaking import Spoken
 from tests.support.gateway import SHARED, VOICE, until
-from tests.support.sockets import DIALOGUE, MULTI, SINGLE, socket_to, streamed
+from tests.support.sockets import DIALOGUE, MULTI, SINGLE, says, socket_to, streamed
 
 ONE, TWO = "Welcome to the bank.", "How can I help you today?"
 
@@ -52,18 +51,21 @@ async def narrow(start):
         yield started
 
 
-async def queue_behind(narrow, hold, client, context):
-    """Leaves one sentence at the engine, the rest of the window in its queue, and more in the context."""
-    await client.send(context_id=context, text=" ".join(sentences(context, 10)))
+async def queue_behind(hold, client, context):
+    """Leaves one sentence at the engine, and more in the context."""
+    first, *rest = sentences(context, 10)
+    await client.send(context_id=context, text=first)
     await hold.reached()
-    await until(lambda: len(narrow.origin.lanes["eleven"].turns.waiting) == CONTEXT_WINDOW - 1)
+    await client.send(context_id=context, text=" ".join(rest))
 
 
 @pytest.mark.parametrize("fault", [Fault.CUT, Fault.EARLY_END, Fault.INVALID])
 async def test_a_broken_clip_is_an_error_after_the_audio_before_it(gateway, sim, fault):
     sim.fail(fault, text=TWO)
     async with socket_to(gateway.url, SINGLE) as client:
-        await client.send(text=f"{ONE} {TWO} Goodbye now.")
+        await client.send(text=ONE)
+        await client.until(lambda: client.heard().text)
+        await client.send(text=TWO)
         code = await client.closed()
     heard = client.heard()
     assert heard.audio.startswith(audio_for(ONE, VOICE))
@@ -88,8 +90,8 @@ async def test_a_broken_context_speaks_no_more_and_spares_the_others(gateway, si
 async def test_a_closed_socket_drops_its_queued_clips(narrow, sim):
     hold = sim.hold()
     async with socket_to(narrow.url, MULTI) as client:
-        await queue_behind(narrow, hold, client, "a")
-    await until(lambda: not narrow.origin.lanes["eleven"].turns.waiting)
+        await queue_behind(hold, client, "a")
+    await until(lambda: not running_tasks("sayonce_edge/sockets"))
     hold.release()
     await narrow.settle()
     assert len(sim.calls) == 1
@@ -102,7 +104,7 @@ async def test_a_close_drops_nothing_however_earlier_turns_ended(narrow, sim, en
     async with socket_to(narrow.url, MULTI) as client:
         await client.turn("earlier")
         hold = sim.hold()
-        await queue_behind(narrow, hold, client, "a")
+        await queue_behind(hold, client, "a")
         for control in ending:
             await client.send(context_id="a", **{control: True})
         await client.turn("later")
@@ -145,7 +147,7 @@ async def test_a_stop_lets_the_turn_in_progress_finish(start, sim):
     await serving
     heard = client.heard("a")
     assert (heard.text, heard.is_final) == (f"{ONE} {TWO} ", True)
-    assert heard.audio.endswith(audio_for(TWO, VOICE))
+    assert says(heard.audio, ONE, TWO)
 
 
 async def test_a_turn_that_outlasts_the_drain_gets_no_final(start, sim):
@@ -174,7 +176,11 @@ async def test_an_apology_is_reported_and_not_soon_repeated(start, sim, monkeypa
     async with start(voices=voices) as gateway:
         await gateway.speak(sorry, headers=SHARED)
         sim.fail(Fault.SERVER_ERROR, times=100)
-        heard = await streamed(gateway.url, ONE, TWO)
+        async with socket_to(gateway.url, MULTI) as client:
+            await client.send(context_id="a", text=ONE)
+            await client.until(lambda: client.heard("a").reports)
+            await client.send(context_id="a", text=TWO, close_context=True)
+            heard = await client.ended("a")
     assert [each["sayonce-fallback"] for each in heard.reports] == ["apology"] * times
     assert heard.text == sorry * times
     assert heard.audio.replace(b"\0", b"") == audio_for(sorry, VOICE).replace(b"\0", b"") * times
@@ -195,8 +201,7 @@ async def test_twenty_rapid_interruptions(gateway, sim):
         await client.until(lambda: all(client.heard(name).is_final for name in names))
     for name in names:
         heard, texts = client.heard(name), sentences(name, 5)
-        own = b"".join(audio_for(text, VOICE) for text in texts)
-        assert heard.audio.replace(b"\0", b"") == own.replace(b"\0", b"")
+        assert says(heard.audio, *texts)
         assert heard.text.split() == " ".join(texts).split()
 
 
@@ -205,7 +210,7 @@ async def test_a_client_that_stops_reading_is_dropped_and_slows_nobody(gateway, 
     async with nothing_left(gateway), socket_to(gateway.url, MULTI) as client:
         client.stop_reading()
         await client.send(context_id="a", text=" ".join(texts))
-        await until(lambda: len(sim.calls) > CONTEXT_WINDOW)
+        await until(lambda: len(sim.calls) > 2)
         assert (await streamed(gateway.url, texts[0])).audio == audio_for(texts[0], VOICE)
         monkeypatch.setattr(asgi, "STALL_SECONDS", 0.2)
         await client.send(context_id="b", text=ONE)

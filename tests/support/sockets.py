@@ -7,15 +7,35 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from urllib.parse import urlencode
 
+import numpy as np
 from websockets.asyncio.client import connect
 from websockets.exceptions import ConnectionClosed
 
+from loadtest.simulator.speech import audio_for
 from tests.support.gateway import VOICE
 
 SINGLE = f"/v1/text-to-speech/{VOICE}/stream-input"
 MULTI = f"/v1/text-to-speech/{VOICE}/multi-stream-input"
 DIALOGUE = "/v1/text-to-dialogue/multi-stream-input"
 SARVAM = "/text-to-speech/ws"
+
+
+def says(audio, *texts, voice=VOICE):
+    """Whether this PCM is the simulator's for just these texts, at any level and with any pauses.
+
+    A text may be a pair of a text and its voice.
+    """
+
+    def signs(pcm):
+        return np.sign(np.frombuffer(pcm, "<i2")).astype("i1").tobytes()
+
+    rest, edge = signs(audio), 480
+    for text in texts:
+        expected = signs(audio_for(*text) if isinstance(text, tuple) else audio_for(text, voice))
+        before, found, rest = rest.partition(expected[edge:-edge])
+        if not found or len(before.replace(b"\0", b"")) > 2 * edge:
+            return False
+    return len(rest.replace(b"\0", b"")) <= edge
 
 
 @dataclass

@@ -14,6 +14,7 @@ from sayonce_edge.memory import MemoryBudget
 from sayonce_edge.ports import Ports
 from sayonce_edge.rate import Ladder
 from sayonce_edge.remote.cdn import CdnCache
+from sayonce_edge.remote.connections import LimitedPlatform, limit_connections
 from sayonce_edge.remote.counts import Counts
 from sayonce_edge.remote.follower import StateFollower
 from sayonce_edge.remote.keyless import KeylessCalls
@@ -44,7 +45,7 @@ class RemoteGateway:
     def __init__(
         self, settings: Settings, platform: Platform, rungs: Collection[int], clock: Callable[[], float]
     ) -> None:
-        self._platform = platform
+        self._platform = platform = LimitedPlatform(platform)
         self._origin_url = settings.origin_url
         stored = S3Reader(settings.bucket, platform, clock, _MAX_HELD_BYTES).read
         reports = OriginClient(partial(self._send, patience=_REPORT_PATIENCE_SECONDS), settings.secret, clock)
@@ -66,6 +67,7 @@ class RemoteGateway:
         """Like `handle`, but a WebSocket's handshake may be accepted."""
         if request.method != "GET" or request.headers.get("upgrade", "").lower() != "websocket":
             return await self.handle(request)
+        limit_connections()
         try:
             return await self._edge.open_socket(request)
         except Refusal as refusal:

@@ -60,20 +60,35 @@ class SocketCaller:
         check_allowed(pattern, resolved, access)
         return replace(pattern, session=pattern.session or self._session), resolved
 
-    async def speak(self, speech: SpeechRequest) -> Spoken:
-        state, access = await self.check()
+    async def count_sentence(self, access: Access) -> None:
         if access.rate and not await self._services.ports.allow(access.id, access.rate):
             message = f"This key may make {access.rate} requests a minute. On a socket, each sentence is one."
             raise Refusal(Cause.RATE_LIMITED, message, retry_after=math.ceil(60 / access.rate))
-        try:
-            return await self._services.speaking.speak(Call.of(speech, state, access))
-        except Refusal as refusal:
-            if speech.timestamps and refusal.cause in (Cause.NOT_PUBLISHED, Cause.UNAVAILABLE):
-                with suppress(Refusal):
-                    return await self._published(Call.of(replace(speech, timestamps=False), state, access))
-            raise
 
-    async def _published(self, call: Call) -> Spoken:
-        """Renditions are mostly published without timings. As a catalogue-only key, this asks no origin."""
-        catalogue_only = replace(call.access, role=KeyRole.PUBLIC, budget=None)
-        return await self._services.speaking.speak(replace(call, access=catalogue_only))
+    async def look_up(self, sentence: SpeechRequest) -> Spoken | None:
+        """Counts one sentence, and gives the edge's own audio for it. `None` lets it go to the origin."""
+        state, access = await self.check()
+        await self.count_sentence(access)
+        call, speaking = Call.of(sentence, state, access), self._services.speaking
+        try:
+            if hit := await speaking.find(call):
+                return hit
+            await speaking.check_miss(call)
+        except Refusal as refusal:
+            return await self.published(sentence, refusal)
+        return None
+
+    async def speak(self, speech: SpeechRequest, *, is_joined: bool) -> Spoken:
+        """For sentences that `look_up` has let through. The edge may hold several as one rendition."""
+        call, speaking = Call.of(speech, *await self.check()), self._services.speaking
+        return (await speaking.find(call) if is_joined else None) or await speaking.forward(call)
+
+    async def published(self, sentence: SpeechRequest, refusal: Refusal) -> Spoken:
+        """Renditions are mostly published without timings. Raises `refusal` unless one can stand in."""
+        if sentence.timestamps and refusal.cause in (Cause.NOT_PUBLISHED, Cause.UNAVAILABLE):
+            with suppress(Refusal):
+                call = Call.of(replace(sentence, timestamps=False), *await self.check())
+                catalogue_only = replace(call.access, role=KeyRole.PUBLIC, budget=None)
+                if hit := await self._services.speaking.find(replace(call, access=catalogue_only)):
+                    return hit
+        raise refusal

@@ -6,11 +6,12 @@ from typing import Any
 
 from sayonce_edge.errors import Refusal
 from sayonce_edge.fields import invalid
-from sayonce_edge.rules import Reuse
 from sayonce_edge.sockets.player import Player
 from sayonce_edge.sockets.protocol import Ending, Message, Opening
-from sayonce_edge.sockets.script import Dialogue, Script, Sentences
-from sayonce_edge.voices import Resolved
+from sayonce_edge.sockets.script import Script
+
+LULL_SECONDS = 2.0
+"""An open context with no text for this long may be between turns."""
 
 
 class Context:
@@ -19,9 +20,7 @@ class Context:
     task: asyncio.Task[None]
     """Plays it, and tells the client how it ended."""
 
-    def __init__(
-        self, first: Message, opening: Opening, resolved: Resolved, player: Player, now: float
-    ) -> None:
+    def __init__(self, first: Message, opening: Opening, script: Script, player: Player, now: float) -> None:
         self.id = first.context
         self.player = player
         self._heard_at = now
@@ -32,9 +31,10 @@ class Context:
         self.turns_ended = 0
         """More than one where a turn stopped at an abbreviation, and ran on into the next."""
         self._text_at: float | None = None
+        self._was_flushed = False
         self._voices = opening.voices
         self._voice_settings: Mapping[str, Any] = first.voice_settings or {}
-        self._script = _script_for(opening, resolved)
+        self._script = script
         self._speak_at: float | None = None
 
     @property
@@ -56,14 +56,17 @@ class Context:
         if message.voice_settings and message.voice_settings != self._voice_settings:
             raise invalid("voice_settings", "as in the context's first message")
         self._heard_at = now
-        if message.inputs:
-            self._text_at = now
+        if any(given.text.strip() for given in message.inputs):
+            if self._text_at is not None and now >= self._text_at + LULL_SECONDS:
+                self.player.resume(was_flushed=self._was_flushed)
+            self._text_at, self._was_flushed = now, False
         for given in message.inputs:
             if self._voices and given.voice not in self._voices:
                 raise invalid("voice_id", "one of the context's `voices`")
             self.player.add(self._script.feed(given))
         self.turns_ended += message.ending is Ending.TURN
         if message.flush:
+            self._was_flushed = True
             self.player.add(self._script.flush())
         if message.inputs or message.flush:
             patience = self._script.patience()
@@ -88,11 +91,3 @@ class Context:
         """The lines that its player already has are still spoken."""
         self.player.end()
         self.ending, self.refusal = Ending.CONTEXT, refusal
-
-
-def _script_for(opening: Opening, resolved: Resolved) -> Script:
-    """Clauses and numbers are the origin's to cut, since the personal test needs the whole sentence."""
-    if len(opening.voices) > 1:
-        return Dialogue()
-    is_whole = resolved.rules.reuse is Reuse.WHOLE or "options.audio_effects" in resolved.parameters
-    return Sentences(resolved.voicing.language, cuts=not is_whole, sends_sentences=opening.sends_sentences)

@@ -1,80 +1,190 @@
-"""Speaking a context's lines in order, with a few made ahead of the one that is playing."""
+"""Speaking a context's lines in order, in as few requests as keep its listener supplied.
+
+A turn's first line is asked for at once, with the lines that are ready beside it. Later lines gather until
+the request before has sent its audio, or the listener is about to run out. So a turn usually holds one of
+the provider's slots, for one or two calls.
+"""
 
 import asyncio
 import math
-from collections.abc import Awaitable, Callable, Iterable
-from dataclasses import replace
+from collections import deque
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
-from sayonce_edge.errors import Refusal
+from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.outcome import Fallback
 from sayonce_edge.rendition import Rendition
+from sayonce_edge.rules import Mode
+from sayonce_edge.sockets.caller import SocketCaller
+from sayonce_edge.sockets.listener import Listener
 from sayonce_edge.sockets.playout import Playout
 from sayonce_edge.sockets.protocol import Clock, Frame
-from sayonce_edge.sockets.script import Line
+from sayonce_edge.sockets.run import MAX_RUN_CHARACTERS, MAX_RUN_LINES, Run
+from sayonce_edge.sockets.script import Line, is_cut_into_sentences
 from sayonce_edge.speaking import Spoken
-from sayonce_edge.speech import SpeechRequest, Turn
-from sayonce_edge.text.durations import pause_ms
-from sayonce_edge.voicing import Voicing
+from sayonce_edge.speech import SAID_BEFORE_LIMIT, SpeechRequest, Turn
+from sayonce_edge.text.durations import pause_ms, spoken_ms
+from sayonce_edge.timings import Piece
+from sayonce_edge.voices import Resolved
 
-CONTEXT_WINDOW = 4
+CONTEXT_WINDOW = 3
 SOCKET_WINDOW = 8
-"""With one line for each context besides, this bounds unsent audio, and what a hang-up still pays for."""
+"""With one run for each context besides, this bounds unsent audio, and what a hang-up still pays for."""
 APOLOGY_SECONDS = 10
-"""One apology stands for a run of lines, but not for a later turn in the same context."""
-_REPORTED = ("cache-status", "sayonce-characters", "sayonce-observed", "sayonce-fallback")
+"""One apology stands for a run of failures, but not for a later turn in the same context."""
 
 Task = asyncio.Task[None]
+
+
+@dataclass(slots=True)
+class _Waiting:
+    line: Line
+    is_looked_up: bool = False
+    found: Spoken | Refusal | None = None
+    """`None` is a miss, which may go to the origin."""
+
+
+def request_for(pattern: SpeechRequest, run: Run) -> SpeechRequest:
+    first = run.lines[0]
+    speech = replace(pattern, text=run.text, said_before=first.said_before)
+    if not speech.turns:
+        return speech
+    turns = first.turns or (Turn(speech.voicing.voice, 0, len(run.text)),)
+    return replace(speech, turns=turns, voicing=replace(speech.voicing, voice=turns[0].voice))
 
 
 class Player:
     def __init__(
         self,
         pattern: SpeechRequest,
-        voicing: Voicing,
+        resolved: Resolved,
         clock: Callable[[], Clock],
-        speak: Callable[[SpeechRequest], Awaitable[Spoken]],
+        caller: SocketCaller,
         send: Callable[[Frame], Awaitable[None]],
         under_way: set[Task],
     ) -> None:
-        """`voicing` is the pattern's over its profile's. All of a socket's players share `under_way`."""
-        self._pattern = pattern
-        self._voicing = voicing
-        self._playout = Playout(pattern, clock)
-        self._speak = speak
+        """All of a socket's players share `under_way`."""
+        self._voicing = resolved.voicing
+        self._playout = Playout(pattern, resolved.voicing, clock)
+        self._pattern = replace(pattern, format=self._playout.source)
+        self._joins = is_cut_into_sentences(resolved) and resolved.rules.mode is Mode.CACHE
+        self._caller = caller
         self._send = send
         self._under_way = under_way
-        self._lines: asyncio.Queue[Line | None] = asyncio.Queue()
+        self._now = asyncio.get_running_loop().time
+        self._listener = Listener()
+        self._waiting: deque[_Waiting] = deque()
+        self._playing: list[Task] = []
+        self._changed = asyncio.Event()
+        self._said = ""
+        self._has_ended = False
+        self._refused_runs = 0
         self._apologised_at = -math.inf
+        self.has_begun = False
+        """The present turn has been admitted, so its later requests may not be refused for want of a slot."""
         self.unspoken = 0
         """The characters of the lines that have not yet been sent to their end."""
 
     def add(self, lines: Iterable[Line]) -> None:
         for line in lines:
             self.unspoken += len(line.text)
-            self._lines.put_nowait(line)
+            self._waiting.append(_Waiting(replace(line, said_before=self._said)))
+            self._said = f"{self._said} {line.said}".lstrip()[-SAID_BEFORE_LIMIT:]
+            self._changed.set()
+
+    def resume(self, *, was_flushed: bool) -> None:
+        """Text has come after a lull. It is a new turn, unless the last one is evidently still going on."""
+        if not self.unspoken and (was_flushed or self._now() >= self._listener.hears_until):
+            self.has_begun, self._listener = False, Listener()
 
     def end(self) -> None:
-        self._lines.put_nowait(None)
+        self._has_ended = True
+        self._changed.set()
 
     async def play(self) -> None:
         """Until `end`. Raises the first `Refusal` in the lines' order, inside an exception group."""
-        playing: list[Task] = []
         before: Line | None = None
         async with asyncio.TaskGroup() as group:
-            while line := await self._lines.get():
-                while (playing := [task for task in playing if not task.done()]) and self._is_full(playing):
-                    await asyncio.wait(playing[:1])
-                # The pause goes out while the engine is still at work on the line after it.
-                turn = group.create_task(self._pause(before, playing[-1:]))
-                task = group.create_task(self._say(line, turn))
+            while await self._next_is_due():
+                run, found = await self._gather()
+                # The pause goes out while the engine is still at work on the run after it.
+                turn = group.create_task(self._pause(before, self._playing[-1:]))
+                task = group.create_task(self._say(run, found, turn))
+                self._playing.append(task)
                 self._under_way.add(task)
-                task.add_done_callback(self._under_way.discard)
-                playing.append(task)
-                before = line
+                task.add_done_callback(self._played)
+                before = run.lines[-1]
+                if isinstance(found, Refusal):
+                    break
+                arrives = self._now() + (0 if found else self._listener.latency)
+                # If a turn's first request is refused, nothing after it may have been paid for.
+                while not (self.has_begun or task.done()):
+                    await self._change()
+                if self._playing:
+                    self._listener.expect(self._expected_seconds(run), max(arrives, self._now()))
         await self._send_all(self._playout.finish())
 
-    def _is_full(self, playing: list[Task]) -> bool:
-        return len(playing) >= CONTEXT_WINDOW or len(self._under_way) >= SOCKET_WINDOW
+    def _played(self, task: Task) -> None:
+        self._playing.remove(task)
+        self._under_way.discard(task)
+        if not self._playing:
+            self._listener.expect_no_more()
+        self._changed.set()
+
+    async def _change(self, by: float | None = None) -> None:
+        self._changed.clear()
+        with suppress(TimeoutError):
+            async with asyncio.timeout_at(by):
+                await self._changed.wait()
+
+    async def _next_is_due(self) -> bool:
+        """Waits until the first waiting line should be asked for. False once there will be no more."""
+        while self._waiting or not self._has_ended:
+            is_full = len(self._playing) >= CONTEXT_WINDOW or len(self._under_way) >= SOCKET_WINDOW
+            if not self._waiting or self._refused_runs or (self._playing and is_full):
+                await self._change()
+            elif self._playing and self._now() < self._listener.ask_by():
+                await self._change(self._listener.ask_by())
+            else:
+                return True
+        return False
+
+    async def _gather(self) -> tuple[Run, Spoken | Refusal | None]:
+        """The next line and what the edge has for it. A miss takes the misses after it along."""
+        first = self._waiting.popleft()
+        await self._look_up(first)
+        run = Run.of(first.line)
+        while first.found is None and self._joins and (ready := await self._ready_after(run)):
+            await asyncio.gather(*map(self._look_up, ready))
+            for each in ready:
+                if each.found or not (longer := run.joined(each.line, self._voicing.language)):
+                    return run, None
+                run = longer
+                self._waiting.popleft()
+        return run, first.found
+
+    async def _ready_after(self, run: Run) -> list[_Waiting]:
+        """The waiting lines that would fit in the run."""
+        if not (self._waiting or self._has_ended):
+            # The session reads one message in each pass of the loop, so one may have come and be unread.
+            await asyncio.sleep(0)
+        ready: list[_Waiting] = []
+        size = len(run.text)
+        for each in self._waiting:
+            size += 1 + len(each.line.text)
+            if size > MAX_RUN_CHARACTERS or len(run.lines) + len(ready) >= MAX_RUN_LINES:
+                break
+            ready.append(each)
+        return ready
+
+    async def _look_up(self, waiting: _Waiting) -> None:
+        if not waiting.is_looked_up:
+            waiting.is_looked_up = True
+            try:
+                waiting.found = await self._caller.look_up(self._request(Run.of(waiting.line)))
+            except Refusal as refusal:
+                waiting.found = refusal
 
     async def _pause(self, before: Line | None, playing: list[Task]) -> None:
         if playing:
@@ -82,41 +192,84 @@ class Player:
         if before:
             await self._send_all(self._playout.pause(pause_ms(before.said, self._voicing.speed)))
 
-    async def _say(self, line: Line, turn: Task) -> None:
-        try:
-            spoken = await self._speak(self._request(line))
-        except Refusal:
+    async def _say(self, run: Run, found: Spoken | Refusal | None, turn: Task) -> None:
+        if isinstance(found, Refusal):
             await asyncio.wait([turn])
-            raise
+            raise found
         try:
+            spoken = found or await self._ask(run)
+        except Refusal as refusal:
+            self._refused_runs += 1
             await asyncio.wait([turn])
-            await self._play(line, spoken)
-        finally:
-            await spoken.close()
-        self.unspoken -= len(line.text)
-
-    async def _play(self, line: Line, spoken: Spoken) -> None:
-        is_apology = spoken.outcome.fallback is Fallback.APOLOGY
-        now = asyncio.get_running_loop().time()
-        if is_apology and now < self._apologised_at + APOLOGY_SECONDS:
-            return
-        self._apologised_at = now if is_apology else -math.inf
-        report = {name: value for name, value in spoken.outcome.headers().items() if name in _REPORTED}
-        self._playout.begin(None if is_apology else line, report)
-        if isinstance(spoken.audio, Rendition):
-            await self._send_all(self._playout.feed_whole(spoken.audio, self._voicing.language))
+            await self._salvage(run, refusal)
+            self._refused_runs -= 1
         else:
-            async for piece in spoken.audio:
-                await self._send_all(self._playout.feed(piece))
-        await self._send_all(self._playout.end())
+            await self._play(run, spoken, turn)
+        self.unspoken -= sum(len(line.text) for line in run.lines)
+
+    async def _ask(self, run: Run) -> Spoken:
+        asked = self._now()
+        spoken = await self._caller.speak(self._request(run), is_joined=len(run.lines) > 1)
+        self._waited(asked)
+        return spoken
+
+    async def _salvage(self, run: Run, refusal: Refusal) -> None:
+        """Plays a refused run's lines for as long as they are published, or the budget covers them."""
+        for index, alone in enumerate(map(Run.of, run.lines)):
+            if index:
+                await self._pause(run.lines[index - 1], [])
+            if refusal.cause is Cause.BUDGET_SPENT and len(run.lines) > 1:
+                await self._play(alone, await self._ask(alone))
+            else:
+                await self._play(alone, await self._caller.published(self._request(alone), refusal))
+
+    async def _play(self, run: Run, spoken: Spoken, turn: Task | None = None) -> None:
+        self.has_begun = True
+        self._changed.set()
+        try:
+            if turn:
+                await asyncio.wait([turn])
+            if _is_apology(spoken) and self._now() < self._apologised_at + APOLOGY_SECONDS:
+                return
+            self._playout.begin(run, spoken.outcome)
+            if isinstance(spoken.audio, Rendition):
+                await self._send_all(self._playout.feed_whole(spoken.audio))
+            else:
+                await self._stream(spoken, spoken.audio)
+            await self._send_all(self._playout.end())
+            self._apologised_at = self._now() if _is_apology(spoken) else -math.inf
+        finally:
+            if isinstance(spoken.audio, AsyncGenerator):
+                await spoken.audio.aclose()
+            await spoken.close()
+
+    async def _stream(self, spoken: Spoken, pieces: AsyncIterator[Piece]) -> None:
+        # A run that opens with a cached sentence answers at once, and shows its latency only later.
+        since = self._now()
+        async for piece in pieces:
+            self._waited(since)
+            self._playout.revise(spoken.outcome)
+            await self._send_all(self._playout.feed(piece))
+            since = self._now()
+
+    def _waited(self, since: float) -> None:
+        if (seconds := self._now() - since) > self._listener.latency:
+            self._listener.latency = seconds
+            self._changed.set()
 
     async def _send_all(self, frames: Iterable[Frame]) -> None:
         for frame in frames:
             await self._send(frame)
+            self._listener.sent(frame.ms / 1000, self._now())
 
-    def _request(self, line: Line) -> SpeechRequest:
-        speech = replace(self._pattern, text=line.text, format=self._playout.source)
-        if not speech.turns:
-            return speech
-        turns = line.turns or (Turn(speech.voicing.voice, 0, len(line.text)),)
-        return replace(speech, turns=turns, voicing=replace(speech.voicing, voice=turns[0].voice))
+    def _expected_seconds(self, run: Run) -> float:
+        """Pauses are left out, and so is the end of a long line: too short a guess only asks early."""
+        ms = spoken_ms(run.text[:MAX_RUN_CHARACTERS], self._voicing.language)
+        return ms / 1000 / (self._voicing.speed or 1)
+
+    def _request(self, run: Run) -> SpeechRequest:
+        return replace(request_for(self._pattern, run), continues=self.has_begun)
+
+
+def _is_apology(spoken: Spoken) -> bool:
+    return spoken.outcome.fallback is Fallback.APOLOGY

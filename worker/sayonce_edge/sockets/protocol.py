@@ -68,10 +68,11 @@ class Frame(NamedTuple):
     """What one message to the client holds."""
 
     audio: bytes
+    ms: float
     content_type: str
     timings: Timings | None
     report: Mapping[str, str] | None
-    """How a sentence was served. It comes with the sentence's first frame."""
+    """How a sentence was served. It comes at the sentence's start, or near it."""
 
 
 class SocketProtocol(Protocol):

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from sayonce_edge.dialects.turns import text_and_turns
+from sayonce_edge.rules import Reuse
 from sayonce_edge.sockets.governing import Governing, ends_inside_tag, without_closing_tags
-from sayonce_edge.sockets.protocol import Input
+from sayonce_edge.sockets.protocol import Input, Opening
 from sayonce_edge.speech import Turn
 from sayonce_edge.text.screen import speakable
 from sayonce_edge.text.split import Splitter, ends_in_abbreviation, split
+from sayonce_edge.voices import Resolved
 
 STOP_WAIT_SECONDS = 0.25
 """After text that reads as a whole sentence, for a piece that would show otherwise."""
@@ -28,7 +30,7 @@ _LONGEST_JUDGED = 1000
 
 @dataclass(frozen=True, slots=True)
 class Line:
-    """The text of one request for speech."""
+    """A sentence, or whatever else is looked up and reported as one."""
 
     said: str
     """The caller's characters, which the timings are for."""
@@ -36,6 +38,7 @@ class Line:
     after: str = ""
     """With `before`, the markup that puts `said` back under what governed it."""
     turns: Sequence[Turn] = ()
+    said_before: str = ""
 
     @property
     def text(self) -> str:
@@ -164,3 +167,16 @@ class Dialogue:
 
     def patience(self) -> float | None:
         return REST_WAIT_SECONDS if self._turns else None
+
+
+def is_cut_into_sentences(resolved: Resolved) -> bool:
+    """Whether the origin would make a clip of each sentence of a text."""
+    return resolved.rules.reuse is not Reuse.WHOLE and "options.audio_effects" not in resolved.parameters
+
+
+def script_for(opening: Opening, resolved: Resolved, *, is_one_stream: bool = False) -> Script:
+    """Clauses and numbers are the origin's to cut, since the personal test needs the whole sentence."""
+    if len(opening.voices) > 1:
+        return Dialogue()
+    cuts = is_cut_into_sentences(resolved) and not is_one_stream
+    return Sentences(resolved.voicing.language, cuts=cuts, sends_sentences=opening.sends_sentences)

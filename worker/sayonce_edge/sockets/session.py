@@ -9,18 +9,18 @@ from sayonce_edge.access import Access
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.fields import Fields, json_object
 from sayonce_edge.http import MAX_BODY_BYTES, json_bytes
+from sayonce_edge.rules import Mode
 from sayonce_edge.sockets.caller import SocketCaller
-from sayonce_edge.sockets.context import Context
+from sayonce_edge.sockets.context import LULL_SECONDS, Context
 from sayonce_edge.sockets.player import Player, Task
 from sayonce_edge.sockets.port import CloseCode, Closed, Socket, Stopping
 from sayonce_edge.sockets.protocol import Ending, Frame, Message, SocketProtocol, close_code
+from sayonce_edge.sockets.script import script_for
 from sayonce_edge.state import EdgeState
 from sayonce_edge.text.screen import MAX_CHARACTERS
 
 MAX_CONTEXTS = 32
 KEY_WAIT_SECONDS = 10
-LULL_SECONDS = 2.0
-"""While the host is stopping, an open context with no text for this long is taken to be between turns."""
 _POLL_SECONDS = 0.05
 _REMEMBERED_FAILURES = 256
 
@@ -138,11 +138,12 @@ class Session:
         async def send(frame: Frame) -> None:
             await self._send(protocol.audio(message.context, frame))
 
-        player = Player(
-            pattern, resolved.voicing, lambda: protocol.clock, self._caller.speak, send, self._under_way
-        )
-        context = Context(message, opening, resolved, player, self._now())
-        earlier = [each.task for each in self._contexts if each.id == context.id]
+        # Observing must not change how a call sounds. A catalogue-only key is never observed.
+        is_observed = resolved.rules.mode is Mode.OBSERVE and not access.catalogue_only
+        script = script_for(opening, resolved, is_one_stream=is_observed)
+        player = Player(pattern, resolved, lambda: protocol.clock, self._caller, send, self._under_way)
+        context = Context(message, opening, script, player, self._now())
+        earlier = [each for each in self._contexts if each.id == context.id]
         context.task = self._group.create_task(self._play(context, earlier))
         self._contexts.append(context)
         return context
@@ -156,10 +157,12 @@ class Session:
         if message.ending in (Ending.CONTEXT, Ending.SETTINGS):
             context.end(message.ending)
 
-    async def _play(self, context: Context, earlier: list[Task]) -> None:
+    async def _play(self, context: Context, earlier: list[Context]) -> None:
         """Contexts of one name take turns, since the client could not tell their audio apart."""
         if earlier:
-            await asyncio.wait(earlier)
+            await asyncio.wait([each.task for each in earlier])
+            # On Sarvam's socket, a client that flushes after each sentence makes a context of each.
+            context.player.has_begun = earlier[-1].player.has_begun and not earlier[-1].refusal
         try:
             await context.player.play()
         except ExceptionGroup as errors:

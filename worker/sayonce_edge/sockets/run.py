@@ -1,0 +1,59 @@
+"""Neighbouring lines that are asked for in one request, and how each of them was served. No I/O."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+from sayonce_edge.outcome import Outcome, Result, Source
+from sayonce_edge.sockets.script import Line
+from sayonce_edge.text.split import split
+
+MAX_RUN_CHARACTERS = 500
+"""This bounds what a hang-up wastes. A single line may be longer."""
+MAX_RUN_LINES = 16
+_SEPARATORS = (" ", "\n")
+_REPORTED = ("cache-status", "sayonce-characters", "sayonce-observed", "sayonce-fallback")
+_NEAREST_FIRST = list(Source)
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    lines: tuple[Line, ...]
+    text: str
+    starts: tuple[int, ...]
+    """Where each line begins in `text`."""
+
+    @classmethod
+    def of(cls, line: Line) -> Self:
+        return cls((line,), line.text, (0,))
+
+    def joined(self, line: Line, language: str | None) -> "Run | None":
+        """`None` unless the origin would cut the two apart again, so that each keeps its own clip."""
+        if line.turns:
+            return None
+        last = self.lines[-1].text
+        for separator in _SEPARATORS:
+            if split(last + separator + line.text, language) == [last + separator, line.text]:
+                text = self.text + separator
+                return Run((*self.lines, line), text + line.text, (*self.starts, len(text)))
+        return None
+
+    def report(self, index: int, outcome: Outcome) -> dict[str, str]:
+        """The reply headers that this line would have had as a request of its own."""
+        own = outcome if len(self.lines) == 1 else self._share(index, outcome)
+        return {name: value for name, value in own.headers().items() if name in _REPORTED}
+
+    def _share(self, index: int, outcome: Outcome) -> Outcome:
+        total = len(self.lines[index].text)
+        start, end = self.starts[index], self.starts[index] + total
+        lengths: dict[Source, int] = {}
+        at = 0
+        # An outcome lists only its first clips. The rest are taken to have come from its furthest source.
+        for source, length in (*outcome.clips, (outcome.source, len(self.text))):
+            if (shared := min(at + length, end) - max(at, start)) > 0:
+                lengths[source] = lengths.get(source, 0) + shared
+            at += length
+        paid = lengths.get(Source.ENGINE, 0)
+        missing = paid + lengths.get(Source.COLLAPSED, 0)
+        result = Result.MISS if missing == total else Result.PARTIAL if missing else Result.HIT
+        source = max(lengths, key=_NEAREST_FIRST.index)
+        return replace(outcome, result=result, source=source, total=total, cached=total - paid)
