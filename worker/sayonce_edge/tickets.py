@@ -8,6 +8,7 @@ from hashlib import sha256
 from typing import NamedTuple
 
 from sayonce_edge.access import Access
+from sayonce_edge.dialects import DIALECTS
 from sayonce_edge.http import Request
 from sayonce_edge.outcome import Outcome, Result, Source
 from sayonce_edge.state import EdgeState
@@ -31,12 +32,15 @@ class Ticket(NamedTuple):
 
 
 def request_digest(request: Request, access: Access) -> bytes:
-    """Covers whatever decides a ticket, or whether it is allowed. No dialect's parser may read a header."""
-    headers = request.headers
+    """Covers whatever decides a ticket, or whether it is allowed."""
+    headers, parsed = request.headers, ""
+    for dialect in DIALECTS.values():
+        for name in dialect.headers:
+            parsed += repr(headers.get(name))
     caller = (
         f"{access.tenant}\n{access.role}\n{access.store}\n{access.catalogue_only}\n"
         f"{bool(headers.get('sayonce-subject'))}\n{headers.get('sayonce-store')!r}\n"
-        f"{request.method!r}{request.path!r}{request.query!r}\n"
+        f"{request.method!r}{request.path!r}{request.query!r}{parsed}\n"
     )
     return sha256(caller.encode() + request.body).digest()
 

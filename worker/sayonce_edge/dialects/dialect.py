@@ -1,7 +1,7 @@
 """What makes a wire format a dialect."""
 
 from collections.abc import AsyncIterator, Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from re import Match, Pattern
 from typing import Any
 
@@ -17,7 +17,8 @@ class Dialect:
     name: str
     """An engine of the same kind is this dialect's own."""
     route: Pattern[str]
-    parse: Callable[[Request, Match[str]], SpeechRequest]
+    parser: Callable[[Request, Match[str]], SpeechRequest]
+    """Call it through `parse`."""
     wrap: Callable[[SpeechRequest, AsyncIterator[Piece]], AsyncIterator[bytes]]
     """The body of a reply whose shape is not bare audio."""
     error: Callable[[Refusal], Any]
@@ -32,3 +33,14 @@ class Dialect:
     """Gives one form to voicings that the provider speaks alike."""
     territory: Pattern[str] | None = None
     """How the provider's paths begin, served or not. An error there has this dialect's shape."""
+    headers: tuple[str, ...] = ()
+    """The request headers that the parser reads, in lower case."""
+
+    def parse(self, request: Request, route: Match[str]) -> SpeechRequest:
+        """The parser sees only the declared headers.
+
+        A repeated request is answered by its digest, with no parsing, and the digest covers the declared
+        headers. If the parser could read another, two requests that differ in it would share their audio.
+        """
+        declared = {name: request.headers[name] for name in self.headers if name in request.headers}
+        return self.parser(replace(request, headers=declared), route)
