@@ -14,7 +14,7 @@ const own = (name) => module("ESModule", name, readFileSync(join(here, name), "u
 const pyodide = (name) => readFileSync(join(here, "node_modules/pyodide", name));
 
 function shimmed(name) {
-  const shims = 'import { WebAssembly, crypto, fetch, location, process, setTimeout } from "./shims.js";';
+  const shims = 'import { WebAssembly, crypto, fetch, location, process } from "./shims.js";';
   // With no process it does not take workerd for Node, and with no MessageChannel it schedules by setTimeout.
   const source = String(pyodide(name)).replaceAll(/globalThis\.(process|MessageChannel)\b/g, "(void 0)");
   return module("ESModule", name, shims + source);

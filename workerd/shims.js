@@ -34,7 +34,3 @@ export const finishBooting = () => (booted = true);
 export const crypto = {
   getRandomValues: (view) => (booted ? globalThis.crypto.getRandomValues(view) : view.fill(1)),
 };
-
-/** A timer belongs to one request, so a task that is merely ready must resume as a microtask. */
-export const setTimeout = (callback, delay) =>
-  delay > 0 ? globalThis.setTimeout(callback, delay) : queueMicrotask(callback);
