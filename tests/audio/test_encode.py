@@ -9,11 +9,13 @@ import psutil
 import pytest
 
 from sayonce.audio.encode import Encoder, encode
-from sayonce_edge.formats import FORMATS, Codec
+from sayonce_edge.formats import ALL_FORMATS, FORMATS, Codec
 from sayonce_edge.wav import with_true_sizes
 from tests.support.audio import decode
 
-every_format = pytest.mark.parametrize("audio_format", FORMATS.values(), ids=FORMATS)
+NAMES = [*FORMATS, "g722_16000", "gsm_8000", "pcm_12000", "pcm_192000"]
+every_format = pytest.mark.parametrize("audio_format", [ALL_FORMATS[name] for name in NAMES], ids=NAMES)
+PADDING_SECONDS = {Codec.MP3: 0.08, Codec.GSM: 0.02, Codec.G722: 1 / 16_000}
 
 
 def tone(samples, rate):
@@ -26,7 +28,7 @@ def test_the_same_sound_comes_back_at_the_same_length(audio_format, rate):
     samples, decoded_rate = decode(encode(tone(rate + 17, rate), rate, audio_format), audio_format)
     assert decoded_rate == audio_format.sample_rate
     extra = len(samples) - round((rate + 17) * decoded_rate / rate)
-    assert 0 <= extra <= (0.08 * decoded_rate if audio_format.codec is Codec.MP3 else 0)
+    assert 0 <= extra <= PADDING_SECONDS.get(audio_format.codec, 0) * decoded_rate
     assert np.argmax(np.abs(np.fft.rfft(samples, decoded_rate))) == 440
     assert samples[decoded_rate // 4 : -decoded_rate // 4].std() == pytest.approx(8000 / 2**0.5, rel=0.1)
 
@@ -52,7 +54,7 @@ def test_a_reply_of_one_millisecond_is_not_lost(audio_format):
         assert encode(tone(24, 24_000), 24_000, audio_format).startswith(b"\xff")
     else:
         samples, rate = decode(encode(tone(24, 24_000), 24_000, audio_format), audio_format)
-        assert len(samples) == round(rate / 1000)
+        assert len(samples) == (160 if audio_format.codec is Codec.GSM else round(rate / 1000))
 
 
 def test_pcm_at_its_own_rate_is_copied():

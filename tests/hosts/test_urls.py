@@ -1,14 +1,18 @@
 """Audio by URL and signed links, cold and warm, on both hosts."""
 
 import io
+import re
 import wave
 from functools import partial
+from pathlib import Path
+from urllib.parse import quote
 
 import pytest
 import pytest_asyncio
 
 from loadtest.simulator import Fault, audio_for
 from sayonce_edge.signing import b64, unb64
+from tests.support.audio import seconds
 from tests.support.gateway import VOICE, key_for, status
 from tests.support.worker import CONTRACT
 
@@ -90,12 +94,60 @@ async def test_a_wav_is_what_asterisk_needs(host):
         assert sound.getnframes() * 2 == len(response.content) - 44
 
 
+@pytest.mark.parametrize(
+    ("ending", "format", "bytes_a_second"),
+    [
+        ("sln", "pcm_8000", 16_000),
+        ("sln16", "pcm_16000", 32_000),
+        ("sln44", "pcm_44100", 88_200),
+        ("sln96", "pcm_96000", 192_000),
+        ("g722", "g722_16000", 8000),
+        ("gsm", "gsm_8000", 1650),
+    ],
+)
+async def test_asterisks_endings_play_by_url_and_by_link(host, ending, format, bytes_a_second):
+    audio, length = (await host.play(TEXT, ending=ending)).content, seconds(AUDIO, "pcm_24000")
+    assert seconds(audio, format) == pytest.approx(length, abs=0.02)
+    assert len(audio) / bytes_a_second == pytest.approx(length, abs=0.02)
+    link = (await link_to(host, format=format)).rpartition(".")[0]
+    assert (await host.client.get(f"{link}.{ending}")).content == audio
+    assert (await host.client.get(f"{link}.sln24")).status_code == 404
+
+
+@pytest.mark.parametrize("recipe", [r'data="http_cache://(\S+)"', r"Playback\('(\S+)'\)"])
+async def test_a_phone_systems_recipe_plays_and_its_last_dot_names_the_file_type(host, recipe):
+    page = (Path(__file__).parents[2] / "docs/clients.md").read_text(encoding="utf-8")
+    url = re.search(recipe, page)[1].replace("&amp;", "&").replace("https://speech.example.com", "")
+    url = url.replace("TEXT", quote(TEXT)).replace("KEY", key_for("public", host.tenant, budget=1000))
+    assert url.rpartition(".")[2] == "wav"
+    assert seconds((await host.client.get(url)).content, "wav_8000") == seconds(AUDIO, "pcm_24000")
+
+
+async def test_audio_that_is_not_kept_tells_phone_systems_so_by_its_age(host):
+    unkept = host.key(store="none")
+    assert (await host.play(TEXT, unkept)).headers["cache-control"] == "no-store, max-age=0"
+    assert (await host.speak(TEXT, unkept)).headers["cache-control"] == "no-store"
+    await host.warm(TEXT)
+    for _ in range(2):  # The second is answered by its ticket.
+        assert (await host.play(TEXT)).headers["cache-control"] == "private, max-age=30"
+        assert (await host.play(TEXT, unkept)).headers["cache-control"] == "no-store, max-age=0"
+
+
 async def test_a_url_whose_synthesis_breaks_gets_an_error_status(host):
     host.sim.fail(Fault.CUT)
     assert (await host.play(TEXT)).status_code == 502
 
 
-@pytest.mark.parametrize("mistake", [{"ending": "exe"}, {"vioce": "asha"}, {"format": "mp3_44100_128"}])
+@pytest.mark.parametrize(
+    "mistake",
+    [
+        {"ending": "exe"},
+        {"vioce": "asha"},
+        {"format": "mp3_44100_128"},
+        {"ext": ".wav"},
+        {"ending": "sln16", "format": "pcm_8000"},
+    ],
+)
 async def test_a_mistyped_url_is_refused(host, mistake):
     assert (await host.play(TEXT, **mistake)).status_code == 422
     assert not host.sim.calls
@@ -114,7 +166,7 @@ async def test_a_link_is_rendered_once_and_shows_no_text(host):
     url = await link_to(host, personal)
     replies = [await host.client.get(url) for _ in range(2)]
     assert [reply.content for reply in replies] == [audio_for(personal, VOICE)] * 2
-    assert replies[0].headers["cache-control"] == "no-store"
+    assert replies[0].headers["cache-control"] == "no-store, max-age=0"
     assert len(host.sim.calls) == 1
     assert b"Your code" not in unb64(url.rpartition("/")[2].split(".")[0])
     assert await link_to(host, personal) != url

@@ -14,6 +14,8 @@ DEMUXERS = {
     Codec.ULAW: "mulaw",
     Codec.ALAW: "alaw",
     Codec.OPUS: "ogg",
+    Codec.G722: "g722",
+    Codec.GSM: "gsm",
 }
 
 

@@ -16,6 +16,8 @@ class Codec(StrEnum):
     OPUS = auto()
     FLAC = auto()
     AAC = auto()
+    G722 = auto()
+    GSM = auto()
 
 
 _CONTENT_TYPES = {
@@ -27,6 +29,8 @@ _CONTENT_TYPES = {
     Codec.OPUS: "audio/ogg",
     Codec.FLAC: "audio/flac",
     Codec.AAC: "audio/aac",
+    Codec.G722: "audio/g722",
+    Codec.GSM: "audio/gsm",
 }
 
 
@@ -69,16 +73,22 @@ FORMATS = {
 """The formats that ElevenLabs offers."""
 DEFAULT_FORMAT = FORMATS["mp3_44100_128"]
 
+_RATES = {
+    Codec.PCM: (*PCM_RATES, 12000, 96000, 192000),  # Asterisk has file endings for these three too.
+    Codec.OPUS: OPUS_RATES,
+    Codec.G722: (16000,),
+    Codec.GSM: (8000,),
+}
 ALL_FORMATS = FORMATS | {
     AudioFormat(codec, rate, kbps).name: AudioFormat(codec, rate, kbps)
     for codec in Codec
-    for rate in (OPUS_RATES if codec is Codec.OPUS else PCM_RATES)
+    for rate in _RATES.get(codec, PCM_RATES)
     for kbps in (BITRATES if codec in COMPRESSED else (None,))
 }
 
 
 def format_named(name: str, offered: Mapping[str, AudioFormat] = ALL_FORMATS) -> AudioFormat:
     if name not in offered:
-        usual = ", ".join(FORMATS if offered is ALL_FORMATS else offered)
+        usual = ", ".join([*FORMATS, "g722_16000", "gsm_8000"] if offered is ALL_FORMATS else offered)
         raise Refusal(Cause.UNKNOWN_FORMAT, f"Unknown format {name[:40]!r}. Use one of: {usual}.")
     return offered[name]

@@ -19,8 +19,20 @@ LINK_URL = re.compile(r"/v1/links/(?P<claims>[^/.]+)\.(?P<signature>[^/.]+)\.(?P
 DEFAULT_LINK_SECONDS = 3600
 MAX_LINK_SECONDS = 7 * 86400
 
+# Asterisk's names for bare PCM. Each states its rate, so `format` cannot change it.
+_SIGNED_LINEAR = {
+    "sln": "pcm_8000",
+    "sln12": "pcm_12000",
+    "sln16": "pcm_16000",
+    "sln24": "pcm_24000",
+    "sln32": "pcm_32000",
+    "sln44": "pcm_44100",
+    "sln48": "pcm_48000",
+    "sln96": "pcm_96000",
+    "sln192": "pcm_192000",
+}
 # Asterisk goes by the ending alone, and takes `wav` to mean 8 kHz.
-_FORMAT_BY_ENDING = {
+FORMAT_BY_ENDING = {
     "mp3": "mp3_44100_128",
     "wav": "wav_8000",
     "ulaw": "ulaw_8000",
@@ -28,6 +40,9 @@ _FORMAT_BY_ENDING = {
     "ogg": "opus_48000_64",
     "opus": "opus_48000_64",
     "pcm": "pcm_24000",
+    "g722": "g722_16000",
+    "gsm": "gsm_8000",
+    **_SIGNED_LINEAR,
 }
 _NAMES = ("text", "voice", "language", "model", "style", "speed", "pitch", "format")
 _NUMBER = re.compile(r"-?(?:[0-9]{1,9}\.?[0-9]{0,9}|\.[0-9]{1,9})")
@@ -35,18 +50,22 @@ _NUMBER = re.compile(r"-?(?:[0-9]{1,9}\.?[0-9]{0,9}|\.[0-9]{1,9})")
 
 def speech_in_url(ending: str, query: str) -> SpeechRequest:
     """A URL is easily mistyped, so a name that is not known is refused rather than sent on."""
-    if ending not in _FORMAT_BY_ENDING:
-        raise Refusal(Cause.UNKNOWN_FORMAT, f"End the path in one of .{', .'.join(_FORMAT_BY_ENDING)}.")
-    usual = format_named(_FORMAT_BY_ENDING[ending])
+    if ending not in FORMAT_BY_ENDING:
+        raise Refusal(Cause.UNKNOWN_FORMAT, f"End the path in one of .{', .'.join(FORMAT_BY_ENDING)}.")
+    usual = format_named(FORMAT_BY_ENDING[ending])
     given: dict[str, Any] = {"format": usual.name, **query_fields(query)}
     given.pop("key", None)
+    # FreeSWITCH takes the file's type from the URL's last dot, even one in the key or the text.
+    # A final `ext=.wav` puts the right one last.
+    if given.pop("ext", f".{ending}") != f".{ending}":
+        raise invalid("ext", f".{ending}, as in the path")
     if unknown := next((name for name in given if name not in _NAMES), None):
         raise Refusal(Cause.INVALID_REQUEST, f"Unknown parameter {unknown[:40]!r}. Use {', '.join(_NAMES)}.")
     for name in ("speed", "pitch", "style"):
         if _NUMBER.fullmatch(given.get(name, "")):
             given[name] = float(given[name])
     speech = native.speech_from(Fields(given))
-    if speech.format.codec is not usual.codec:
+    if speech.format.codec is not usual.codec or (ending in _SIGNED_LINEAR and speech.format != usual):
         raise invalid("format", f"of the kind that .{ending} names")
     return speech
 
@@ -81,7 +100,9 @@ class Links:
         if not self._signer.verifies(route["claims"].encode(), route["signature"]):
             raise Refusal(Cause.FORBIDDEN, "This is not a link of this gateway.")
         link = Link(*json.loads(unb64(route["claims"])))
-        if route["ending"] != ending_of(format_named(link.format)):
+        ending = route["ending"]
+        # Asterisk plays `.pcm` as µ-law, so a link to PCM also answers under its `.sln` ending.
+        if ending != ending_of(format_named(link.format)) and _SIGNED_LINEAR.get(ending) != link.format:
             raise Refusal(Cause.NOT_FOUND, "This link's audio is in another format.")
         if link.expires <= now:
             raise Refusal(Cause.FORBIDDEN, "This link has expired.")

@@ -1,6 +1,7 @@
 """PCM in, one valid stream out, in any format. It does without NumPy, to keep encoding processes small."""
 
 import gc
+import io
 import weakref
 from fractions import Fraction
 from functools import cached_property
@@ -12,7 +13,7 @@ import av.filter
 from sayonce_edge.formats import AudioFormat, Codec
 from sayonce_edge.wav import streaming_header, with_true_sizes
 
-_ENCODERS = {Codec.MP3: "libmp3lame", Codec.ULAW: "pcm_mulaw", Codec.ALAW: "pcm_alaw"}
+_ENCODERS = {Codec.MP3: "libmp3lame", Codec.ULAW: "pcm_mulaw", Codec.ALAW: "pcm_alaw", Codec.G722: "g722"}
 # With the bit reservoir, a reply that starts quietly gives no bytes until up to 240 ms have gone in.
 _MP3_OPTIONS = {"compression_level": "7", "reservoir": "0"}
 _FLAC_FRAMES_A_SECOND = 25
@@ -78,6 +79,8 @@ class Encoder:
             stages.append(_Muxed(self._format))
         elif self._format.codec in _ENCODERS:
             stages.append(_BarePackets(self._format))
+        elif self._format.codec is Codec.GSM:
+            stages.append(_Gsm(self._format.sample_rate))
         return stages
 
 
@@ -138,7 +141,7 @@ class _Resampler:
 
 
 class _BarePackets:
-    """MP3 and G.711 need no container. With none, an MP3 has no header that could declare a length."""
+    """MP3, G.711 and G.722 need no container. With none, an MP3 has no header to declare a length."""
 
     def __init__(self, audio_format: AudioFormat) -> None:
         mp3 = audio_format.codec is Codec.MP3
@@ -153,6 +156,31 @@ class _BarePackets:
 
     def finish(self) -> bytes:
         return b"".join(map(bytes, self._codec.encode(None)))
+
+
+class _Gsm:
+    """Bare GSM 06.10, 33 bytes for each 20 ms. PyAV's wheels can only decode it, so libsndfile encodes it."""
+
+    def __init__(self, rate: int) -> None:
+        import soundfile  # It loads NumPy, which no other format needs.
+
+        self._written = io.BytesIO()
+        self._file = soundfile.SoundFile(self._written, "w", rate, 1, "GSM610", format="RAW")
+
+    def feed(self, pcm: bytes) -> bytes:
+        self._file.buffer_write(pcm, "int16")
+        return self._drain()
+
+    def finish(self) -> bytes:
+        """Closing fills the last frame with silence."""
+        self._file.close()
+        return self._drain()
+
+    def _drain(self) -> bytes:
+        frames = self._written.getvalue()
+        self._written.seek(0)
+        self._written.truncate()
+        return frames
 
 
 class _Muxed:

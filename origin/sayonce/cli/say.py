@@ -18,16 +18,6 @@ from sayonce.cli.common import (
     run,
 )
 
-_FORMAT_BY_SUFFIX = {
-    ".mp3": "mp3_44100_128",
-    ".wav": "wav_24000",
-    ".pcm": "pcm_24000",
-    ".opus": "opus_48000_64",
-    ".ogg": "opus_48000_64",
-    ".ulaw": "ulaw_8000",
-    ".alaw": "alaw_8000",
-}
-
 
 def say(
     text: Annotated[str, typer.Argument(help="What to say, or - to read standard input.")],
@@ -43,10 +33,13 @@ def say(
 ) -> None:
     """Speak through the cache. The text counts as shared, so it is stored at once."""
     from sayonce.cli.connection import connect
+    from sayonce_edge.urls import FORMAT_BY_ENDING
 
-    audio_format = audio_format or _FORMAT_BY_SUFFIX.get(output.suffix.lower())
+    # A URL's `.wav` is for telephones. A file's is for listening.
+    by_suffix = {f".{ending}": name for ending, name in FORMAT_BY_ENDING.items()} | {".wav": "wav_24000"}
+    audio_format = audio_format or by_suffix.get(output.suffix.lower())
     if audio_format is None:
-        raise CommandError(f"Give --format, or end the file's name in one of {' '.join(_FORMAT_BY_SUFFIX)}.")
+        raise CommandError(f"Give --format, or end the file's name in one of {' '.join(by_suffix)}.")
     if not output.parent.is_dir():
         raise CommandError(f"There is no folder {output.parent}.")
     said = "\n".join(input_lines()) if text == "-" else text
