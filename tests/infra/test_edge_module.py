@@ -85,13 +85,27 @@ def test_it_uploads_the_modules_that_wrangler_does(version, upload):
 
 def test_it_has_wranglers_settings(made, version, upload):
     metadata, _ = upload
-    compared = ("main_module", "compatibility_date", "compatibility_flags")
+    compared = ("main_module", "compatibility_date", "compatibility_flags", "limits")
     assert metadata.keys() == {*compared, "bindings", "keep_bindings", "observability"}
     assert {key: version[key] for key in compared} == {key: metadata[key] for key in compared}
     worker, config = made["cloudflare_worker.this"], tomllib.loads((ROOT / "wrangler.toml").read_text())
-    assert worker["observability"] == {"enabled": True} | metadata["observability"]
     assert worker["name"] == config["name"]
     assert worker["subdomain"]["previews_enabled"] == config["preview_urls"]
+
+
+def test_a_socket_gets_the_most_cpu_that_cloudflare_allows(version):
+    assert version["limits"]["cpu_ms"] == 5 * 60 * 1000
+
+
+def test_neither_way_of_deploying_logs_a_query_string(made, upload, schema):
+    assert upload[0]["observability"]["redact_query_string"] is True
+    logging = made["cloudflare_worker.this"]["observability"]
+    assert not logging["enabled"] and not logging["logs"]["enabled"]
+    # Once the provider knows the argument, the module can turn the logs on again.
+    redacting = made["cloudflare_worker.this"] | {"observability": {"redact_query_string": True}}
+    assert schema.mistakes("cloudflare_worker", redacting) == [
+        "cloudflare_worker.observability.redact_query_string is unknown"
+    ]
 
 
 def test_it_has_wranglers_bindings(version, upload):

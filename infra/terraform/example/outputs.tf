@@ -22,3 +22,8 @@ output "egress_addresses" {
   description = "Where calls to a provider come from."
   value       = module.network.egress_addresses
 }
+
+output "tasks_security_group_id" {
+  description = "What a self-hosted engine's own security group must let in."
+  value       = module.origin.tasks_security_group_id
+}

@@ -30,10 +30,11 @@ resource "cloudflare_worker" "this" {
   # The CDN cache does nothing on workers.dev.
   subdomain = { enabled = false, previews_enabled = false }
 
-  # Invocation logs record URLs, and a URL can hold text.
+  # Every log line carries its request's URL, and a URL can hold text. wrangler.toml sets redact_query_string,
+  # but provider 5.28 has that argument only for previews, so Workers Logs stay off here.
   observability = {
-    enabled = true
-    logs    = { enabled = true, invocation_logs = false }
+    enabled = false
+    logs    = { enabled = false, invocation_logs = false }
   }
 }
 
@@ -44,6 +45,9 @@ resource "cloudflare_worker_version" "this" {
   compatibility_flags = ["python_workers"]
   main_module         = "entry.py"
   modules             = concat(local.sources, local.lexicon, local.sdk)
+
+  # A WebSocket is one invocation for its whole call. The defaults are 30 s of CPU and 10,000 subrequests.
+  limits = { cpu_ms = 300000, subrequests = 100000 }
 
   # In order of name, as Cloudflare returns them.
   bindings = [for name, binding in local.bindings : merge({ name = name }, binding)]

@@ -72,3 +72,25 @@ resource "aws_vpc_security_group_egress_rule" "tasks_https" {
   from_port         = 443
   to_port           = 443
 }
+
+locals {
+  # The scheme and the port, which may be null, of each engine's base_url. Comments are dropped first.
+  engine_urls = regexall(
+    "base_url[\"']?\\s*=\\s*[\"']+(https?)://(?:\\[[^\\]]*\\]|[^/:\"']+)(?::([0-9]+))?",
+    replace(var.config, "/#.*/", ""),
+  )
+  engine_ports = var.engine_ports != null ? var.engine_ports : toset([
+    for url in local.engine_urls : tonumber(coalesce(url[1], url[0] == "https" ? "443" : "80"))
+  ])
+}
+
+resource "aws_vpc_security_group_egress_rule" "engine" {
+  for_each = toset([for port in local.engine_ports : tostring(port) if port != 443])
+
+  description       = "A self-hosted engine"
+  security_group_id = aws_security_group.tasks.id
+  cidr_ipv4         = "0.0.0.0/0"
+  ip_protocol       = "tcp"
+  from_port         = tonumber(each.key)
+  to_port           = tonumber(each.key)
+}

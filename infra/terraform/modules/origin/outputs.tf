@@ -15,7 +15,7 @@ output "metrics" {
 }
 
 output "tasks_security_group_id" {
-  description = "Add an egress rule to it for an engine that is not on port 443."
+  description = "What a self-hosted engine's own security group must let in."
   value       = aws_security_group.tasks.id
 }
 

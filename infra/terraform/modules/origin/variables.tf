@@ -59,6 +59,12 @@ variable "config" {
   }
 }
 
+variable "engine_ports" {
+  description = "The ports that tasks may call besides 443. By default, those of each base_url in config. Set it if config is known only after apply."
+  type        = set(number)
+  default     = null
+}
+
 variable "secrets" {
   description = "Environment variables, each with the ARN of the Secrets Manager secret that is its value."
   type        = map(string)

@@ -101,6 +101,42 @@ run "a_small_deployment_from_another_registry" {
   }
 }
 
+run "tasks_can_reach_each_engine_in_the_config" {
+  command = plan
+
+  variables {
+    config = <<-END
+      [engines]
+      speaches = { kind = "openai", base_url = 'http://speaches.internal/v1' }
+
+      [engines.kokoro]
+      base_url = "http://10.0.1.5:8880/v1" # It was base_url = "http://10.0.1.5:9000".
+
+      [engines.eleven]
+      base_url = "https://api.example.com"
+    END
+  }
+
+  assert {
+    condition     = [for rule in aws_vpc_security_group_egress_rule.engine : [rule.from_port, rule.to_port]] == [[80, 80], [8880, 8880]]
+    error_message = "Tasks must reach each engine's port, and no other."
+  }
+}
+
+run "engine_ports_replace_those_in_the_config" {
+  command = plan
+
+  variables {
+    config       = "[engines.kokoro]\nbase_url = \"http://10.0.1.5:8880/v1\""
+    engine_ports = [443, 8000]
+  }
+
+  assert {
+    condition     = keys(aws_vpc_security_group_egress_rule.engine) == ["8000"]
+    error_message = "Only the given ports may be opened."
+  }
+}
+
 run "mistakes_are_refused_before_anything_is_made" {
   command = plan
 
