@@ -15,6 +15,10 @@ class StoreError(Exception):
     """The store is down, full, too slow or not ours to use. The message is safe to log."""
 
 
+class UnsuitableStore(StoreError):
+    """The store answers, but does not honour conditional writes. Waiting will not mend it."""
+
+
 @dataclass(frozen=True, slots=True)
 class Entry:
     name: str
@@ -32,8 +36,11 @@ class Blobs(Protocol):
     is a `StoreError`, and no call waits for ever. A write that failed or was cancelled may still land.
     """
 
+    async def connect(self) -> None:
+        """Do now the slow set-up that would otherwise fall on the first call. It sends no request."""
+
     async def prepare(self) -> None:
-        """Do now the slow set-up that would otherwise fall on the first call."""
+        """For a start. It connects, and raises `UnsuitableStore` if `swap` would be unsafe there."""
 
     async def get(self, name: str) -> bytes | None: ...
 

@@ -32,8 +32,11 @@ class FolderBlobs:
         self._readers = Threads("store-read", 4)
         self._writers = Threads("store-write", 8)
 
-    async def prepare(self) -> None:
+    async def connect(self) -> None:
         """A folder needs no set-up, and is made by the first write."""
+
+    async def prepare(self) -> None:
+        """`swap` takes a lock of its own, so there is nothing to check."""
 
     async def get(self, name: str) -> bytes | None:
         return await self.get_start(name, -1)

@@ -25,7 +25,7 @@ class Health:
 
     def __init__(self, blobs: Blobs) -> None:
         self._blobs = blobs
-        self._prepared = False
+        self._connected = False
         self._fault: str | None = None
         self._probing: asyncio.Task[None] | None = None
 
@@ -51,9 +51,9 @@ class Health:
             await asyncio.wait([self._probing])
 
     async def _timed(self, call: Callable[[], Awaitable[T]]) -> T:
-        if not self._prepared:  # Loading boto3 alone can take longer than a read is allowed.
-            await self._blobs.prepare()
-            self._prepared = True
+        if not self._connected:  # Loading boto3 alone can take longer than a read is allowed.
+            await self._blobs.connect()
+            self._connected = True
         try:
             return await within(READ_TIMEOUT, call())
         except TimeoutError:

@@ -1,13 +1,17 @@
 """Blobs as objects in an S3 bucket."""
 
+import asyncio
+import random
 import threading
+import time
 from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from sayonce.store.blobs import Entry, StoreError, checked_name, checked_prefix
+from sayonce.store.blobs import Entry, StoreError, UnsuitableStore, checked_name, checked_prefix
 from sayonce.store.threads import Threads
-from sayonce_edge.records import is_name
+from sayonce_edge.records import ROOT, is_name
 
 if TYPE_CHECKING:
     from mypy_boto3_s3 import S3Client
@@ -18,6 +22,12 @@ T = TypeVar("T")
 _READERS = 16
 _WRITERS = 12
 _LOST_RACE = {"PreconditionFailed", "ConditionalRequestConflict", "NoSuchKey", "404"}
+_CHECK_OBJECT = f"{ROOT}write-check"
+_NO_SUCH_VERSION = f'"{"0" * 32}"'
+_CHECK_SECONDS = 2.0
+# With a call's own 10 s, this keeps a write within the time for which `space.py` holds its room.
+_THROTTLED_SECONDS = 8.0
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 2.0
 
 
 class S3Blobs:
@@ -30,9 +40,22 @@ class S3Blobs:
         self._writers = Threads("store-write", _WRITERS)
         self._connecting = threading.Lock()
         self._client: S3Client | None = None
+        self._honours_conditions: bool | None = None
+
+    async def connect(self) -> None:
+        await self._run(self._readers, "connect to", lambda _: None)
 
     async def prepare(self) -> None:
-        await self._run(self._readers, "connect to", lambda _: None)
+        """A store that is down, slow or read-only shows nothing now. It is checked before the first swap."""
+        await self.connect()
+        try:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_CHECK_SECONDS):
+                    await self._check_conditions()
+        except UnsuitableStore:
+            raise
+        except StoreError:
+            return
 
     async def get(self, name: str) -> bytes | None:
         found = await self.get_versioned(name)
@@ -68,6 +91,7 @@ class S3Blobs:
 
     async def swap(self, name: str, data: bytes, version: str | None) -> bool:
         request = self._object(name)
+        await self._check_conditions()
         return await self._run(self._writers, "write to", lambda s3: _swap(s3, request, data, version))
 
     async def touch(self, uses: Mapping[str, float]) -> None:
@@ -89,15 +113,34 @@ class S3Blobs:
     def _object(self, name: str) -> dict[str, Any]:
         return {"Bucket": self._bucket, "Key": self._prefix + checked_name(name)}
 
+    async def _check_conditions(self) -> None:
+        if self._honours_conditions is None:
+            check = partial(_honours_conditions, request=self._object(_CHECK_OBJECT))
+            self._honours_conditions = await self._run(self._writers, "write to", check)
+        if not self._honours_conditions:
+            raise UnsuitableStore(
+                f"The store at s3://{self._bucket} does not honour If-Match and If-None-Match on writes, so "
+                "one process could undo another's purge or revocation. Use a store that does, or a folder."
+            )
+
     async def _run(self, threads: Threads, verb: str, call: Callable[["S3Client"], T]) -> T:
-        try:
-            return await threads.run(lambda: call(self._connected()))
-        except StoreError:
-            raise
-        except Exception as error:
-            # boto3's errors share no base class, and their messages can quote URLs and signatures.
-            cause = _code(error) or type(error).__name__
-            raise StoreError(f"Cannot {verb} the store at s3://{self._bucket}: {cause}.") from error
+        """A call that the store turns away for its rate had no effect, so it is sent again after a pause.
+
+        R2 allows one write a second to an object, and a purge writes the state twice in less than that.
+        """
+        deadline, pause = time.monotonic() + _THROTTLED_SECONDS, _FIRST_PAUSE
+        while True:
+            try:
+                return await threads.run(lambda: call(self._connected()))
+            except StoreError:
+                raise
+            except Exception as error:
+                if not _is_throttled(error) or time.monotonic() + pause > deadline:
+                    # boto3's errors share no base class, and their messages can quote URLs and signatures.
+                    cause = _code(error) or type(error).__name__
+                    raise StoreError(f"Cannot {verb} the store at s3://{self._bucket}: {cause}.") from error
+            await asyncio.sleep(random.uniform(pause / 2, pause))
+            pause = min(2 * pause, _LONGEST_PAUSE)
 
     def _connected(self) -> "S3Client":
         with self._connecting:
@@ -126,6 +169,17 @@ def _code(error: Exception) -> str | None:
     """S3's own name for an error that it sent."""
     response = getattr(error, "response", None)
     return response.get("Error", {}).get("Code") if isinstance(response, dict) else None
+
+
+def _status(error: Exception) -> int | None:
+    response = getattr(error, "response", None)
+    return response.get("ResponseMetadata", {}).get("HTTPStatusCode") if isinstance(response, dict) else None
+
+
+def _is_throttled(error: Exception) -> bool:
+    """Whether an object is too busy. A reply to HEAD has no body, so there SlowDown is a bare 503."""
+    code = _code(error) or ""
+    return _status(error) == 429 or code.startswith(("SlowDown", "503", "ConditionalRequestConflict"))
 
 
 def _get(s3: "S3Client", request: Mapping[str, Any]) -> tuple[bytes, str] | None:
@@ -157,3 +211,26 @@ def _swap(s3: "S3Client", request: Mapping[str, Any], data: bytes, version: str 
             return False
         raise
     return True
+
+
+def _honours_conditions(s3: "S3Client", request: Mapping[str, Any]) -> bool:
+    """Tries two writes that must both be refused. The object stays, so later starts write nothing."""
+
+    def is_written(**condition: Any) -> bool:
+        try:
+            s3.put_object(Body=b"", **condition, **request)
+        except s3.exceptions.ClientError as error:
+            # A mere conflict with another start's write proves nothing: the object may not be there yet.
+            if _code(error) == "PreconditionFailed":
+                return False
+            raise
+        return True
+
+    try:
+        # The first write may rightly make the object. The same write again must then be refused.
+        overwrites = is_written(IfNoneMatch="*") and is_written(IfNoneMatch="*")
+        return not (overwrites or is_written(IfMatch=_NO_SUCH_VERSION))
+    except s3.exceptions.ClientError as error:
+        if _code(error) == "NotImplemented":
+            return False
+        raise
