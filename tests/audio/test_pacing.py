@@ -1,4 +1,5 @@
 import asyncio
+import os
 import pickle
 import signal
 import threading
@@ -7,7 +8,7 @@ import psutil
 import pytest
 
 from loadtest.simulator import audio_for
-from sayonce.audio import encoding_process
+from sayonce.audio import encoding_process, pacing
 from sayonce.audio.deadlines import EarliestFirst
 from sayonce.audio.encode import Encoder, encode
 from sayonce.audio.pacing import Encoders, PacedEncoder
@@ -160,6 +161,12 @@ async def test_only_a_crowd_starts_a_process_and_only_up_to_the_limit():
     await until(lambda: encoders.processes[0].is_ready)
     held += [PacedEncoder(MP3, 24000, encoders) for _ in range(20)]
     assert [len(process.encoders) for process in encoders.processes] == [20]
+
+
+async def test_a_process_gets_its_share_of_a_busy_host_and_a_core_is_left_to_the_server():
+    _, process = await with_a_process()
+    assert psutil.Process(process.child.pid).nice() == psutil.Process().nice()
+    assert pacing._ENCODERS._max_processes < os.cpu_count()
 
 
 async def test_a_process_forgets_abandoned_replies():

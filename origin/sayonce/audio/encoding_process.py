@@ -3,7 +3,6 @@
 import itertools
 import logging
 import math
-import os
 import pickle
 import signal
 import subprocess
@@ -27,7 +26,6 @@ _READY = b"ready"
 _TICK_SECONDS = 1.0
 _TICKS_TO_START = 60
 _TICKS_TO_ANSWER = 10
-_NICENESS = 10
 
 
 class _Stream(NamedTuple):
@@ -132,9 +130,6 @@ def _serve() -> None:
     # A supervisor may signal every process of a service, and the parent still has replies to finish.
     for each_signal in (signal.SIGINT, signal.SIGTERM):
         signal.signal(each_signal, signal.SIG_IGN)
-    # When cores are short, the event loop must win: every hit and every first sound waits on it.
-    with suppress(OSError):
-        os.nice(_NICENESS)
     encoders: dict[int, Encoder] = {}
     reply = _READY
     while True:

@@ -79,7 +79,10 @@ class Encoders:
 
 
 def _spare_cores() -> int:
-    """One is the event loop's."""
+    """One core is left to the event loop, so that encoders do not hold up hits and first sounds.
+
+    Lowering their priority would do that too, but then any other busy program on the host would starve them.
+    """
     usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     return usable - 1
 
