@@ -1,14 +1,17 @@
 """Why a text hits or misses. Asking changes nothing: no sighting is counted and no engine is called."""
 
+import asyncio
 from dataclasses import replace
 from typing import Any
 
+from sayonce.cache.policy import Keep
 from sayonce.origin import Origin
 from sayonce.replies.job import Job
 from sayonce_edge.access import Access
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.fingerprints import semantic
 from sayonce_edge.gate import judge
+from sayonce_edge.outcome import Source
 from sayonce_edge.speech import SpeechRequest
 from sayonce_edge.text.ipa import to_ipa
 from sayonce_edge.text.repair import repair, repairs
@@ -18,7 +21,7 @@ from sayonce_edge.text.screen import screen, speakable
 async def explain(origin: Origin, speech: SpeechRequest, access: Access) -> dict[str, Any]:
     """A text that the gateway would refuse is explained too, with `refusal` saying why."""
     try:
-        screen(speech.text)
+        await asyncio.to_thread(screen, speech.text)
     except Refusal as refusal:
         nothing: dict[str, Any] = {
             "text": speech.text,
@@ -31,18 +34,23 @@ async def explain(origin: Origin, speech: SpeechRequest, access: Access) -> dict
             nothing["text"] = speech.text[:100]
         return {**nothing, "refusal": refusal.message}
     job = await _job(origin, speech, access)
+    places = []
+    for order in origin.speaker.admit(job, note=False):
+        places.append(await origin.supply.locate(order))
+        await asyncio.sleep(0)  # A clip that is in memory, or is never kept, is located with no wait.
+    return await asyncio.to_thread(_described, speech, job, places)
+
+
+def _described(speech: SpeechRequest, job: Job, places: list[tuple[Source, Keep]]) -> dict[str, Any]:
     language = job.resolved.voicing.language
     repaired = repair(speech.text, language)
     spoken = job.resolved.spoken(repaired)
     verdict = judge(repaired, language, job.planner.known_words)
-    clips = []
-    for order in origin.speaker.admit(job, note=False):
-        source, keep = await origin.supply.locate(order)
-        part = order.part
-        clips.append(
-            {"text": part.text, "key": part.key, "role": part.role, "class": keep, "source": source}
-            | {"ipa": to_ipa(part.text, language), "personal": part.personal}
-        )
+    clips = [
+        {"text": part.text, "key": part.key, "role": part.role, "class": keep, "source": source}
+        | {"ipa": to_ipa(part.text, language), "personal": part.personal}
+        for part, (source, keep) in zip(job.parts, places, strict=True)
+    ]
     return {
         "text": speech.text,
         "repaired": repaired,

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from itertools import product
@@ -31,6 +31,7 @@ from sayonce_edge.voicing import Voicing
 
 # Each of these has text rules of its own. All other languages share the last one's.
 _LANGUAGES = ("mr", "hi", None, "zh", "en")
+_WHOLE_CUTS = frozenset({Choice(Reuse.WHOLE), Choice(Reuse.SENTENCE)})
 _BEYOND_REACH = (
     "the provider's own history",
     "copies that clients have downloaded or exported",
@@ -50,12 +51,16 @@ async def purge(origin: Origin, tenant: str, body: Fields) -> dict[str, Any]:
     await origin.state.refresh()
     beyond = []
     if text is not None:
-        screen(text)
-        searches = [*_by_text(origin, tenant, text), *await _through_templates(origin, tenant, text)]
+        await asyncio.to_thread(screen, text)
+        searches = await asyncio.to_thread(_by_text, origin.state.current, tenant, text)
+        for search in searches:
+            if search.fingerprint:
+                origin.policy.sightings.forget(search.fingerprint)
+        searches += await _through_templates(origin, tenant, text)
         beyond.append("other sentences with the same words in them: use `--containing`")
     elif containing is not None:
-        screen(containing)
-        searches = [_by_words(containing)]
+        await asyncio.to_thread(screen, containing)
+        searches = [await asyncio.to_thread(_by_words, containing)]
         beyond.append("other spellings and scripts of these words")
     elif voice is not None:
         searches = [_by_voice(origin.state.current, voice)]
@@ -79,25 +84,23 @@ def _report(removed: Counter[str], beyond: list[str]) -> dict[str, Any]:
     return {"removed": {pool: removed[pool] for pool in Pool}, "beyond_reach": [*beyond, *_BEYOND_REACH]}
 
 
-def _by_text(origin: Origin, tenant: str, text: str) -> Iterator[Search]:
+def _by_text(state: EdgeState, tenant: str, text: str) -> list[Search]:
     """A text's own clips are found by name. What merely contains them must have its header read."""
-    state = origin.state.current
-    fingerprints = _fingerprints(state, tenant, text, [Choice(Reuse.WHOLE), Choice(Reuse.SENTENCE)])
+    fingerprints = _fingerprints(state, tenant, text, _WHOLE_CUTS)
+    fragments = _fingerprints(state, tenant, text, set(CHOICES) - _WHOLE_CUTS) - fingerprints
     sentences = _sentences(text)
 
     def contains_it(meta: Meta) -> bool:
         made_of = {fingerprint for fingerprint, _ in meta.get("clips", ())}
         return bool(made_of & fingerprints or any(_sentences(each) & sentences for each in _texts(meta)))
 
-    for fingerprint in fingerprints:
-        origin.policy.sightings.forget(fingerprint)
-        yield Search(fingerprint=fingerprint)
-    # Learned fragments outlive the setting that cut them. A published one is a template's own words.
-    for fingerprint in _fingerprints(state, tenant, text, CHOICES) - fingerprints:
-        origin.policy.sightings.forget(fingerprint)
-        yield Search([Pool.LEARNED, Pool.PRIVATE], fingerprint)
-    # In any profile a clip may hold several sentences: a dialogue's, or one with audio effects.
-    yield Search(dooms=contains_it)
+    return [
+        *(Search(fingerprint=each) for each in fingerprints),
+        # Learned fragments outlive the setting that cut them. A published one is a template's own words.
+        *(Search([Pool.LEARNED, Pool.PRIVATE], each) for each in fragments),
+        # In any profile a clip may hold several sentences: a dialogue's, or one with audio effects.
+        Search(dooms=contains_it),
+    ]
 
 
 def _texts(meta: Meta) -> list[str]:

@@ -10,15 +10,23 @@ from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.text.language import canonical
 
 MAX_DEPTH = 16
+MAX_VALUES = 2000
+"""Each value of an unknown field is checked, keyed and written out again, all on the event loop."""
+MAX_DIGITS = 500
+"""Reading or writing a whole number takes time by the square of its length."""
 MAX_NAME_CHARACTERS = 256
 _MAX_QUERY_FIELDS = 64
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-def json_object(body: bytes) -> dict[str, Any]:
+def json_object(body: bytes, max_values: int = MAX_VALUES) -> dict[str, Any]:
     """The body as an object without nulls, which count as absent."""
     try:
-        value = json.loads(body)
+        text = body.decode(json.detect_encoding(body), "surrogatepass")
+        if len(text) > max_values and _count_values(text) > max_values:
+            message = f"The JSON may hold at most {max_values:,} values, nested at most {MAX_DEPTH} deep."
+            raise Refusal(Cause.INVALID_JSON, message)
+        value = _DECODER.decode(text)
     except RecursionError:
         raise _too_deep() from None
     except ValueError as error:
@@ -27,6 +35,23 @@ def json_object(body: bytes) -> dict[str, Any]:
         raise Refusal(Cause.INVALID_JSON, "The body must be a JSON object.")
     cleaned: dict[str, Any] = _cleaned(value, 1)
     return cleaned
+
+
+def _count_values(text: str) -> int:
+    """Counts by the punctuation outside strings, since parsing too many values is itself too slow."""
+    unescaped = text.replace("\\\\", "").replace('\\"', "")
+    outside = '"'.join(unescaped.split('"')[::2])
+    filled = outside.count("[") + outside.count("{") - outside.count("[]") - outside.count("{}")
+    return 1 + filled + outside.count(",")
+
+
+def _whole_number(digits: str) -> int:
+    if len(digits.removeprefix("-")) > MAX_DIGITS:
+        raise Refusal(Cause.INVALID_JSON, f"A number has more than {MAX_DIGITS} digits.")
+    return int(digits)
+
+
+_DECODER = json.JSONDecoder(parse_int=_whole_number)
 
 
 def _too_deep() -> Refusal:

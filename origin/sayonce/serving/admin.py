@@ -1,11 +1,13 @@
 """The routes behind the commands. Each acts for the tenant of the admin key that called it."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends
 from fastapi import Request as Incoming
+from fastapi.responses import Response
 
 from sayonce import purges
 from sayonce.explanation import explain
@@ -14,8 +16,12 @@ from sayonce.serving.signed import SignedRequests
 from sayonce_edge.access import Access, KeyRole
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.fields import Fields, invalid, json_object
+from sayonce_edge.http import json_bytes
 from sayonce_edge.speech import SpeechRequest
 from sayonce_edge.voicing import Voicing
+
+# The largest batch that `sayonce warm` sends holds about 66,000 one-letter values.
+_MAX_VALUES = 80_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +37,7 @@ def admin_calls(signed: SignedRequests) -> Callable[[Incoming], Awaitable[AdminC
         access, body = await signed.read(request.scope, request.receive)
         if access.role is not KeyRole.ADMIN:
             raise Refusal(Cause.FORBIDDEN, "This route needs an admin key.")
-        return AdminCall(access, Fields(json_object(body or b"{}")))
+        return AdminCall(access, Fields(await asyncio.to_thread(json_object, body or b"{}", _MAX_VALUES)))
 
     return admin_call
 
@@ -45,12 +51,17 @@ def routes(origin: Origin, signed: SignedRequests) -> APIRouter:
         return origin.stats.of(call.access.tenant)
 
     @router.post("/explain")
-    async def explanations(call: Annotated[AdminCall, Depends(admin_call)]) -> Any:
+    async def explanations(call: Annotated[AdminCall, Depends(admin_call)]) -> Response:
         voicing = Voicing(call.body.name("voice") or "", language=call.body.language("language"))
         texts = call.body.items("texts") or []
         if not all(isinstance(text, str) for text in texts):
             raise invalid("texts", "a list of strings")
-        return [await explain(origin, SpeechRequest("native", text, voicing), call.access) for text in texts]
+        # One at a time: encoding the whole list is one call, which no other thread can interrupt.
+        encoded = []
+        for text in texts:
+            explanation = await explain(origin, SpeechRequest("native", text, voicing), call.access)
+            encoded.append(await asyncio.to_thread(json_bytes, explanation))
+        return Response(b"[%b]" % b",".join(encoded), media_type="application/json")
 
     @router.post("/purge")
     async def purge(call: Annotated[AdminCall, Depends(admin_call)]) -> Any:
