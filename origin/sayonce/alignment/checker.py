@@ -1,17 +1,27 @@
 """Deciding what may be kept of a take."""
 
 import asyncio
-from collections.abc import Sequence
+from collections import OrderedDict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
-from typing import Protocol
+from typing import Protocol, TypeVar
 
-from sayonce.alignment.cuts import clip_of, quietest
-from sayonce.alignment.engine_timings import reach_the_end
-from sayonce.audio.levels import samples_of, speech_span
+from sayonce.alignment.examination import Examination
+from sayonce.alignment.history import History
+from sayonce.alignment.reference import References
+from sayonce.alignment.sound import Sound
 from sayonce.cache.clip import Clip
 from sayonce.engines.port import Utterance
 from sayonce_edge.timings import Timings
+
+T = TypeVar("T")
+
+_VOICES = 256
+_MOST_WAITING = 200
+_LONGEST_WAIT_SECONDS = 10
+_LONGEST_ALIGNED_MS = 12 * 60 * 1000
+# Measuring a take below both of these holds the event loop for a few milliseconds at most.
+_SMALL_BYTES, _SMALL_CHARACTERS = 1024 * 1024, 1000
 
 
 class FinishedTake(Protocol):
@@ -34,25 +44,64 @@ class Checked:
 
 
 class Checker:
+    """Takes are aligned one at a time. One that cannot get its turn is in doubt."""
+
+    def __init__(self) -> None:
+        self._references = References()
+        self._histories: OrderedDict[str, History] = OrderedDict()
+        self._turn = asyncio.Lock()
+        self._waiting = 0
+
     async def check(self, take: FinishedTake, spans: Sequence[tuple[int, int]], voice: str) -> Checked:
         """`spans` are the clips' characters, in order. `voice` names one voice with its parameters."""
-        return await asyncio.to_thread(_check, take, spans)
+        if len(take.pcm) < 2 or len(take.pcm) % 2:
+            return Checked(take.timings(), False, [None] * len(spans))
+        is_small = len(take.pcm) < _SMALL_BYTES and len(take.utterance.text) < _SMALL_CHARACTERS
+
+        def examine() -> tuple[Examination, bool]:
+            sound = Sound(bytes(take.pcm), take.sample_rate)
+            found = Examination(take.utterance, sound, take.engine_timings(), take.timings(), spans)
+            return found, sound.length <= _LONGEST_ALIGNED_MS and found.needs_alignment
+
+        examination, needs_alignment = await _run(examine, inline=is_small)
+        if not needs_alignment:
+            return await self._decide(examination, voice, inline=is_small)
+        if not await self._take_turn():
+            return Checked(take.timings(), examination.is_timed_to_its_end, [None] * len(spans))
+        try:
+            if reference := await self._references.read(examination.plain, take.utterance.voicing.language):
+                await asyncio.to_thread(examination.align_with, reference)
+            return await self._decide(examination, voice, inline=is_small and len(spans) == 1)
+        finally:
+            self._turn.release()
 
     async def close(self) -> None:
-        pass
+        await self._references.close()
+
+    async def _take_turn(self) -> bool:
+        if self._waiting >= _MOST_WAITING:
+            return False
+        self._waiting += 1
+        try:
+            async with asyncio.timeout(_LONGEST_WAIT_SECONDS):
+                return await self._turn.acquire()
+        except TimeoutError:
+            return False
+        finally:
+            self._waiting -= 1
+
+    async def _decide(self, examination: Examination, voice: str, *, inline: bool) -> Checked:
+        is_whole = examination.judge(self._history(voice))  # Histories change only on the event loop.
+        timings, clips = await _run(lambda: examination.conclude(is_whole), inline=inline)
+        return Checked(timings, is_whole, clips)
+
+    def _history(self, voice: str) -> History:
+        history = self._histories.setdefault(voice, History())
+        self._histories.move_to_end(voice)
+        if len(self._histories) > _VOICES:
+            self._histories.popitem(last=False)
+        return history
 
 
-def _check(take: FinishedTake, spans: Sequence[tuple[int, int]]) -> Checked:
-    pcm, rate, given, timings = bytes(take.pcm), take.sample_rate, take.engine_timings(), take.timings()
-    samples = samples_of(pcm)
-    is_timed = reach_the_end(given, take.utterance.text, len(pcm) * 500 // rate, speech_span(pcm, rate)[1])
-    is_whole = is_timed or not given.text
-    if not is_whole or (len(spans) > 1 and not is_timed):
-        return Checked(timings, is_whole, [None] * len(spans))
-    cuts = [
-        quietest(samples, rate, timings.ends[end - 1], timings.starts[start])
-        for (_, end), (start, _) in pairwise(spans)
-    ]
-    edges = pairwise([0, *cuts, len(samples)])
-    clips = [clip_of(samples, rate, timings, span, *edge) for span, edge in zip(spans, edges, strict=True)]
-    return Checked(timings, True, clips)
+async def _run(work: Callable[[], T], *, inline: bool) -> T:
+    return work() if inline else await asyncio.to_thread(work)

@@ -1,29 +1,70 @@
 """Cutting a take into clips."""
 
+from collections.abc import Sequence
+from itertools import pairwise
+
 import numpy as np
 
-from sayonce.audio.levels import Samples, is_silent
+from sayonce.alignment.boundaries import Window
+from sayonce.alignment.sound import SILENT_DB, Sound
+from sayonce.audio.levels import is_silent
 from sayonce.cache.clip import Clip
+from sayonce_edge.text.durations import plausible_ms
 from sayonce_edge.timings import Timings
+from sayonce_edge.voicing import Voicing
 
-_LEEWAY_MS = 20
 _FADE_MS = 5
+# Moments within 3 dB of the quietest, or under the last bit of a sample, are as quiet as it is.
+_AS_QUIET = 2
 
 
-def quietest(samples: Samples, rate: int, early: int, late: int) -> int:
-    size = _FADE_MS * rate // 1000
-    start = max(early - _LEEWAY_MS, 0) * rate // 1000
-    window = samples[start : (late + _LEEWAY_MS) * rate // 1000].astype(np.float64)
-    if len(window) <= 2 * size:
-        return min(start, len(samples))
-    return start + size + int(np.convolve(window**2, np.ones(2 * size), "valid").argmin())
+def cut(
+    sound: Sound,
+    timings: Timings,
+    spans: Sequence[tuple[int, int]],
+    windows: Sequence[Window | None],
+    voicing: Voicing,
+) -> list[Clip | None]:
+    """`windows` has one entry for each gap between spans. A clip needs the windows on both its sides."""
+    points = [_quietest(sound, window) if window else None for window in windows]
+    edges = pairwise([0, *points, len(sound.samples)])
+    return [
+        None if start is None or end is None else _clip(sound, timings, slice(*span), start, end, voicing)
+        for span, (start, end) in zip(spans, edges, strict=True)
+    ]
 
 
-def clip_of(
-    samples: Samples, rate: int, timings: Timings, span: tuple[int, int], start: int, end: int
-) -> Clip | None:
-    if is_silent(pcm := samples[start:end].tobytes(), rate):
+def _quietest(sound: Sound, window: Window) -> int:
+    """In a stretch of even silence this is the middle, so that each clip gets half."""
+    half = _FADE_MS * sound.rate // 1000
+    start, end = (min(max(time * sound.rate // 1000, 0), len(sound.samples)) for time in window)
+    if end - start <= 2 * half:
+        return (start + end) // 2
+    sums = np.cumsum(sound.samples[start:end].astype(np.int64) ** 2)
+    powers = (sums[2 * half :] - sums[: -2 * half]) / (2 * half)
+    quiet = np.flatnonzero(powers <= powers.min() * _AS_QUIET + 1)
+    return start + half + int(quiet[len(quiet) // 2])
+
+
+def _clip(sound: Sound, timings: Timings, span: slice, start: int, end: int, voicing: Voicing) -> Clip | None:
+    rate = sound.rate
+    its = Timings(timings.text[span], timings.starts[span], timings.ends[span])
+    length = (end - start) * 1000 // rate
+    its = its.moved(-(start * 1000 // rate), 0, length)
+    if (start, end) == (0, len(sound.samples)):
+        return Clip(sound.pcm, rate, its)
+    shortest, longest = plausible_ms(its.text, voicing.language, voicing.speed)
+    if not max(shortest, 4 * _FADE_MS) <= length <= longest:
         return None
-    own = slice(*span)
-    its = Timings(timings.text[own], timings.starts[own], timings.ends[own])
-    return Clip(pcm, rate, its.moved(-start * 1000 // rate, 0, (end - start) * 1000 // rate))
+    samples = sound.samples[start:end].copy()
+    fade = np.sin(np.linspace(0, np.pi / 2, _FADE_MS * rate // 1000)) ** 2
+    if start and not _is_silent_at(sound, start):
+        samples[: len(fade)] = np.rint(samples[: len(fade)] * fade)
+    if end < len(sound.samples) and not _is_silent_at(sound, end):
+        samples[-len(fade) :] = np.rint(samples[-len(fade) :] * fade[::-1])
+    return None if is_silent(pcm := samples.tobytes(), rate) else Clip(pcm, rate, its)
+
+
+def _is_silent_at(sound: Sound, sample: int) -> bool:
+    time = sample * 1000 // sound.rate
+    return bool(sound.between(time - _FADE_MS, time + _FADE_MS).max() <= SILENT_DB)

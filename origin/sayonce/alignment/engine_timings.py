@@ -5,10 +5,11 @@ from sayonce_edge.text.align import retime
 from sayonce_edge.text.durations import spoken_ms
 from sayonce_edge.timings import Timings
 
-LATEST = 1.3
+_LATEST = 1.3
 """Timings can run late. Beyond this multiple of the audio's length, and some slack, audio is missing."""
 _LATE_SLACK_MS = 200
 _END_SLACK_MS = 40
+_SOFT_ENDING_MS = 120
 # No voice says its words in this share of their usual time.
 _FASTEST_SHARE = 0.15
 _SHORTEST_WORD_MS = 100
@@ -44,7 +45,7 @@ def missing_words(timings: Timings, text: str, language: str | None, length: int
         return None
     plain = without_markup(text)
     timed = last_word(plain[: len(timings.text)])
-    if timed and timings.starts[timed[-1]] > length * LATEST + _LATE_SLACK_MS:
+    if timed and timings.starts[timed[-1]] > length * _LATEST + _LATE_SLACK_MS:
         return "shorter than its own timestamps"
     unsaid = spoken_ms("".join(filter(is_letter, plain[len(timings.text) :])), language)
     if unsaid >= _SHORTEST_WORD_MS and abs(length - timings.ends[-1]) < unsaid * _FASTEST_SHARE:
@@ -62,3 +63,9 @@ def reach_the_end(timings: Timings, text: str, length: int, speech_end: int) -> 
     first, last = timings.starts[word[0]], timings.starts[word[-1]]
     # The last letter may be too soft to count as speech, or be given the closing pause too.
     return timings.ends[word[-1]] <= length + _END_SLACK_MS and speech_end > (first + last) // 2 + 10
+
+
+def keep_time(timings: Timings, plain: str, speech_end: int) -> bool:
+    """For timings that reach the end: whether they are not late. A closing silence can hide that they are."""
+    word = last_word(plain)
+    return not word or timings.starts[word[-1]] <= speech_end + _SOFT_ENDING_MS

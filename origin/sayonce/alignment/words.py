@@ -1,13 +1,16 @@
-"""Which characters of a text are sure to be spoken."""
+"""The words of a text, and the gaps between them."""
 
 import re
 import unicodedata
 
 from sayonce_edge.text.characters import HAN
+from sayonce_edge.text.durations import pause_ms
 from sayonce_edge.text.markup import strip_markup
+from sayonce_edge.text.screen import speakable
 
 _BRACKETED = re.compile(r"\[\[[^\[\]]*\]\]|\[[^\[\]]*\]|<[^<>]*>")
 _ONE_CHARACTER_WORD = re.compile(f"[{HAN}]")
+_GAP = re.compile(r"\s+|[，、；：。？！]")
 
 
 def without_markup(text: str) -> str:
@@ -33,3 +36,36 @@ def last_word(plain: str) -> range:
 
 def _continues_a_word(character: str) -> bool:
     return unicodedata.category(character)[0] in "LMN" and not _ONE_CHARACTER_WORD.match(character)
+
+
+def word_count(plain: str) -> int:
+    return len(_ONE_CHARACTER_WORD.sub(" x ", plain).split())
+
+
+def gap_at(plain: str, offset: int) -> range:
+    """The spaces and punctuation on each side of `offset`, between one word and the next."""
+    start = end = offset
+    while start and not sounds(plain[start - 1]):
+        start -= 1
+    while end < len(plain) and not sounds(plain[end]):
+        end += 1
+    return range(start, end)
+
+
+def gaps(plain: str) -> list[range]:
+    """Every gap between two words. The marks inside `don't` and `3.5` are not gaps."""
+    found = dict.fromkeys(gap_at(plain, each.start()) for each in _GAP.finditer(plain))
+    return [gap for gap in found if gap.start and gap.stop < len(plain)]
+
+
+def ends_a_clause(plain: str, gap: range) -> bool:
+    return any(pause_ms(character) for character in plain[gap.start : gap.stop])
+
+
+def ends_a_sentence(plain: str, gap: range) -> bool:
+    return any(pause_ms(character) >= pause_ms(".") for character in plain[gap.start : gap.stop])
+
+
+def sounds(character: str) -> bool:
+    """Whether an engine may say it. That includes symbols and emoji."""
+    return unicodedata.category(character)[0] in "LMNS" or speakable(character)

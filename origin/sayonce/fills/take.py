@@ -8,7 +8,6 @@ from sayonce.audio.levels import frame_size, is_silent, speech_span
 from sayonce.cache.clip import Clip
 from sayonce.engines.port import Chunk, Utterance
 from sayonce_edge.errors import Cause, Refusal
-from sayonce_edge.text.align import retime
 from sayonce_edge.text.durations import estimate_timings, plausible_ms, spoken_ms
 from sayonce_edge.timings import Timings
 
@@ -96,7 +95,8 @@ class Take:
             start, end = speech_span(bytes(self.pcm[: self.size // 2 * 2]), self.sample_rate)
         start = given.ends[-1] if given.text else start
         rest = estimate_timings(self._text[len(given.text) :], self._language, start, end)
-        return retime(Timings.chained([given, rest]), self._text).moved(0, 0, length)
+        whole = Timings.chained([given, rest])
+        return Timings(self._text, _at_most(whole.starts, length), _at_most(whole.ends, length))
 
     def _listen(self, audio: bytes) -> None:
         if self._unheard is None:
@@ -110,6 +110,12 @@ class Take:
 
     def _milliseconds(self, size: int) -> int:
         return size * 500 // self.sample_rate
+
+
+def _at_most(times: tuple[int, ...], latest: int) -> tuple[int, ...]:
+    """For times that are in order."""
+    within = bisect_right(times, latest)
+    return times[:within] + (latest,) * (len(times) - within)
 
 
 def _rejected(problem: str) -> Refusal:

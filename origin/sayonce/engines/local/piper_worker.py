@@ -22,6 +22,8 @@ _MAX_PHONEMES = 400
 _MAX_TIMED_CHARACTERS = 1000
 """Matching phonemes to words is quadratic too."""
 _PAUSES = frozenset(" ,.;:!?")
+_WORD = re.compile(r"\S[^\s，、；：。？！]*[，、；：。？！]*")
+"""Chinese has no spaces, but each of its clauses needs a time of its own."""
 
 
 @lru_cache(maxsize=_LOADED_VOICES)
@@ -78,7 +80,7 @@ def _owners(voice: "PiperVoice", text: str, phonemes: list[str]) -> list[int | N
         return []
     alone = [
         (phoneme, word.start())
-        for word in re.finditer(r"\S+", text)
+        for word in _WORD.finditer(text)
         for sentence in voice.phonemize(word[0])
         for phoneme in (*sentence, " ")
     ]
