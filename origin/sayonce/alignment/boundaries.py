@@ -8,7 +8,7 @@ import numpy as np
 from sayonce.alignment.aligner import Alignment
 from sayonce.alignment.history import sizes_of
 from sayonce.alignment.sound import Sound
-from sayonce.alignment.words import ends_a_clause, ends_a_sentence, gaps
+from sayonce.alignment.words import Gap, ends_a_clause, ends_a_sentence, gaps
 from sayonce_edge.text.durations import estimate_timings
 from sayonce_edge.timings import Timings
 
@@ -31,7 +31,7 @@ _OTHER_PAUSE_MS = 1000
 _BREATH_MS = 100
 
 
-def by_timings(sound: Sound, timings: Timings, gap: range) -> Window:
+def by_timings(sound: Sound, timings: Timings, gap: Gap) -> Window:
     early, late = sorted((timings.ends[gap.start - 1], timings.starts[gap.stop]))
     if not sound.may_be_speech and early < late:
         return early, late
@@ -45,7 +45,7 @@ def has_one_dip(sound: Sound, window: Window) -> bool:
     return bool(dips) and sum(after[0] - before[1] for before, after in pairwise(dips)) < _BREATH_MS
 
 
-def by_alignment(sound: Sound, alignment: Alignment, plain: str, gap: range) -> Window | None:
+def by_alignment(sound: Sound, alignment: Alignment, plain: str, gap: Gap) -> Window | None:
     """The one dip that fits the gap clearly better than any other."""
     columns = alignment.columns_of(gap.start, gap.stop)
     costs = alignment.detours_to(range(columns.start, max(columns.stop, columns.start + 1)))
@@ -68,12 +68,12 @@ def by_alignment(sound: Sound, alignment: Alignment, plain: str, gap: range) -> 
     return dip if is_clear and dip[1] - dip[0] >= _SHORTEST_DIP_MS else None
 
 
-def by_pauses(sound: Sound, plain: str, language: str | None, wanted: Sequence[range]) -> list[Window | None]:
+def by_pauses(sound: Sound, plain: str, language: str | None, wanted: Sequence[Gap]) -> list[Window | None]:
     """For audio that cannot be aligned. A voice may pause after sentences, after clauses or after words.
 
     If it does one of those, it has just so many long pauses, each about where the text would put it.
     """
-    everywhere = sorted({*gaps(plain), *wanted}, key=lambda gap: gap.start)
+    everywhere = sorted({*gaps(plain), *wanted})
     clauses = [gap for gap in everywhere if ends_a_clause(plain, gap)]
     sentences = [gap for gap in clauses if ends_a_sentence(plain, gap)]
     for expected in (everywhere, clauses, sentences, list(wanted)):
@@ -103,7 +103,7 @@ def _longest(pauses: list[Window], count: int) -> list[Window]:
 
 
 def _are_in_place(
-    sound: Sound, plain: str, language: str | None, expected: list[range], pauses: list[Window]
+    sound: Sound, plain: str, language: str | None, expected: list[Gap], pauses: list[Window]
 ) -> bool:
     """Whether the stretches between the pauses are in proportion to their texts, by any one measure."""
     edges = [sound.speech_start, *(time for pause in pauses for time in pause), sound.speech_end]

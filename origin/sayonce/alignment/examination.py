@@ -13,7 +13,7 @@ from sayonce.alignment.history import History, Sample, sizes_of
 from sayonce.alignment.reference import Reference
 from sayonce.alignment.sound import Sound
 from sayonce.alignment.wholeness import has_last_word, whole_by_alignment, whole_by_length
-from sayonce.alignment.words import ends_a_sentence, gap_at, last_word, without_markup
+from sayonce.alignment.words import Gap, ends_a_sentence, gap_at, last_word, without_markup
 from sayonce.cache.clip import Clip
 from sayonce.engines.port import Utterance
 from sayonce_edge.text.durations import estimate_timings
@@ -87,7 +87,7 @@ class Examination:
         clips = cut(self._sound, timings, self._spans, windows, self._voicing)
         return timings, clips if is_whole else [*clips[:-1], None]
 
-    def _timings(self, is_whole: bool, found: Mapping[range, Window]) -> Timings:
+    def _timings(self, is_whole: bool, found: Mapping[Gap, Window]) -> Timings:
         sound, given, text = self._sound, self._given, self._estimate.text
         if self._alignment:
             return replace(self._alignment.timings(sound), text=text)
@@ -128,7 +128,7 @@ class Examination:
         edges = (at for gap in self._gaps if self._has_words_around(gap) for at in (gap.start - 1, gap.stop))
         return all(abs(aligned.starts[at] - self._estimate.starts[at]) <= _AGREEMENT_MS for at in edges)
 
-    def _has_words_around(self, gap: range) -> bool:
+    def _has_words_around(self, gap: Gap) -> bool:
         return gap.start > 0 and gap.stop < len(self.plain)
 
     def _dips_between_sentences(self) -> bool:

@@ -29,8 +29,8 @@ class Sound:
         powers = frame_powers(self.samples, rate) + 1e-3
         self.levels: NDArray[np.float64] = 10 * np.log10(powers / powers.max())
         self._loud = np.flatnonzero(self.levels > SILENT_DB)
-        self.speech_start = round(self._loud[0] * self.frame_ms)
-        self.speech_end = min(round((self._loud[-1] + 1) * self.frame_ms), self.length)
+        self.speech_start: int = round(self._loud[0] * self.frame_ms)
+        self.speech_end: int = min(round((self._loud[-1] + 1) * self.frame_ms), self.length)
 
     def quiet_stretches(self, below: float) -> list[tuple[int, int]]:
         """Where the level is under `below`, with something louder on each side."""

@@ -73,7 +73,7 @@ def has_last_word(
     if runs_on:
         return _pauses_are_late(sound, plain, given, word)
     # The rate of the timed part says when the last word should end.
-    per_character: float = (given.ends[-1] - sound.speech_start) / len(given.text)
+    per_character = (given.ends[-1] - sound.speech_start) / len(given.text)
     return sound.speech_end - sound.speech_start >= per_character * (word.stop - 0.5)
 
 

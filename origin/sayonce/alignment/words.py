@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from typing import NamedTuple
 
 from sayonce_edge.text.characters import HAN
 from sayonce_edge.text.durations import pause_ms
@@ -11,6 +12,13 @@ from sayonce_edge.text.screen import speakable
 _BRACKETED = re.compile(r"\[\[[^\[\]]*\]\]|\[[^\[\]]*\]|<[^<>]*>")
 _ONE_CHARACTER_WORD = re.compile(f"[{HAN}]")
 _GAP = re.compile(r"\s+|[，、；：。？！]")
+
+
+class Gap(NamedTuple):
+    """The spaces and punctuation between one word and the next. In Chinese there may be none."""
+
+    start: int
+    stop: int
 
 
 def without_markup(text: str) -> str:
@@ -42,27 +50,26 @@ def word_count(plain: str) -> int:
     return len(_ONE_CHARACTER_WORD.sub(" x ", plain).split())
 
 
-def gap_at(plain: str, offset: int) -> range:
-    """The spaces and punctuation on each side of `offset`, between one word and the next."""
+def gap_at(plain: str, offset: int) -> Gap:
     start = end = offset
     while start and not sounds(plain[start - 1]):
         start -= 1
     while end < len(plain) and not sounds(plain[end]):
         end += 1
-    return range(start, end)
+    return Gap(start, end)
 
 
-def gaps(plain: str) -> list[range]:
+def gaps(plain: str) -> list[Gap]:
     """Every gap between two words. The marks inside `don't` and `3.5` are not gaps."""
     found = dict.fromkeys(gap_at(plain, each.start()) for each in _GAP.finditer(plain))
     return [gap for gap in found if gap.start and gap.stop < len(plain)]
 
 
-def ends_a_clause(plain: str, gap: range) -> bool:
+def ends_a_clause(plain: str, gap: Gap) -> bool:
     return any(pause_ms(character) for character in plain[gap.start : gap.stop])
 
 
-def ends_a_sentence(plain: str, gap: range) -> bool:
+def ends_a_sentence(plain: str, gap: Gap) -> bool:
     return any(pause_ms(character) >= pause_ms(".") for character in plain[gap.start : gap.stop])
 
 
