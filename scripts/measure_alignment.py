@@ -21,7 +21,7 @@ from statistics import median
 import numpy as np
 
 from sayonce.alignment.checker import Checked, Checker
-from sayonce.alignment.words import gap_at, gaps, last_word
+from sayonce.alignment.words import ends_a_clause, gap_at, gaps, last_word
 from sayonce.audio.levels import frame_powers, samples_of, speech_bounds
 from sayonce.engines.espeak import EspeakSettings
 from sayonce.engines.piper import PiperSettings
@@ -127,6 +127,20 @@ class Trial:
             self.counts["last sentence lost: caught"].append(not checked.is_whole)
             self.counts["  clips kept with a wrong cut"] += self.wrong_clips(heard, checked)
 
+    async def between_words(self, heard: Recording) -> None:
+        """One cut in the middle of a sentence, as a template needs."""
+        inside = [gap for gap in gaps(heard.text) if not ends_a_clause(heard.text, gap)]
+        if len(heard.sentences) > 1 or not inside:
+            return
+        gap = inside[len(inside) // 2]
+        halves = replace(heard, sentences=[heard.text[: gap.stop - 1], heard.text[gap.stop :]])
+        first, _ = (await self.check(halves)).clips
+        self.counts["cuts between words kept"].append(first is not None)
+        if first:
+            cut = len(first.pcm) * 500 // heard.rate
+            error = max(heard.timings.ends[gap.start - 1] - cut, cut - heard.timings.starts[gap.stop], 0)
+            self.figures["ms of error at such a cut"].append(error)
+
     async def timed(self, heard: Recording) -> None:
         given = heard.timings
         checked = await self.check(heard, given)
@@ -162,9 +176,9 @@ class Trial:
 
     def report(self) -> None:
         for name, results in self.counts.items():
-            print(f"{name:36}{sum(results):5} of {len(results):<5}{sum(results) / max(len(results), 1):7.1%}")
+            print(f"{name:40}{sum(results):5} of {len(results):<5}{sum(results) / max(len(results), 1):7.1%}")
         for name, values in self.figures.items():
-            print(f"{name:36} median {median(values):.0f}, P90 {np.percentile(values, 90):.0f}")
+            print(f"{name:40} median {median(values):.0f}, P90 {np.percentile(values, 90):.0f}")
 
 
 def sentences_in(path: Path) -> list[str]:
@@ -205,6 +219,7 @@ async def measure(recordings: list[Recording]) -> None:
         for heard in recordings:
             await trial.hidden(heard)
             if heard.timings.text:
+                await trial.between_words(heard)
                 await trial.timed(heard)
     finally:
         await trial.checker.close()

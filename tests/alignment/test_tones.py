@@ -5,6 +5,7 @@ import pytest
 
 from sayonce_edge.errors import Refusal
 from sayonce_edge.timings import Timings
+from sayonce_edge.voicing import Voicing
 from tests.support.takes import (
     even_timings,
     gapless,
@@ -196,3 +197,12 @@ async def test_pauses_that_do_not_match_the_text_cut_nothing(checker, audio):
 async def test_bad_audio_is_in_doubt_and_raises_nothing(checker, pcm):
     checked = await checker.check(take_of(" ".join(RUN), pcm), spans_of(RUN), "v")
     assert (checked.is_whole, checked.clips) == (False, [None] * 4)
+
+
+@pytest.mark.parametrize(("timed", "is_cut"), [(0, False), (8, False), (99, True)])
+async def test_a_kept_clip_is_never_cut_by_estimated_timings(checker, timed, is_cut):
+    pieces = ["Your table is", "number nine", "by the window."]
+    take = take_of(text := " ".join(pieces), gapless(text), even_timings(text[:timed]))
+    (whole,) = (await checker.check(take, [(0, len(text))], "v")).clips
+    clips = await checker.cut(whole, spans_of(pieces), Voicing("v"))
+    assert [clip and clip.timings.text for clip in clips] == (pieces if is_cut else [None] * 3)

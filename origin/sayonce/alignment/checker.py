@@ -6,20 +6,21 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
-from sayonce.alignment.examination import Examination
+from sayonce.alignment.engine_timings import ends_in_an_estimate
+from sayonce.alignment.examination import AlignedClip, Examination
 from sayonce.alignment.history import History
 from sayonce.alignment.reference import References
 from sayonce.alignment.sound import Sound
 from sayonce.cache.clip import Clip
 from sayonce.engines.port import Utterance
 from sayonce_edge.timings import Timings
+from sayonce_edge.voicing import Voicing
 
 T = TypeVar("T")
 
 _VOICES = 256
 _MOST_WAITING = 200
 _LONGEST_WAIT_SECONDS = 10
-_LONGEST_ALIGNED_MS = 12 * 60 * 1000
 # Measuring a take below both of these holds the event loop for a few milliseconds at most.
 _SMALL_BYTES, _SMALL_CHARACTERS = 1024 * 1024, 1000
 
@@ -56,44 +57,57 @@ class Checker:
         """`spans` are the clips' characters, in order. `voice` names one voice with its parameters."""
         if len(take.pcm) < 2 or len(take.pcm) % 2:
             return Checked(take.timings(), False, [None] * len(spans))
-        is_small = len(take.pcm) < _SMALL_BYTES and len(take.utterance.text) < _SMALL_CHARACTERS
 
-        def examine() -> tuple[Examination, bool]:
+        def examine() -> Examination:
             sound = Sound(bytes(take.pcm), take.sample_rate)
-            found = Examination(take.utterance, sound, take.engine_timings(), take.timings(), spans)
-            return found, sound.length <= _LONGEST_ALIGNED_MS and found.needs_alignment
+            return Examination(take.utterance, sound, take.engine_timings(), take.timings(), spans)
 
-        examination, needs_alignment = await _run(examine, inline=is_small)
-        if not needs_alignment:
-            return await self._decide(examination, voice, inline=is_small)
-        if not await self._take_turn():
-            return Checked(take.timings(), examination.is_timed_to_its_end, [None] * len(spans))
-        try:
-            if reference := await self._references.read(examination.plain, take.utterance.voicing.language):
-                await asyncio.to_thread(examination.align_with, reference)
-            return await self._decide(examination, voice, inline=is_small and len(spans) == 1)
-        finally:
-            self._turn.release()
+        is_small = len(take.pcm) < _SMALL_BYTES and len(take.utterance.text) < _SMALL_CHARACTERS
+        examination = await _run(examine, inline=is_small)
+        if examination.needs_alignment and not await self._align(examination):
+            return Checked(take.timings(), False, [None] * len(spans))
+        is_whole = examination.judge(self._history(voice))  # Histories change only on the event loop.
+        is_quick = is_small and not (examination.needs_alignment and len(spans) > 1)
+        timings, clips = await _run(lambda: examination.conclude(is_whole), inline=is_quick)
+        return Checked(timings, is_whole, clips)
+
+    async def cut(self, clip: Clip, spans: Sequence[tuple[int, int]], voicing: Voicing) -> list[Clip | None]:
+        """Cuts a clip, which is known to be whole, as `check` cuts a take."""
+
+        def examine() -> Examination:
+            sound, timings = Sound(clip.pcm, clip.sample_rate), clip.timings
+            # Timings that we made ourselves do not say which of their boundaries are in doubt.
+            is_ours = isinstance(clip, AlignedClip) or ends_in_an_estimate(timings, voicing.language)
+            given = Timings("", (), ()) if is_ours else timings
+            return Examination(Utterance(timings.text, voicing), sound, given, timings, spans)
+
+        examination = await asyncio.to_thread(examine)
+        if examination.needs_alignment and not await self._align(examination):
+            return [None] * len(spans)
+        _, clips = await asyncio.to_thread(examination.conclude, True)
+        return clips
 
     async def close(self) -> None:
         await self._references.close()
 
-    async def _take_turn(self) -> bool:
+    async def _align(self, examination: Examination) -> bool:
+        """False if its turn did not come."""
         if self._waiting >= _MOST_WAITING:
             return False
         self._waiting += 1
         try:
             async with asyncio.timeout(_LONGEST_WAIT_SECONDS):
-                return await self._turn.acquire()
+                await self._turn.acquire()
         except TimeoutError:
             return False
         finally:
             self._waiting -= 1
-
-    async def _decide(self, examination: Examination, voice: str, *, inline: bool) -> Checked:
-        is_whole = examination.judge(self._history(voice))  # Histories change only on the event loop.
-        timings, clips = await _run(lambda: examination.conclude(is_whole), inline=inline)
-        return Checked(timings, is_whole, clips)
+        try:
+            if reference := await self._references.read(examination.plain, examination.voicing.language):
+                await asyncio.to_thread(examination.align_with, reference)
+        finally:
+            self._turn.release()
+        return True
 
     def _history(self, voice: str) -> History:
         history = self._histories.setdefault(voice, History())

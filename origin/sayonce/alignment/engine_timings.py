@@ -1,14 +1,15 @@
 """What an engine's own timings say about its audio."""
 
-from sayonce.alignment.words import is_letter, last_word, without_markup
+from sayonce.alignment.words import gaps, is_letter, last_word, without_markup
 from sayonce_edge.text.align import retime
-from sayonce_edge.text.durations import spoken_ms
+from sayonce_edge.text.durations import estimate_timings, spoken_ms
 from sayonce_edge.timings import Timings
 
 _LATEST = 1.3
 """Timings can run late. Beyond this multiple of the audio's length, and some slack, audio is missing."""
 _LATE_SLACK_MS = 200
 _END_SLACK_MS = 40
+_SQUEEZED_MS = 20
 _SOFT_ENDING_MS = 120
 # No voice says its words in this share of their usual time.
 _FASTEST_SHARE = 0.15
@@ -61,8 +62,17 @@ def reach_the_end(timings: Timings, text: str, length: int, speech_end: int) -> 
     if not word:
         return True
     first, last = timings.starts[word[0]], timings.starts[word[-1]]
+    if timings.ends[word[-1]] - first < _SQUEEZED_MS:
+        return False
     # The last letter may be too soft to count as speech, or be given the closing pause too.
     return timings.ends[word[-1]] <= length + _END_SLACK_MS and speech_end > (first + last) // 2 + 10
+
+
+def ends_in_an_estimate(timings: Timings, language: str | None) -> bool:
+    """Whether a clip's last words were timed by the duration table. A cut by that could fall in a word."""
+    start = [0, 0, *(gap.stop for gap in gaps(without_markup(timings.text)))][-2]
+    tail = estimate_timings(timings.text[start:], language, timings.starts[start], timings.ends[-1])
+    return all(abs(ours - its) <= 2 for ours, its in zip(tail.starts, timings.starts[start:], strict=True))
 
 
 def keep_time(timings: Timings, plain: str, speech_end: int) -> bool:

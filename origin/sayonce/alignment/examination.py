@@ -20,6 +20,13 @@ from sayonce_edge.text.durations import estimate_timings
 from sayonce_edge.timings import Timings
 
 _AGREEMENT_MS = 100
+_LONGEST_ALIGNED_MS = 12 * 60 * 1000
+
+
+class AlignedClip(Clip):
+    """A clip whose timings came from alignment, and not from its engine."""
+
+    __slots__ = ()
 
 
 class Examination:
@@ -33,7 +40,7 @@ class Examination:
     ) -> None:
         """`given` is what the engine timed. `estimate` is for the whole text, and includes that."""
         self.plain = without_markup(utterance.text)
-        self._voicing = utterance.voicing
+        self.voicing = utterance.voicing
         self._sound = sound
         self._given = given
         self._estimate = estimate
@@ -41,16 +48,16 @@ class Examination:
         self._gaps = [gap_at(self.plain, start) for start, _ in spans[1:]]
         self._alignment: Alignment | None = None
         self._sample = Sample(
-            sizes_of(self.plain, self._voicing.language), sound.speaking_time, sound.ends_abruptly
+            sizes_of(self.plain, self.voicing.language), sound.speaking_time, sound.ends_abruptly
         )
-        self.is_timed_to_its_end = reach_the_end(given, utterance.text, sound.length, sound.speech_end)
-        self._is_well_timed = self.is_timed_to_its_end and keep_time(given, self.plain, sound.speech_end)
-
-    @property
-    def needs_alignment(self) -> bool:
-        if self._is_well_timed and not self._gaps:
-            return False
-        return self._sound.may_be_speech and not (self._is_well_timed and self._dips_between_sentences())
+        self._is_timed_to_its_end = reach_the_end(given, utterance.text, sound.length, sound.speech_end)
+        self._is_well_timed = self._is_timed_to_its_end and keep_time(given, self.plain, sound.speech_end)
+        self.needs_alignment = (
+            not (self._is_well_timed and not self._gaps)
+            and sound.length <= _LONGEST_ALIGNED_MS
+            and sound.may_be_speech
+            and not (self._is_well_timed and self._dips_between_sentences())
+        )
 
     def align_with(self, reference: Reference) -> None:
         if not (alignment := align(self._sound, reference)):
@@ -64,14 +71,14 @@ class Examination:
     def judge(self, history: History) -> bool:
         """Whether the take is whole. The voice's history learns from it."""
         sample, alignment = self._sample, self._alignment
-        if self.is_timed_to_its_end:
+        if self._is_timed_to_its_end:
             is_whole = True
         elif self._given.text and last_word(self.plain):
             is_whole = has_last_word(self._sound, self.plain, self._given, alignment, sample, history)
         elif alignment:
             last_span = alignment.columns_of(self._spans[-1][0] if self._spans else 0, len(self.plain))
             is_whole = whole_by_alignment(alignment, sample, history, last_span)
-        elif not (is_whole := whole_by_length(sample, history, self._voicing.speed)):
+        elif not (is_whole := whole_by_length(sample, history, self.voicing.speed)):
             history.add_short(sample)
         if is_whole:
             history.add_whole(sample)
@@ -84,7 +91,9 @@ class Examination:
         windows = self._windows()
         found = {gap: window for gap, window in zip(self._gaps, windows, strict=True) if window}
         timings = self._timings(is_whole, found)
-        clips = cut(self._sound, timings, self._spans, windows, self._voicing)
+        clips = cut(self._sound, timings, self._spans, windows, self.voicing)
+        if self._alignment:
+            clips = [clip and AlignedClip(clip.pcm, clip.sample_rate, clip.timings) for clip in clips]
         return timings, clips if is_whole else [*clips[:-1], None]
 
     def _timings(self, is_whole: bool, found: Mapping[Gap, Window]) -> Timings:
@@ -102,7 +111,7 @@ class Examination:
         texts = (text[start:end] for start, end in pairwise([0, *(gap.stop for gap in found), len(text)]))
         times = [sound.speech_start, *chain.from_iterable(found.values()), sound.speech_end]
         return Timings.chained(
-            estimate_timings(each, self._voicing.language, start, end)
+            estimate_timings(each, self.voicing.language, start, end)
             for each, start, end in zip(texts, times[::2], times[1::2], strict=True)
         )
 
@@ -122,7 +131,7 @@ class Examination:
             ]
         if self._is_well_timed:
             return [boundaries.by_timings(sound, self._estimate, gap) for gap in gaps]
-        return boundaries.by_pauses(sound, plain, self._voicing.language, gaps)
+        return boundaries.by_pauses(sound, plain, self.voicing.language, gaps)
 
     def _confirms_timings(self, aligned: Timings) -> bool:
         edges = (at for gap in self._gaps if self._has_words_around(gap) for at in (gap.start - 1, gap.stop))
