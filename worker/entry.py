@@ -25,7 +25,7 @@ from sayonce_edge.remote.platform import Unreachable
 from sayonce_edge.remote.settings import VARIABLES, Misconfigured, Settings
 from sayonce_edge.sockets.buffered import BufferedSocket
 from sayonce_edge.sockets.handshake import Serve
-from sayonce_edge.sockets.port import Closed
+from sayonce_edge.sockets.port import CloseCode, Closed, Socket
 
 log = logging.getLogger(__name__)
 
@@ -142,6 +142,18 @@ class _Cloudflare:
         content_type = response.headers.get("content-type") or "application/octet-stream"
         return Response(response.status, {"content-type": content_type}, chunks(), close)
 
+    async def connect(self, url: str, headers: Mapping[str, str]) -> Socket:
+        options = {"headers": {**headers, "upgrade": "websocket"}, "redirect": "manual"}
+        try:
+            response = await js.fetch(url, _object(options))
+            if response.webSocket:
+                return _accepted(response.webSocket)
+            if response.body:
+                await response.body.cancel()
+        except JsException as error:
+            raise Unreachable(error.message) from None
+        raise Unreachable(f"it answered {response.status}.")
+
     def later(self, work: Coroutine[Any, Any, None]) -> None:
         _later(work)
 
@@ -222,16 +234,37 @@ async def _pump(response: Response, writer: Any) -> None:
 def _upgraded(serve: Serve) -> Any:
     """The socket's tasks all belong to the request that opened it, which lasts as long as the socket."""
     client, server = js.Object.values(js.WebSocketPair.new())
+    socket = _accepted(server)
+
+    async def run() -> None:
+        try:
+            await serve(socket)
+        finally:
+            await socket.close(CloseCode.INTERNAL, "")
+
+    _later(run())
+    return js.Response.new(None, status=101, webSocket=client)
+
+
+def _accepted(end: Any) -> BufferedSocket:
+    """It must be closed, to free its listener. Only the first close counts."""
+    is_closed = False
 
     def send(text: str) -> None:
         try:
-            server.send(text)
+            end.send(text)
         except JsException:
             raise Closed from None
 
     def close(code: int, reason: str) -> None:
-        with suppress(JsException):
-            server.close(code, reason)
+        nonlocal is_closed
+        if not is_closed:
+            is_closed = True
+            with suppress(JsException):
+                end.close(code, reason)
+            for event in _SOCKET_EVENTS:
+                end.removeEventListener(event, listener)
+            listener.destroy()
 
     def hear(event: Any) -> None:
         if event.type != "message":
@@ -239,18 +272,9 @@ def _upgraded(serve: Serve) -> Any:
         else:
             socket.arrived(event.data.encode() if isinstance(event.data, str) else event.data.to_bytes())
 
-    async def run() -> None:
-        try:
-            await serve(socket)
-        finally:
-            for event in _SOCKET_EVENTS:
-                server.removeEventListener(event, listener)
-            listener.destroy()
-
-    socket, listener = BufferedSocket(send, lambda: server.bufferedAmount, close), create_proxy(hear)
+    socket, listener = BufferedSocket(send, lambda: end.bufferedAmount, close), create_proxy(hear)
     for event in _SOCKET_EVENTS:
-        server.addEventListener(event, listener)
-    server.binaryType = "arraybuffer"
-    server.accept()
-    _later(run())
-    return js.Response.new(None, status=101, webSocket=client)
+        end.addEventListener(event, listener)
+    end.binaryType = "arraybuffer"
+    end.accept()
+    return socket

@@ -10,12 +10,12 @@ from types import SimpleNamespace
 import pytest
 import pytest_asyncio
 
-from loadtest.simulator import Simulator
+from loadtest.simulator.sockets import SocketSimulator
 from loadtest.simulator.speech import MS_PER_CHARACTER
 from sayonce_edge.text.split import split
 from tests.frameworks.recipes import RECIPES, names, settings
 from tests.support.environments import environment
-from tests.support.gateway import SECRET, key_for, running
+from tests.support.gateway import SECRET, key_for, merged, running
 from tests.support.process import sayonce
 
 pytestmark = [
@@ -80,7 +80,7 @@ async def site(tmp_path_factory):
     folder = tmp_path_factory.mktemp("site")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SAYONCE_SECRET", SECRET)
-        async with Simulator() as sim, running(settings(sim.url, folder / "store")) as gateway:
+        async with SocketSimulator() as sim, running(settings(sim.url, folder / "store")) as gateway:
 
             async def command(*arguments, tenant):
                 key = {"SAYONCE_KEY": key_for("admin", tenant)}
@@ -155,6 +155,19 @@ async def test_a_change_of_speed_does_not_cut_off_the_turn_before_it(agent, site
     await agent(recipe, given, ENGLISH, changes_speed=True)
 
 
+@pytest.mark.parametrize("client", [each for each in CLIENTS if each not in OVER_HTTP])
+async def test_in_observe_mode_a_conversation_is_the_providers_own_socket(agent, site, client):
+    site.sim.calls.clear()
+    site.sim.connections.clear()
+    observing = merged(settings(site.sim.url, site.folder / "observed"), {"defaults": {"mode": "observe"}})
+    async with running(observing) as gateway:
+        await agent(RECIPES[client], names(gateway.url, key_for()), ENGLISH)
+        counted = gateway.origin.stats.of("default")["characters"]
+    assert (bool(site.sim.connections), site.sim.calls) == (True, [])
+    assert "sayonce_" not in repr(site.sim.connections)
+    assert counted["observed"] == sum(len(each.strip()) for text in ENGLISH for each in split(text, "en"))
+
+
 async def test_stats_name_the_parameter_behind_near_misses(agent, site):
     given, recipe = names(site.url, key_for(tenant="near")), RECIPES["LiveKit: Sarvam"]
     for each in (recipe, recipe.replace('target_language_code="mr-IN",', "")):
@@ -164,7 +177,7 @@ async def test_stats_name_the_parameter_behind_near_misses(agent, site):
 
 @pytest.mark.parametrize("client", ["Pipecat: failing over", "LiveKit: failing over"])
 async def test_an_agent_fails_over_when_sayonce_is_down(agent, site, client):
-    """The running gateway stands in for the provider, since the simulator has no sockets."""
+    """The running gateway stands in for the provider."""
     site.sim.calls.clear()
     with socket.socket() as unanswered:
         unanswered.bind(("127.0.0.1", 0))

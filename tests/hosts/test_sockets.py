@@ -15,6 +15,7 @@ from tests.support.worker import CONTRACT
 
 pytestmark = CONTRACT
 ONE, TWO = "Welcome to the bank.", "How can I help you today?"
+OBSERVED = SINGLE.replace(VOICE, "watched")
 
 
 async def test_sockets_and_http_share_clips(host):
@@ -117,3 +118,55 @@ async def test_a_client_that_stops_reading_holds_up_only_itself(host):
         assert len(host.sim.calls) < len(texts)
         client.connection.transport.resume_reading()
         assert (await client.ended("a")).text.split() == " ".join(texts).split()
+
+
+async def test_an_observed_socket_is_the_providers_own(host):
+    for _ in range(2):
+        heard = await streamed(host.url, f"{ONE} ", TWO, path=OBSERVED, headers=host.key())
+    connection = host.sim.connections[-1]
+    assert (heard.messages, heard.audio) == (connection.sent, audio_for(f"{ONE} {TWO}", "voice3"))
+    assert [each["text"] for each in connection.received] == [" ", f"{ONE} ", TWO, ""]
+    assert (await host.admin("stats"))["characters"]["would_cache"] >= len(ONE)
+    assert not host.sim.calls
+
+
+async def test_an_observed_socket_that_the_provider_refuses_is_one_call(host):
+    host.sim.refuses_sockets = 404
+    heard = await streamed(host.url, f"{ONE} ", TWO, path=OBSERVED, headers=host.key())
+    assert (heard.is_final, [call.text for call in host.sim.calls]) == (True, [f"{ONE} {TWO}"])
+
+
+async def test_a_relay_holds_back_the_provider_for_a_client_that_is_behind(host):
+    async with socket_to(host.url, OBSERVED, host.key()) as client:
+        client.stop_reading()
+        await until(lambda: host.sim.connections)
+        connection = host.sim.connections[0]
+
+        async def flood():
+            for index in range(400):
+                await connection.send({"index": index, "audio": "A" * 100_000})
+            await connection.socket.close()
+
+        flooding = asyncio.create_task(flood())
+        await until(lambda: connection.transport.get_write_buffer_size())
+        for text in (ONE, TWO):
+            assert (await streamed(host.url, text, headers=host.key())).is_final
+        assert len(connection.sent) < 400
+        client.connection.transport.resume_reading()
+        assert await client.closed() == 1000
+        await flooding
+    assert [each["index"] for each in client.heard().messages] == list(range(400))
+
+
+async def test_a_client_that_leaves_a_relay_closes_the_providers_socket(host):
+    async with socket_to(host.url, OBSERVED, host.key()):
+        await until(lambda: host.sim.connections)
+    await until(lambda: not host.sim.connections[0].is_open)
+
+
+async def test_a_relay_that_loses_its_origin_says_so(worker):
+    async with socket_to(worker.url, OBSERVED, worker.key()) as client:
+        await client.send(text=ONE, flush=True)
+        await client.until(lambda: client.heard().audio)
+        worker.origin.switch(None)
+        assert (await client.closed(), client.heard().error) == (1011, "unavailable")

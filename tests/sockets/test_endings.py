@@ -14,7 +14,7 @@ from loadtest.simulator.script import Fault
 from loadtest.simulator.speech import audio_for
 from sayonce.serving import asgi
 from sayonce_edge.sockets import session
-from sayonce_edge.sockets.context import Context
+from sayonce_edge.sockets.context import MAX_CONTEXTS, Context
 from sayonce_edge.speaking import Spoken
 from tests.support.gateway import SHARED, VOICE, until
 from tests.support.sockets import DIALOGUE, MULTI, SINGLE, says, socket_to, streamed
@@ -253,9 +253,9 @@ async def test_five_hundred_sockets_at_once(gateway, sim):
 
 async def test_contexts_and_unspoken_text_are_bounded(gateway):
     async with socket_to(gateway.url, MULTI) as client:
-        for index in range(session.MAX_CONTEXTS + 1):
+        for index in range(MAX_CONTEXTS + 1):
             await client.send(context_id=f"c{index}", text="a" * 1000)
-        assert (await client.ended(f"c{session.MAX_CONTEXTS}")).error == "rate_limited"
+        assert (await client.ended(f"c{MAX_CONTEXTS}")).error == "rate_limited"
         await client.send(context_id="c0", text="a" * 9000)
         assert (await client.ended("c0")).error == "text_too_long"
         await client.turn("spared", ONE)

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 import httpx
 import pytest
 
-from loadtest.simulator import Simulator
+from loadtest.simulator.sockets import SocketSimulator
 from sayonce_edge.access import Access
 from sayonce_edge.dialects.native import speech_from
 from sayonce_edge.fields import Fields
@@ -90,6 +90,8 @@ class Host:
     async def begin(self):
         self.tenant = f"t{secrets.token_hex(4)}"
         self.sim.calls.clear()
+        self.sim.connections.clear()
+        self.sim.refuses_sockets = None
         self.sim.recover()
         self.store.heads.clear()
 
@@ -204,12 +206,13 @@ async def deployed():
         environment()
     except ToolError as error:
         pytest.skip(str(error))
-    async with Simulator(api_key=PROVIDER_KEY) as sim:
+    async with SocketSimulator(api_key=PROVIDER_KEY) as sim:
         sections = {
             "engines": {"eleven": {"kind": "elevenlabs", "base_url": sim.url, "api_key_env": "PROVIDER_KEY"}},
             "voices": {
                 "asha": {"engine": "eleven", "voice": VOICE},
                 "mira": {"engine": "eleven", "voice": "voice2", "language": "mr", "gate": "refuse"},
+                "watched": {"engine": "eleven", "voice": "voice3", "mode": "observe"},
             },
         }
         provider = {"PROVIDER_KEY": PROVIDER_KEY}

@@ -33,7 +33,7 @@ from sayonce_edge.urls import (
     Links,
     speech_in_url,
 )
-from sayonce_edge.wire import LINKS_PATH, OriginClient
+from sayonce_edge.wire import LINKS_PATH, EdgeSignatures, OriginClient
 
 _ADMIN_PATH = re.compile(r"/v1/admin/[a-z-]+")
 _READING = ("GET", "HEAD")
@@ -58,6 +58,7 @@ class Edge:
         self._guard = guard
         self._origin = OriginClient(ports.origin, secret, ports.clock)
         self._speaking = Speaking(ports, self._origin)
+        self._for_sockets = Services(ports, guard, self._speaking, EdgeSignatures(secret))
         self._links = Links(secret)
         self._tickets = Tickets()
 
@@ -100,7 +101,7 @@ class Edge:
 
     async def open_socket(self, request: Request) -> Serve:
         """For a WebSocket's handshake. Raises a `Refusal` to turn it down."""
-        return await handshake(Services(self._ports, self._guard, self._speaking), request)
+        return await handshake(self._for_sockets, request)
 
     async def _keyless(self, request: Request, state: EdgeState) -> Response | None:
         if request.path == "/readyz":

@@ -9,6 +9,7 @@ from sayonce_edge.http import Request, Response
 from sayonce_edge.memory import MemoryBudget
 from sayonce_edge.outcome import Outcome
 from sayonce_edge.rendition import MAX_GATHERED_BYTES, Rendition
+from sayonce_edge.sockets.port import Socket
 from sayonce_edge.state import EdgeState
 
 
@@ -37,3 +38,5 @@ class Ports:
     clock: Callable[[], float] = time.time
     max_held_bytes: int = MAX_GATHERED_BYTES
     """The most of one reply that the host can hold in memory."""
+    origin_socket: Callable[[Request], Awaitable[Socket]] | None = None
+    """Opens a WebSocket to the origin, or raises a `Refusal`. Without it, no socket is relayed."""

@@ -9,7 +9,7 @@ import hashlib
 import json
 import struct
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from sayonce_edge.access import Access
@@ -18,10 +18,12 @@ from sayonce_edge.http import Request, Response, json_bytes
 from sayonce_edge.outcome import Fallback, Outcome, Result, Source
 from sayonce_edge.revive import revive
 from sayonce_edge.signing import Signer, b64, unb64
+from sayonce_edge.sockets.link import Dial
 from sayonce_edge.timings import Piece, Timings
 
 SPEECH_PATH = "/origin/speech"
 LINKS_PATH = "/origin/links"
+SOCKET_PATH = "/origin/socket"
 END = b"E\0\0\0\0"
 _PREFIX = struct.Struct(">cI")
 _MAX_CLOCK_SKEW = 300
@@ -49,6 +51,17 @@ class EdgeSignatures:
         if abs(now - signed_at) > _MAX_CLOCK_SKEW:
             raise Refusal(Cause.UNAUTHORIZED, "The edge's signature is out of date. Check both clocks.")
         return Access.from_json(access)
+
+    def signed_dial(self, dial: Dial, access: Access, now: float) -> Request:
+        """A WebSocket's handshake has no body, so a header carries what is signed in its place."""
+        order = b64(json_bytes(asdict(dial)))
+        signature = self.signed("GET", SOCKET_PATH, order.encode(), access, now).headers["sayonce-edge"]
+        return Request("GET", SOCKET_PATH, headers={"sayonce-edge": signature, "sayonce-dial": order})
+
+    def dialler(self, request: Request, now: float) -> tuple[Access, Dial]:
+        order = request.headers.get("sayonce-dial", "")
+        access = self.caller(replace(request, body=order.encode()), now)
+        return access, revive(Dial, json.loads(unb64(order)))
 
 
 class OriginClient:

@@ -17,17 +17,20 @@ from sayonce.replies.reply import Reply
 from sayonce.serving import admin, console, counts, links, publishing
 from sayonce.serving.asgi import answer
 from sayonce.serving.signed import SignedRequests
+from sayonce.serving.socket_relay import SocketRelays
+from sayonce.serving.sockets import SocketRoute
 from sayonce.store.blobs import StoreError
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.http import Response
 from sayonce_edge.speech import SpeechRequest
-from sayonce_edge.wire import END, SPEECH_PATH, frame, refusal_json
+from sayonce_edge.wire import END, SOCKET_PATH, SPEECH_PATH, frame, refusal_json
 
 
 def create_app(origin: Origin, secret: str) -> FastAPI:
     app = FastAPI(openapi_url=None)
     signed = SignedRequests(secret, origin.clock)
     app.router.add_route(SPEECH_PATH, _SpeechRoute(origin, signed), methods=["POST"])  # type: ignore[arg-type]
+    app.router.add_websocket_route(SOCKET_PATH, SocketRoute(SocketRelays(origin, secret).handshake))  # type: ignore[arg-type]
     app.include_router(admin.routes(origin, signed))
     app.include_router(links.routes(origin, signed))
     app.include_router(publishing.routes(origin, signed))

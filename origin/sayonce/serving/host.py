@@ -7,10 +7,11 @@ from functools import partial
 from starlette.types import Receive, Scope, Send
 
 from sayonce.origin import Origin
-from sayonce.serving import asgi, sockets
+from sayonce.serving import asgi, local_socket, sockets
 from sayonce.serving.app import create_app
 from sayonce.serving.memory_cache import MemoryCache
 from sayonce.serving.repeats import Repeats
+from sayonce.serving.socket_relay import SocketRelays
 from sayonce.store.blobs import StoreError
 from sayonce_edge.access import Guard
 from sayonce_edge.delivery import refused
@@ -46,7 +47,15 @@ class Gateway:
         call_origin = partial(asgi.call, create_app(origin, secret))
         buckets, count = TokenBuckets(origin.clock), origin.stats.served_at_edge
         ports = Ports(
-            self.cache, call_origin, state, stored, buckets.allow, count, origin.reply_memory, origin.clock
+            self.cache,
+            call_origin,
+            state,
+            stored,
+            buckets.allow,
+            count,
+            origin.reply_memory,
+            origin.clock,
+            origin_socket=partial(local_socket.connect, SocketRelays(origin, secret).handshake),
         )
         self._edge = Edge(ports, guard, secret)
         self.repeats = Repeats(origin, self._edge, self.cache, buckets)

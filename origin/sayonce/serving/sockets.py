@@ -35,6 +35,16 @@ class SocketConnection(WebSocketsSansIOProtocol):
             super().shutdown()
 
 
+class SocketRoute:
+    """An ASGI application for one route's sockets."""
+
+    def __init__(self, handshake: Callable[[Request], Awaitable[Serve]]) -> None:
+        self._handshake = handshake
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await answer(self._handshake, scope, receive, send)
+
+
 async def answer(
     handshake: Callable[[Request], Awaitable[Serve]], scope: Scope, receive: Receive, send: Send
 ) -> None:
@@ -83,7 +93,7 @@ class _Socket:
     async def send(self, text: str) -> None:
         await self._deliver({"type": "websocket.send", "text": text})
 
-    async def close(self, code: CloseCode, reason: str) -> None:
+    async def close(self, code: int, reason: str) -> None:
         with suppress(Closed):
             await self._deliver({"type": "websocket.close", "code": code, "reason": reason})
 

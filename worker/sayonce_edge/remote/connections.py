@@ -12,6 +12,7 @@ from typing import Any
 
 from sayonce_edge.http import Response
 from sayonce_edge.remote.platform import Platform
+from sayonce_edge.sockets.port import Socket
 
 MAX_AWAITING = 6
 MAX_AWAITING_SPEECH = MAX_AWAITING - 1
@@ -45,6 +46,10 @@ class LimitedPlatform:
     ) -> Response:
         async with _place(is_slow=patience is None):
             return await self._platform.fetch(method, url, headers, body, patience)
+
+    async def connect(self, url: str, headers: Mapping[str, str]) -> Socket:
+        async with _place():
+            return await self._platform.connect(url, headers)
 
     def later(self, work: Coroutine[Any, Any, None]) -> None:
         self._platform.later(work)

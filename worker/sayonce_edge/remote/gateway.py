@@ -22,6 +22,7 @@ from sayonce_edge.remote.platform import Platform, Unreachable
 from sayonce_edge.remote.s3 import S3Reader
 from sayonce_edge.remote.settings import Settings
 from sayonce_edge.sockets.handshake import Serve
+from sayonce_edge.sockets.port import Socket
 from sayonce_edge.wire import OriginClient
 
 log = logging.getLogger(__name__)
@@ -60,6 +61,7 @@ class RemoteGateway:
             memory=MemoryBudget(_REPLIES_BYTES, _ABANDONED_SECONDS),
             clock=clock,
             max_held_bytes=_MAX_HELD_BYTES,
+            origin_socket=self._connect,
         )
         self._edge = Edge(ports, AccessKeys(settings.secret), settings.secret)
 
@@ -79,6 +81,13 @@ class RemoteGateway:
         except Exception as error:
             log_failure(error)
             return refused(request.path, Refusal(Cause.INTERNAL_ERROR, "Sayonce failed unexpectedly."))
+
+    async def _connect(self, request: Request) -> Socket:
+        try:
+            return await self._platform.connect(self._origin_url + request.path, request.headers)
+        except Unreachable as error:
+            log.warning("The origin's socket cannot be reached: %s", error)
+            raise Refusal(Cause.UNAVAILABLE, "The origin is not answering.", retry_after=5) from None
 
     async def _send(self, request: Request, patience: float | None = None) -> Response:
         url = self._origin_url + request.path

@@ -4,6 +4,7 @@ from collections.abc import Coroutine, Mapping
 from typing import Any, Protocol
 
 from sayonce_edge.http import Response
+from sayonce_edge.sockets.port import Socket
 
 
 class Unreachable(Exception):
@@ -20,6 +21,9 @@ class Platform(Protocol):
 
         `patience` is the longest silence, in seconds. Without it, the call lasts while the caller stays.
         """
+
+    async def connect(self, url: str, headers: Mapping[str, str]) -> Socket:
+        """Opens a WebSocket at an http or https URL. Raises `Unreachable`."""
 
     def later(self, work: Coroutine[Any, Any, None]) -> None:
         """Starts work that may go on after the reply."""

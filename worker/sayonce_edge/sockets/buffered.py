@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 
 from sayonce_edge.http import MAX_BODY_BYTES
-from sayonce_edge.sockets.port import CloseCode, Closed
+from sayonce_edge.sockets.port import Closed
 
 MAX_UNREAD_BYTES = 4 * MAX_BODY_BYTES
 MAX_UNSENT_BYTES = 256 * 1024
@@ -55,5 +55,5 @@ class BufferedSocket:
             await asyncio.sleep(_POLL_SECONDS)
         raise Closed
 
-    async def close(self, code: CloseCode, reason: str) -> None:
+    async def close(self, code: int, reason: str) -> None:
         self._close(int(code), str(reason))

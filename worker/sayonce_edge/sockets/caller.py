@@ -1,6 +1,7 @@
 """Who is on a socket. The key is checked again for every message and every sentence."""
 
 import math
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from secrets import token_hex
@@ -9,13 +10,16 @@ from sayonce_edge.access import Access, Guard, KeyRole
 from sayonce_edge.caller import check_allowed, with_headers
 from sayonce_edge.dialects.reading import CREDENTIALS
 from sayonce_edge.errors import Cause, Refusal
-from sayonce_edge.fields import Fields
-from sayonce_edge.http import Request
+from sayonce_edge.fields import Fields, json_object
+from sayonce_edge.http import MAX_BODY_BYTES, Request
 from sayonce_edge.ports import Ports
+from sayonce_edge.sockets.link import Dial
+from sayonce_edge.sockets.port import Socket
 from sayonce_edge.speaking import Call, Speaking, Spoken
 from sayonce_edge.speech import SpeechRequest
 from sayonce_edge.state import EdgeState
 from sayonce_edge.voices import Resolved
+from sayonce_edge.wire import EdgeSignatures
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +27,7 @@ class Services:
     ports: Ports
     guard: Guard
     speaking: Speaking
+    signatures: EdgeSignatures
 
 
 def bare_key(given: str) -> str:
@@ -31,18 +36,24 @@ def bare_key(given: str) -> str:
 
 
 class SocketCaller:
-    def __init__(self, services: Services, request: Request) -> None:
+    def __init__(self, services: Services, request: Request, query: Mapping[str, str]) -> None:
+        self.query = query
+        """The URL's, without credentials."""
         self._services = services
         self._request = request
         self._session = token_hex(16)
         self.is_known = False
 
-    def take_key(self, fields: Fields) -> None:
-        """Removes credentials from a message, which would otherwise be keyed and sent on."""
+    async def read(self, data: bytes) -> tuple[Fields, EdgeState, Access]:
+        """A message without its credentials, which would otherwise be keyed and sent on, and who sent it."""
+        if len(data) > MAX_BODY_BYTES:
+            raise Refusal(Cause.BODY_TOO_LARGE, f"The message is over {MAX_BODY_BYTES // 1024} KiB.")
+        fields = Fields(json_object(data))
         keys = [key for name in CREDENTIALS if (key := fields.text(name))]
         if keys and not self.is_known:
             headers = {**self._request.headers, "xi-api-key": bare_key(keys[0])}
             self._request = replace(self._request, headers=headers)
+        return fields, *await self.check()
 
     async def check(self) -> tuple[EdgeState, Access]:
         ports = self._services.ports
@@ -59,6 +70,12 @@ class SocketCaller:
         resolved = state.voices.resolve(pattern)
         check_allowed(pattern, resolved, access)
         return replace(pattern, session=pattern.session or self._session), resolved
+
+    async def connect(self, dial: Dial, access: Access) -> Socket:
+        ports = self._services.ports
+        if ports.origin_socket is None:
+            raise Refusal(Cause.UNAVAILABLE, "This host cannot open a socket to the origin.")
+        return await ports.origin_socket(self._services.signatures.signed_dial(dial, access, ports.clock()))
 
     async def count_sentence(self, access: Access) -> None:
         if access.rate and not await self._services.ports.allow(access.id, access.rate):

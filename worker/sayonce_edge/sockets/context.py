@@ -4,14 +4,20 @@ import asyncio
 from collections.abc import Mapping
 from typing import Any
 
-from sayonce_edge.errors import Refusal
+from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.fields import invalid
 from sayonce_edge.sockets.player import Player
 from sayonce_edge.sockets.protocol import Ending, Message, Opening
 from sayonce_edge.sockets.script import Script
 
+MAX_CONTEXTS = 32
 LULL_SECONDS = 2.0
 """An open context with no text for this long may be between turns."""
+
+
+def check_room(contexts: int) -> None:
+    if contexts >= MAX_CONTEXTS:
+        raise Refusal(Cause.RATE_LIMITED, f"A socket may have {MAX_CONTEXTS} contexts at once.")
 
 
 class Context:

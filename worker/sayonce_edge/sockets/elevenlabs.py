@@ -2,18 +2,22 @@
 
 import re
 from base64 import b64encode
+from collections.abc import Mapping
 from dataclasses import replace
+from functools import cache
 from typing import Any, NamedTuple
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 from sayonce_edge.dialects.elevenlabs import dialogue_from, speech_from
 from sayonce_edge.dialects.reading import query_flag, query_integer
 from sayonce_edge.dialects.turns import MAX_TURNS, MAX_VOICES
 from sayonce_edge.errors import Refusal
 from sayonce_edge.fields import Fields, checked_name, invalid, present
+from sayonce_edge.sockets.link import Dial
 from sayonce_edge.sockets.protocol import (
     IDLE_SECONDS,
     MAX_IDLE_SECONDS,
+    Cast,
     Clock,
     Ending,
     Frame,
@@ -23,11 +27,15 @@ from sayonce_edge.sockets.protocol import (
     close_code,
 )
 from sayonce_edge.speech import SpeechRequest
+from sayonce_edge.text.language import primary
+from sayonce_edge.voicing import Voicing
 
 SPEECH_ROUTE = re.compile(r"/v1/text-to-speech/(?P<voice>[^/]+)/(?P<multi>multi-)?stream-input/?")
 DIALOGUE_ROUTE = re.compile(r"/v1/text-to-dialogue/(?P<multi>multi-)?stream-input/?")
 
 _ABOUT_BUFFERING = ("generation_config", "try_trigger_generation", "keep_alive")
+_OPTIONS_IN_URL = ("seed", "apply_text_normalization", "apply_language_text_normalization")
+_DIALOGUE_SETTINGS = ("stability", "similarity")
 
 
 class _Names(NamedTuple):
@@ -112,6 +120,32 @@ class _Socket:
     def _address(self, context: str | None) -> dict[str, str | None]:
         return {} if self.has_one_context else {self.names.context: context or None}
 
+    def _dial(self, engine: str, query: Mapping[str, str], profile: Voicing, path: str) -> Dial:
+        options = {
+            name: str(value).lower() for name, value in profile.options.items() if name in _OPTIONS_IN_URL
+        }
+        query = {**profile.query, **options, **present(model_id=profile.model), **query}
+        path += "/stream-input" if self.has_one_context else "/multi-stream-input"
+        return Dial(
+            engine,
+            profile.voice,
+            path,
+            query,
+            None if "language_code" in query else primary(profile.language),
+        )
+
+
+def _over_profile(
+    message: dict[str, Any], profile: Voicing, settings: Mapping[str, Any], opens: bool
+) -> dict[str, Any]:
+    """Later messages may repeat a context's settings, and must then match its first."""
+    given = message.get("voice_settings")
+    own = present(**given) if isinstance(given, dict) else {}
+    if settings and (opens or own):
+        message = message | {"voice_settings": {**settings, **own}}
+    options = {name: value for name, value in profile.options.items() if name not in _OPTIONS_IN_URL}
+    return message | {name: value for name, value in options.items() if opens and message.get(name) is None}
+
 
 def _timed(pattern: SpeechRequest) -> SpeechRequest:
     return replace(pattern, timestamps=True)
@@ -136,6 +170,19 @@ class SpeechSocket(_Socket):
     def opening(self, fields: Fields) -> Opening:
         pattern = speech_from("", self._voice, *self._request(fields))
         return Opening(_timed(pattern), sends_sentences=self._sends_sentences)
+
+    def first_pattern(self, _message: Mapping[str, Any]) -> SpeechRequest:
+        return self.opening(Fields({})).pattern
+
+    def dial(self, engine: str, query: Mapping[str, str], profile: Voicing) -> Dial:
+        return self._dial(engine, query, profile, f"/v1/text-to-speech/{quote(profile.voice, safe='')}")
+
+    def for_provider(self, message: dict[str, Any], cast: Cast, *, opens: bool) -> dict[str, Any]:
+        if not (opens or isinstance(message.get("voice_settings"), dict)):
+            return message
+        profile = cast(self.first_pattern(message))
+        settings = {**profile.settings, **present(speed=profile.speed, style=profile.style)}
+        return _over_profile(message, profile, settings, opens)
 
 
 class DialogueSocket(_Socket):
@@ -168,3 +215,24 @@ class DialogueSocket(_Socket):
             raise invalid("voices", f"a list of 1 to {MAX_VOICES} voice ids, in a context's first message")
         pattern = dialogue_from([{"text": "", "voice_id": voices[0]}], *self._request(fields))
         return Opening(_timed(pattern), list(dict.fromkeys(voices)))
+
+    def first_pattern(self, message: Mapping[str, Any]) -> SpeechRequest | None:
+        return self.opening(Fields({"voices": message["voices"]})).pattern if "voices" in message else None
+
+    def dial(self, engine: str, query: Mapping[str, str], profile: Voicing) -> Dial:
+        return self._dial(engine, query, profile, "/v1/text-to-dialogue")
+
+    def for_provider(self, message: dict[str, Any], cast: Cast, *, opens: bool) -> dict[str, Any]:
+        @cache
+        def profile_of(voice: str) -> Voicing:
+            return cast(self.opening(Fields({"voices": [voice]})).pattern)
+
+        if inputs := message.get("inputs"):
+            inputs = [each | {"voice_id": profile_of(each["voice_id"]).voice} for each in inputs]
+            message = message | {"inputs": inputs}
+        if not (voices := message.get("voices")):
+            return message
+        profiles = [profile_of(voice) for voice in self.opening(Fields({"voices": voices})).voices]
+        settings = {name: value for name, value in profiles[0].settings.items() if name in _DIALOGUE_SETTINGS}
+        message = message | {"voices": [profile.voice for profile in profiles]}
+        return _over_profile(message, profiles[0], settings, opens)

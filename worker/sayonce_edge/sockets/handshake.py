@@ -32,7 +32,7 @@ async def handshake(services: Services, request: Request) -> Serve:
     keys = [key for name in ("key", *CREDENTIALS) if (key := query.pop(name, None))]
     # The guard takes only a public key from a URL, and knows it by one name.
     caller = SocketCaller(
-        services, replace(request, query=urlencode({"key": bare_key(keys[0])} if keys else {}))
+        services, replace(request, query=urlencode({"key": bare_key(keys[0])} if keys else {})), dict(query)
     )
     try:
         await caller.check()

@@ -23,7 +23,7 @@ from sayonce_edge.sockets.protocol import Clock, Frame
 from sayonce_edge.sockets.run import MAX_RUN_CHARACTERS, MAX_RUN_LINES, Run
 from sayonce_edge.sockets.script import Line, is_cut_into_sentences
 from sayonce_edge.speaking import Spoken
-from sayonce_edge.speech import SAID_BEFORE_LIMIT, SpeechRequest, Turn
+from sayonce_edge.speech import SAID_BEFORE_LIMIT, SpeechRequest
 from sayonce_edge.text.durations import pause_ms, spoken_ms
 from sayonce_edge.timings import Piece
 from sayonce_edge.voices import Resolved
@@ -43,15 +43,6 @@ class _Waiting:
     is_looked_up: bool = False
     found: Spoken | Refusal | None = None
     """`None` is a miss, which may go to the origin."""
-
-
-def request_for(pattern: SpeechRequest, run: Run) -> SpeechRequest:
-    first = run.lines[0]
-    speech = replace(pattern, text=run.text, said_before=first.said_before)
-    if not speech.turns:
-        return speech
-    turns = first.turns or (Turn(speech.voicing.voice, 0, len(run.text)),)
-    return replace(speech, turns=turns, voicing=replace(speech.voicing, voice=turns[0].voice))
 
 
 class Player:
@@ -268,7 +259,7 @@ class Player:
         return ms / 1000 / (self._voicing.speed or 1)
 
     def _request(self, run: Run) -> SpeechRequest:
-        return replace(request_for(self._pattern, run), continues=self.has_begun)
+        return replace(run.request(self._pattern), continues=self.has_begun)
 
 
 def _is_apology(spoken: Spoken) -> bool:

@@ -17,6 +17,14 @@ class Closed(Exception):
     """The client has left, or has stopped reading."""
 
 
+class Over(Exception):
+    """The socket has done its work, or has been idle too long."""
+
+    def __init__(self, code: int = CloseCode.NORMAL, reason: str = "") -> None:
+        self.code = code
+        self.reason = reason
+
+
 class Stopping(Exception):
     """The host is about to stop. The socket works until it does."""
 
@@ -30,5 +38,5 @@ class Socket(Protocol):
     async def send(self, text: str) -> None:
         """Waits while too much is unsent. Raises `Closed`."""
 
-    async def close(self, code: CloseCode, reason: str) -> None:
+    async def close(self, code: int, reason: str) -> None:
         """Never raises."""

@@ -1,15 +1,17 @@
 """What makes a wire format a socket protocol."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any, NamedTuple, Protocol
 
 from sayonce_edge.errors import Refusal
 from sayonce_edge.fields import Fields
+from sayonce_edge.sockets.link import Dial
 from sayonce_edge.sockets.port import CloseCode
 from sayonce_edge.speech import SpeechRequest
 from sayonce_edge.timings import Timings
+from sayonce_edge.voicing import Voicing
 
 IDLE_SECONDS = 60
 MAX_IDLE_SECONDS = 180
@@ -75,6 +77,10 @@ class Frame(NamedTuple):
     """How a sentence was served. It comes at the sentence's start, or near it."""
 
 
+Cast = Callable[[SpeechRequest], Voicing]
+"""The provider's name for a request's voice, with the settings of its profile."""
+
+
 class SocketProtocol(Protocol):
     """One for each connection."""
 
@@ -93,6 +99,15 @@ class SocketProtocol(Protocol):
     def final(self, context: str) -> Any | None: ...
 
     def error(self, context: str | None, refusal: Refusal) -> Any: ...
+
+    def first_pattern(self, message: Mapping[str, Any]) -> SpeechRequest | None:
+        """The voice that the socket starts with, if the URL or this message tells it. Changes nothing."""
+
+    def dial(self, engine: str, query: Mapping[str, str], profile: Voicing) -> Dial:
+        """The provider's own socket for the URL that the client gave."""
+
+    def for_provider(self, message: dict[str, Any], cast: Cast, *, opens: bool) -> dict[str, Any]:
+        """A message that has been `read`, with the provider's voice ids, over their profiles' settings."""
 
 
 def close_code(refusal: Refusal) -> CloseCode:

@@ -5,6 +5,7 @@ from typing import Self
 
 from sayonce_edge.outcome import Outcome, Result, Source
 from sayonce_edge.sockets.script import Line
+from sayonce_edge.speech import SpeechRequest, Turn
 from sayonce_edge.text.split import split
 
 MAX_RUN_CHARACTERS = 500
@@ -36,6 +37,14 @@ class Run:
                 text = self.text + separator
                 return Run((*self.lines, line), text + line.text, (*self.starts, len(text)))
         return None
+
+    def request(self, pattern: SpeechRequest) -> SpeechRequest:
+        first = self.lines[0]
+        speech = replace(pattern, text=self.text, said_before=first.said_before)
+        if not speech.turns:
+            return speech
+        turns = first.turns or (Turn(speech.voicing.voice, 0, len(self.text)),)
+        return replace(speech, turns=turns, voicing=replace(speech.voicing, voice=turns[0].voice))
 
     def report(self, index: int, outcome: Outcome) -> dict[str, str]:
         """The reply headers that this line would have had as a request of its own."""

@@ -2,6 +2,7 @@
 
 import re
 from base64 import b64encode
+from collections.abc import Mapping
 from secrets import token_hex
 from typing import Any
 
@@ -9,8 +10,11 @@ from sayonce_edge.dialects.reading import query_flag, required_text
 from sayonce_edge.dialects.sarvam import speech_from
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.fields import Fields, invalid, present
-from sayonce_edge.sockets.protocol import IDLE_SECONDS, Clock, Ending, Frame, Input, Message, Opening
+from sayonce_edge.sockets.link import Dial
+from sayonce_edge.sockets.protocol import IDLE_SECONDS, Cast, Clock, Ending, Frame, Input, Message, Opening
 from sayonce_edge.speech import SpeechRequest
+from sayonce_edge.text.language import primary
+from sayonce_edge.voicing import Voicing
 
 ROUTE = re.compile(r"/text-to-speech/ws(?:/v2)?/?")
 
@@ -20,7 +24,8 @@ class SarvamSocket:
     clock = Clock.CONTEXT
     has_one_context = False
 
-    def __init__(self, _route: re.Match[str], query: dict[str, str]) -> None:
+    def __init__(self, route: re.Match[str], query: dict[str, str]) -> None:
+        self._path = route[0]
         self._announces_end = query_flag(query, "send_completion_event") is not False
         self._model = present(model=query.pop("model", None))
         self._query = query
@@ -40,8 +45,11 @@ class SarvamSocket:
                 return Message()
         raise invalid("type", "one of config, text, flush, ping")
 
+    def _pattern_in(self, data: Fields) -> SpeechRequest:
+        return speech_from("", Fields(self._model | data.rest), self._query, stream=True)
+
     def _configure(self, data: Fields) -> Message:
-        pattern = speech_from("", Fields(self._model | data.rest), self._query, stream=True)
+        pattern = self._pattern_in(data)
         before, self._pattern = self._pattern, pattern
         return Message(ending=None if pattern == before else Ending.SETTINGS)
 
@@ -66,3 +74,23 @@ class SarvamSocket:
         details = present(cause=refusal.code, retry_after=refusal.retry_after)
         data = {"request_id": self._request_id, "message": refusal.message, "code": refusal.status}
         return {"type": "error", "data": data | {"details": details}}
+
+    def first_pattern(self, message: Mapping[str, Any]) -> SpeechRequest | None:
+        is_config = message.get("type") == "config"
+        return self._pattern_in(Fields(dict(message)).object("data")) if is_config else None
+
+    def dial(self, engine: str, query: Mapping[str, str], profile: Voicing) -> Dial:
+        return Dial(
+            engine, profile.voice, self._path, {**profile.query, **present(model=profile.model), **query}
+        )
+
+    def for_provider(self, message: dict[str, Any], cast: Cast, *, opens: bool) -> dict[str, Any]:
+        if message["type"] != "config" or self._pattern is None:
+            return message
+        profile, given = cast(self._pattern), message.get("data") or {}
+        language = None if self._pattern.voicing.language else primary(profile.language)
+        code = language and f"{'od' if language == 'or' else language}-IN"
+        own = present(target_language_code=code, pace=profile.speed, pitch=profile.pitch)
+        defaults = {**profile.settings, **profile.options, **own}
+        missing = {name: value for name, value in defaults.items() if given.get(name) is None}
+        return message | {"data": given | missing | {"speaker": profile.voice}}

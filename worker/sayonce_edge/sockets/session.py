@@ -7,29 +7,22 @@ from typing import Any, NoReturn
 
 from sayonce_edge.access import Access
 from sayonce_edge.errors import Cause, Refusal
-from sayonce_edge.fields import Fields, json_object
-from sayonce_edge.http import MAX_BODY_BYTES, json_bytes
+from sayonce_edge.fields import Fields
+from sayonce_edge.http import json_bytes
 from sayonce_edge.rules import Mode
 from sayonce_edge.sockets.caller import SocketCaller
-from sayonce_edge.sockets.context import LULL_SECONDS, Context
+from sayonce_edge.sockets.context import LULL_SECONDS, Context, check_room
 from sayonce_edge.sockets.player import Player, Task
-from sayonce_edge.sockets.port import CloseCode, Closed, Socket, Stopping
+from sayonce_edge.sockets.port import CloseCode, Closed, Over, Socket, Stopping
 from sayonce_edge.sockets.protocol import Ending, Frame, Message, SocketProtocol, close_code
+from sayonce_edge.sockets.relay import Relay, link_for
 from sayonce_edge.sockets.script import script_for
 from sayonce_edge.state import EdgeState
 from sayonce_edge.text.screen import MAX_CHARACTERS
 
-MAX_CONTEXTS = 32
 KEY_WAIT_SECONDS = 10
 _POLL_SECONDS = 0.05
 _REMEMBERED_FAILURES = 256
-
-
-class _Over(Exception):
-    """The socket has done its work, or has been idle too long."""
-
-    def __init__(self, code: CloseCode = CloseCode.NORMAL) -> None:
-        self.code = code
 
 
 class Session:
@@ -46,6 +39,7 @@ class Session:
         self._under_way: set[Task] = set()
         self._active_at = self._now()
         self._is_closing = False
+        self._knows_voice = False
 
     async def run(self) -> None:
         """Closes the socket. Raises only what is unexpected, after telling the client."""
@@ -57,8 +51,8 @@ class Session:
                 raise _first(errors) from None
         except Closed:
             await self._socket.close(CloseCode.POLICY, "unread")
-        except _Over as over:
-            await self._socket.close(over.code, "")
+        except Over as over:
+            await self._socket.close(over.code, over.reason)
         except Refusal as refusal:
             await self._refuse(refusal)
         except Exception:
@@ -71,7 +65,21 @@ class Session:
                 await self._send(self._protocol.error(context, refusal))
         await self._socket.close(close_code(refusal), refusal.cause)
 
+    async def _relay_if_observed(self, fields: Fields, data: bytes | None) -> None:
+        """The first voice decides, as soon as it is known: clients connect early to hide the handshake."""
+        if self._knows_voice:
+            return
+        try:
+            pattern = self._protocol.first_pattern(fields.rest)
+        except Refusal:
+            return  # The client hears of it when the message is read.
+        self._knows_voice = pattern is not None
+        if pattern and (link := await link_for(self._protocol, self._caller, pattern)):
+            await Relay(self._protocol, self._caller, self._socket, link).run(data)
+
     async def _listen(self) -> NoReturn:
+        if self._caller.is_known:
+            await self._relay_if_observed(Fields({}), None)
         while True:
             try:
                 async with asyncio.timeout_at(self._deadline()):
@@ -97,18 +105,15 @@ class Session:
             raise Refusal(Cause.UNAUTHORIZED, f"No access key came within {KEY_WAIT_SECONDS} seconds.")
         patience, now = self._protocol.idle_seconds, self._now()
         if not self._contexts and now >= self._active_at + patience:
-            raise _Over
+            raise Over
         for context in [each for each in self._contexts if not each.ending]:
             if context.deadline(patience) <= now:
                 async with self._failing(context.id):
                     context.time_out()
 
     async def _read(self, data: bytes) -> None:
-        if len(data) > MAX_BODY_BYTES:
-            raise Refusal(Cause.BODY_TOO_LARGE, f"The message is over {MAX_BODY_BYTES // 1024} KiB.")
-        fields = Fields(json_object(data))
-        self._caller.take_key(fields)
-        state, access = await self._caller.check()
+        fields, state, access = await self._caller.read(data)
+        await self._relay_if_observed(fields, data)
         message = self._protocol.read(fields)
         self._active_at = self._now()
         if message.context not in self._failed:
@@ -130,8 +135,7 @@ class Session:
         return next((each for each in self._contexts if each.id == id and not each.ending), None)
 
     def _open(self, message: Message, fields: Fields, state: EdgeState, access: Access) -> Context:
-        if len(self._contexts) >= MAX_CONTEXTS:
-            raise Refusal(Cause.RATE_LIMITED, f"A socket may have {MAX_CONTEXTS} contexts at once.")
+        check_room(len(self._contexts))
         protocol, opening = self._protocol, self._protocol.opening(fields)
         pattern, resolved = self._caller.cast(opening.pattern, state, access)
 
@@ -179,7 +183,7 @@ class Session:
         self._contexts.remove(context)
         self._active_at = self._now()
         if self._protocol.has_one_context:
-            raise _Over
+            raise Over
 
     @asynccontextmanager
     async def _failing(self, id: str) -> AsyncIterator[None]:
@@ -207,14 +211,14 @@ class Session:
         while True:
             since = self._now() - LULL_SECONDS
             if not any(each.is_mid_turn(since) for each in self._contexts):
-                raise _Over(CloseCode.NORMAL if self._is_closing else CloseCode.RESTART)
+                raise Over(CloseCode.NORMAL if self._is_closing else CloseCode.RESTART)
             await asyncio.sleep(_POLL_SECONDS)
 
     async def _close_when_done(self) -> None:
         async def close(tasks: list[Task]) -> NoReturn:
             if tasks:
                 await asyncio.wait(tasks)
-            raise _Over
+            raise Over
 
         self._is_closing = True
         for context in [each for each in self._contexts if not each.ending]:

@@ -1,0 +1,70 @@
+"""A WebSocket to a hosted engine, for observe mode to relay."""
+
+import asyncio
+import logging
+import ssl
+from contextlib import suppress
+from functools import cache
+from urllib.parse import urlencode
+
+from websockets.asyncio.client import ClientConnection, connect
+from websockets.exceptions import InvalidStatus, WebSocketException
+
+from sayonce.engines.hosted import HostedSettings
+from sayonce.engines.port import EngineFailure, EngineSettings, EngineSetupError
+from sayonce_edge.sockets import elevenlabs, sarvam
+from sayonce_edge.sockets.link import Dial
+
+_SOCKETS = {
+    "elevenlabs": ("xi-api-key", (elevenlabs.SPEECH_ROUTE, elevenlabs.DIALOGUE_ROUTE)),
+    "sarvam": ("api-subscription-key", (sarvam.ROUTE,)),
+}
+"""For each kind of engine, the header that takes its key, and its routes."""
+_MAX_MESSAGE_BYTES = 8 * 2**20
+_CLOSE_SECONDS = 1
+
+# The library's debug lines hold the key and the callers' text.
+_silent = logging.Logger(__name__, logging.CRITICAL)
+_trusting = cache(ssl.create_default_context)
+
+
+class _Direct(connect):
+    def process_redirect(self, exc: Exception) -> Exception:
+        """Following one would hand the key to another server."""
+        return exc
+
+
+def api_key_of(settings: EngineSettings) -> str:
+    """Empty if there is none. The engine itself says what is wrong with a key, when it starts."""
+    with suppress(EngineSetupError):
+        return settings.api_key() if isinstance(settings, HostedSettings) else ""
+    return ""
+
+
+async def dialled(settings: EngineSettings, key: str, dial: Dial) -> ClientConnection:
+    """Raises `EngineFailure` if there is no socket to open."""
+    header, routes = _SOCKETS.get(settings.kind, ("", ()))
+    if not (isinstance(settings, HostedSettings) and any(route.fullmatch(dial.path) for route in routes)):
+        raise EngineFailure("The engine has no such socket.")
+    url = f"ws{settings.base_url.removeprefix('http')}{dial.path}"
+    try:
+        return await _Direct(
+            f"{url}?{urlencode(dial.query)}" if dial.query else url,
+            additional_headers={header: key} if key else {},
+            user_agent_header="sayonce",
+            # Reading the trusted certificates takes tens of milliseconds.
+            ssl=await asyncio.to_thread(_trusting) if url.startswith("wss") else None,
+            proxy=None,
+            compression=None,
+            open_timeout=settings.connect_timeout,
+            # An answer to a ping would wait behind the audio that a slow client has yet to read.
+            ping_interval=None,
+            close_timeout=_CLOSE_SECONDS,
+            max_size=_MAX_MESSAGE_BYTES,
+            max_queue=2,
+            logger=_silent,
+        )
+    except InvalidStatus as error:
+        raise EngineFailure(f"The provider answered {error.response.status_code}.") from None
+    except (WebSocketException, OSError, EOFError) as error:
+        raise EngineFailure(f"The call failed: {type(error).__name__}.") from None

@@ -1,0 +1,245 @@
+"""Observe mode on a socket: the provider's own stream, by way of the origin.
+
+Messages pass both ways as they come. On the side, their text is cut into sentences, which count towards the
+key's rate and are shown to the shadow cache.
+"""
+
+import asyncio
+import json
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any, NoReturn
+
+from sayonce_edge.access import Access, KeyRole
+from sayonce_edge.dialects.reading import CREDENTIALS
+from sayonce_edge.errors import Cause, Refusal
+from sayonce_edge.fields import Fields
+from sayonce_edge.http import json_bytes
+from sayonce_edge.rules import Mode
+from sayonce_edge.sockets.caller import SocketCaller
+from sayonce_edge.sockets.context import LULL_SECONDS, check_room
+from sayonce_edge.sockets.link import ACKNOWLEDGE_BYTES, Down, Up, unpacked, weight
+from sayonce_edge.sockets.port import CloseCode, Closed, Over, Socket, Stopping
+from sayonce_edge.sockets.protocol import Ending, Message, SocketProtocol
+from sayonce_edge.sockets.run import Run
+from sayonce_edge.sockets.script import Line, Script, script_for
+from sayonce_edge.speech import SAID_BEFORE_LIMIT, SpeechRequest
+from sayonce_edge.state import EdgeState
+from sayonce_edge.text.screen import MAX_CHARACTERS
+from sayonce_edge.voices import Resolved
+from sayonce_edge.voicing import Voicing
+from sayonce_edge.wire import refusal_from
+
+_DIAL_SECONDS = 10
+_LONGEST_SENTENCE = 2000
+"""The provider speaks text that never ends a sentence, so this much of it counts as one."""
+_POLL_SECONDS = 0.05
+
+
+async def link_for(protocol: SocketProtocol, caller: SocketCaller, pattern: SpeechRequest) -> "Link | None":
+    """`None` unless this voice is observed, its engine speaks this protocol, and the provider answers.
+
+    A public key is not relayed: the gate must see each of its sentences before the provider does.
+    """
+    with suppress(Refusal, Closed, TimeoutError):
+        state, access = await caller.check()
+        _, resolved = caller.cast(pattern, state, access)
+        is_own = state.voices.engines[resolved.engine].kind == pattern.dialect
+        if resolved.rules.mode is not Mode.OBSERVE or not is_own or access.role is KeyRole.PUBLIC:
+            return None
+        async with asyncio.timeout(_DIAL_SECONDS):
+            dial = protocol.dial(resolved.engine, caller.query, _profile(resolved, state))
+            socket, is_open = await caller.connect(dial, access), False
+            try:
+                is_open = unpacked(await socket.receive())[0] == Down.OPEN
+            finally:
+                if not is_open:
+                    await socket.close(CloseCode.NORMAL, "")
+        return Link(socket, resolved.engine) if is_open else None
+    return None
+
+
+def _profile(resolved: Resolved, state: EdgeState) -> Voicing:
+    """What the operator has set for a voice, under the provider's name for it."""
+    profile = state.voices.profiles[resolved.profile] if resolved.profile else state.voices.defaults
+    return replace(profile.voicing, voice=resolved.voicing.voice)
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    """To the origin, which has the engine's socket open."""
+
+    socket: Socket
+    engine: str
+
+    async def send(self, kind: Up, payload: str) -> None:
+        try:
+            await self.socket.send(kind + payload)
+        except Closed:
+            raise _cut_off() from None
+
+    async def receive(self) -> tuple[str, str]:
+        try:
+            return unpacked(await self.socket.receive())
+        except Closed:
+            raise _cut_off() from None
+
+
+def _cut_off() -> Refusal:
+    return Refusal(Cause.UNAVAILABLE, "The origin's socket was cut off.", retry_after=1)
+
+
+@dataclass(slots=True)
+class _Counted:
+    """A context that is open at the provider."""
+
+    pattern: SpeechRequest
+    script: Script
+    heard_at: float
+    said: str = ""
+
+
+class Relay:
+    def __init__(self, protocol: SocketProtocol, caller: SocketCaller, client: Socket, link: Link) -> None:
+        self._protocol = protocol
+        self._caller = caller
+        self._client = client
+        self._link = link
+        self._now = asyncio.get_running_loop().time
+        self._contexts: dict[str, _Counted] = {}
+        self._heard_at = self._spoke_at = self._now()
+        """When the client last sent anything, and when text or audio last passed."""
+        self._is_awaiting_audio = False
+        self._is_stopping = False
+        self._refusal: Refusal | None = None
+        """Nothing more goes to the provider. The client is told once the audio that it paid for is over."""
+
+    async def run(self, first: bytes | None) -> NoReturn:
+        """Raises `Over`, `Closed` or a `Refusal`, inside an exception group."""
+        try:
+            async with asyncio.TaskGroup() as group:
+                group.create_task(self._pass_up(first))
+                group.create_task(self._pass_down())
+                await self._watch()
+        finally:
+            await self._link.socket.close(CloseCode.NORMAL, "")
+
+    async def _pass_up(self, data: bytes | None) -> NoReturn:
+        while True:
+            if data is not None and not self._refusal:
+                try:
+                    await self._forward(data)
+                except Refusal as refusal:
+                    if refusal.cause is Cause.UNAUTHORIZED:
+                        raise
+                    self._refusal = refusal
+                # A burst of messages must not keep other sockets waiting.
+                await asyncio.sleep(0)
+            try:
+                data, self._heard_at = await self._client.receive(), self._now()
+            except Stopping:
+                data, self._is_stopping = None, True
+
+    async def _pass_down(self) -> NoReturn:
+        passed = 0
+        while True:
+            kind, payload = await self._link.receive()
+            if kind == Down.MESSAGE:
+                self._is_awaiting_audio, self._spoke_at = False, float("inf")
+                await self._client.send(payload)
+                self._spoke_at = self._now()
+                if (passed := passed + weight(payload)) >= ACKNOWLEDGE_BYTES:
+                    await self._link.send(Up.ACKNOWLEDGED, str(passed))
+                    passed = 0
+            elif kind == Down.STOPPING:
+                self._is_stopping = True
+            elif kind == Down.REFUSAL:
+                self._refusal = self._refusal or refusal_from(payload.encode())
+            elif kind == Down.CLOSED:
+                code, _, reason = payload.partition(" ")
+                raise self._refusal or Over(int(code), reason)
+
+    async def _watch(self) -> NoReturn:
+        while True:
+            await asyncio.sleep(_POLL_SECONDS if self._refusal or self._is_stopping else LULL_SECONDS / 4)
+            quiet = self._now() - self._spoke_at
+            if self._refusal and quiet >= LULL_SECONDS:
+                raise self._refusal
+            if self._is_stopping and quiet >= LULL_SECONDS and not self._is_awaiting_audio:
+                raise Over(CloseCode.RESTART)
+            if min(quiet, self._now() - self._heard_at) >= self._protocol.idle_seconds:
+                raise Over
+
+    async def _forward(self, data: bytes) -> None:
+        fields, state, access = await self._caller.read(data)
+        message = self._protocol.read(fields)
+        characters = sum(len(given.text) for given in message.inputs)
+        if characters > MAX_CHARACTERS:
+            raise Refusal(Cause.TEXT_TOO_LONG, f"A message may hold {MAX_CHARACTERS:,} characters.")
+        said = self._close_idle_contexts()
+        opens = message.opens and message.context not in self._contexts
+        if opens:
+            self._open(message, fields, state, access)
+        has_text = any(given.text.strip() for given in message.inputs)
+        if not (has_text or ((context := self._contexts.get(message.context)) and context.script.held)):
+            characters = 0  # A lone space opens a context, or keeps it alive.
+        said += self._sentences(message)
+        for _ in said:
+            await self._caller.count_sentence(access)
+
+        def cast(pattern: SpeechRequest) -> Voicing:
+            resolved = state.voices.resolve(pattern)
+            if resolved.engine != self._link.engine:
+                problem = "This socket is relayed to one engine. Open another for a voice of another engine."
+                raise Refusal(Cause.UNSUPPORTED_OPTION, problem)
+            return _profile(resolved, state)
+
+        given = {name: value for name, value in json.loads(data).items() if name not in CREDENTIALS}
+        sent = self._protocol.for_provider(given, cast, opens=opens)
+        await self._link.send(Up.MESSAGE, f"{characters} {_dumped(sent)}")
+        if has_text:
+            self._is_awaiting_audio, self._spoke_at = True, max(self._spoke_at, self._now())
+        for speech in said:
+            await self._link.send(Up.SAID, _dumped(speech.to_json()))
+
+    def _open(self, message: Message, fields: Fields, state: EdgeState, access: Access) -> None:
+        check_room(len(self._contexts))
+        opening = self._protocol.opening(fields)
+        pattern, resolved = self._caller.cast(opening.pattern, state, access)
+        self._contexts[message.context] = _Counted(pattern, script_for(opening, resolved), self._now())
+
+    def _sentences(self, message: Message) -> list[SpeechRequest]:
+        """Those that this message completes."""
+        said = []
+        if context := self._contexts.get(message.context):
+            context.heard_at, script = self._now(), context.script
+            lines = [line for given in message.inputs for line in script.feed(given)]
+            lines += script.flush() if message.flush else []
+            said = _requests(context, lines + (script.rest() if script.held > _LONGEST_SENTENCE else []))
+        if message.ending is Ending.SOCKET:
+            return said + self._close(list(self._contexts))
+        return said + self._close([message.context] if message.ending in _CLOSING and context else [])
+
+    def _close_idle_contexts(self) -> list[SpeechRequest]:
+        """The provider ends these by itself."""
+        since = self._now() - self._protocol.idle_seconds
+        return self._close([id for id, context in self._contexts.items() if context.heard_at < since])
+
+    def _close(self, ids: list[str]) -> list[SpeechRequest]:
+        contexts = [self._contexts.pop(id) for id in ids]
+        return [speech for context in contexts for speech in _requests(context, context.script.rest())]
+
+
+_CLOSING = (Ending.CONTEXT, Ending.SETTINGS)
+
+
+def _requests(context: _Counted, lines: list[Line]) -> list[SpeechRequest]:
+    requests = []
+    for line in lines:
+        requests.append(Run.of(replace(line, said_before=context.said)).request(context.pattern))
+        context.said = f"{context.said} {line.said}".lstrip()[-SAID_BEFORE_LIMIT:]
+    return requests
+
+
+def _dumped(value: Any) -> str:
+    return json_bytes(value).decode()
