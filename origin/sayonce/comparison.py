@@ -17,6 +17,7 @@ from sayonce.settings import KeepSettings, StoreSettings
 from sayonce_edge.access import DEFAULT_TENANT, Access
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.formats import format_named
+from sayonce_edge.outcome import Source
 from sayonce_edge.speech import SpeechRequest
 from sayonce_edge.text.language import canonical
 from sayonce_edge.text.screen import screen
@@ -63,11 +64,18 @@ async def renderings(
 
 async def _rendering(origin: Origin, job: Job, choice: Choice) -> Rendering:
     parts = Planner(choice.of(job.resolved), job.planner.keys).plan(job.speech)
-    feed = Feed([job.order(part, Keep.ONCE) for part in parts], origin.supply)
+    orders = [job.order(part, Keep.ONCE) for part in parts]
+    # Each clip is made alone, as it would be on different calls. In one run there would be no joins to hear.
+    for order in orders:
+        if (await origin.supply.locate(order))[0] is Source.ENGINE:
+            await origin.supply.make(order)
+    feed = Feed(orders, origin.supply)
     try:
         await feed.open()
         pieces = [
-            piece async for piece in render(feed, _FORMAT, timestamps=False) if isinstance(piece, bytes)
+            piece
+            async for piece in render(feed.stretches(), _FORMAT, timestamps=False)
+            if isinstance(piece, bytes)
         ]
     finally:
         feed.close()

@@ -82,7 +82,7 @@ class Origin:
         self.lanes = {
             name: Lane(name, each, self.link, metrics, clock) for name, each in config.engines.items()
         }
-        self.supply = Supply(self.tiers, self.lanes, self.link, self.stats)
+        self.supply = Supply(self.tiers, self.lanes, self.link, self.stats, self.reply_memory)
         self.prefetch = Prefetch(self.tiers)
         self.editions = Editions(self.store, self.state)
         self.library = Library(self.store, self.state, self.editions, clock)
@@ -173,5 +173,6 @@ class Origin:
                 await self.tiers.drain()
                 await self.state.publish()
         await asyncio.gather(*(lane.engine.close() for lane in self.lanes.values()))
+        await self.supply.checker.close()
         await self.link.close()
         await self.store.close()

@@ -150,8 +150,8 @@ class DefaultSettings(Section):
         _RULES.store, "The store mode, when neither the request nor its key names one."
     )
     gate: Gate = _choice(_RULES.gate, "What happens to text that looks like noise.")
-    first_audio_timeout: float = Field(
-        default=_RULES.first_audio_timeout, gt=0, description="Seconds to wait for a clip's first audio."
+    first_audio_timeout: float | None = Field(
+        default=None, gt=0, description="Seconds to wait for a call's first audio."
     )
     fallback: str | None = Field(default=None, description="The profile that speaks when the engine cannot.")
     apology: str | None = Field(

@@ -67,7 +67,7 @@ async def test_segments_say_who_speaks_which_characters_and_when(sdk):
 async def test_one_voice_shares_its_sentences_with_plain_speech(gateway, sdk, sim):
     turns = [{**turn, "voice_id": "asha"} for turn in TURNS]
     assert said_in(await replies(sdk, "stream_with_timestamps", turns)) == turns
-    assert len(sim.calls) == 4
+    assert len(sim.calls) == 1
     assert status(await gateway.speak("मी ठीक आहे. नमस्कार.", voice="asha")).startswith("hit")
 
 

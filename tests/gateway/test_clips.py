@@ -8,9 +8,10 @@ import pytest
 
 from loadtest.simulator import MS_PER_CHARACTER, audio_for
 from sayonce.replies.feed import WINDOW
+from sayonce.replies.grouping import RUN_CHARACTERS
 from sayonce_edge.formats import FORMATS
 from sayonce_edge.text.durations import pause_ms
-from tests.support.audio import seconds
+from tests.support.audio import is_speech, seconds
 from tests.support.gateway import SHARED, VOICE, status
 
 SENTENCES = ["नमस्कार, आपले स्वागत आहे.", "आपण कसे आहात?", "कृपया थांबा."]
@@ -44,19 +45,19 @@ async def test_only_missing_sentences_are_synthesised(gateway, sim):
 
 
 async def test_a_reply_longer_than_the_window_is_counted_and_ordered_rightly(start, sim):
-    sentences = [f"This is sentence {name}." for name in "abcdefghijklmnop".replace("i", "q")]
+    sentences = [f"This is sentence {first}{second}." for first in "bcdfg" for second in "hjklmnpqrstvw"]
     assert len(sentences) > 3 * WINDOW
     text = "\n".join([*sentences, sentences[-1]])
     async with start() as gateway:
         cold = await gateway.speak(text, headers=SHARED)
     async with start() as gateway:
         warm = await gateway.speak(text)
-    assert (status(cold), status(warm), warm.content) == ("miss", "hit store", cold.content)
+    assert (status(cold), status(warm)) == ("miss", "hit store")
     assert cold.headers["sayonce-characters"] == f"total={len(text)}, cached={len(sentences[-1])}"
-    assert said(sim) == sorted(sentences)
-    position = 0
-    for sentence in sentences:
-        position = cold.content.index(audio_for(sentence, VOICE)[2400:-2400], position)
+    assert "\n".join(said(sim)) == "\n".join(sentences)
+    assert max(map(len, said(sim))) <= RUN_CHARACTERS < len(text) / 2
+    assert is_speech(cold.content, *sentences, sentences[-1])
+    assert is_speech(warm.content, *sentences, sentences[-1])
 
 
 async def test_the_first_clip_plays_while_later_ones_are_made(gateway, sim):
@@ -68,13 +69,14 @@ async def test_the_first_clip_plays_while_later_ones_are_made(gateway, sim):
         while len(heard) < len(opening):
             heard += await anext(chunks)
         assert heard.startswith(opening)
-        await hold.reached(2)
+        await hold.reached()
         hold.release()
         assert [chunk async for chunk in chunks]
 
 
 @pytest.mark.parametrize("format", FORMATS)
 async def test_a_joined_reply_is_one_stream_of_the_right_length(gateway, format):
+    await gateway.speak(SENTENCES[1])
     cold, warm = [(await gateway.speak(REPLY, format=format, headers=SHARED)).content for _ in range(2)]
     planned = sum(map(len, SENTENCES)) * MS_PER_CHARACTER + sum(map(pause_ms, SENTENCES[:-1]))
     assert cold == warm
@@ -92,33 +94,37 @@ async def test_a_joined_reply_is_one_stream_of_the_right_length(gateway, format)
     ],
 )
 async def test_what_belongs_together_stays_whole(gateway, sim, text):
-    await gateway.speak(text)
+    assert (await gateway.speak(text)).headers["sayonce-clips"] == f"engine={len(text)}"
     assert said(sim) == [text]
 
 
 @pytest.mark.parametrize(("text", "clips"), [("वह घर गया। मैं भी गया।", 2), ("你好。欢迎致电。", 2)])
 async def test_other_scripts_end_sentences_too(gateway, sim, text, clips):
-    await gateway.speak(text)
-    assert len(sim.calls) == clips
+    assert (await gateway.speak(text)).headers["sayonce-clips"].count("engine") == clips
+    assert said(sim) == [text]
 
 
 async def test_whole_reuse_and_audio_effects_keep_the_text_whole(start, sim):
     async with start(voices={"whole": {"voice": "voice2", "reuse": "whole"}}) as gateway:
-        await gateway.speak(REPLY, voice="whole")
-        await gateway.speak(REPLY, audio_effects={"background_noise_id": "cafe"})
+        for options in ({"voice": "whole"}, {"audio_effects": {"background_noise_id": "cafe"}}):
+            assert (await gateway.speak(REPLY, **options)).headers["sayonce-clips"] == f"engine={len(REPLY)}"
     assert said(sim) == [REPLY, REPLY]
 
 
-async def test_context_goes_only_to_the_clip_beside_it(gateway, sim):
+async def test_context_goes_only_to_the_call_beside_it(gateway, sim):
+    await gateway.speak(SENTENCES[1])
+    await gateway.speak("Two here. Three here.", previous_text="Before.", next_text="After.")
     await gateway.speak(REPLY, previous_text="Before.", next_text="After.")
     context = {call.text: (call.body.get("previous_text"), call.body.get("next_text")) for call in sim.calls}
     assert [context[each] for each in SENTENCES] == [("Before.", None), (None, None), (None, "After.")]
+    assert context["Two here. Three here."] == ("Before.", "After.")
 
 
 @pytest.mark.parametrize("route", ["/with-timestamps", "/stream/with-timestamps"])
 @pytest.mark.parametrize("engine_times_it", [True, False])
 async def test_timestamps_follow_the_audio_across_joins(gateway, sim, route, engine_times_it):
     sim.alignment = engine_times_it
+    await gateway.speak(SENTENCES[1])
     audio, characters, starts, ends = await timed(gateway, REPLY, route)
     assert characters == REPLY
     assert all(earlier <= later for earlier, later in pairwise(starts))

@@ -1,6 +1,7 @@
 """Whatever the engine does, no tier keeps a part, and no caller mistakes one for the whole."""
 
 import asyncio
+import math
 
 import httpx
 import pytest
@@ -55,11 +56,13 @@ async def test_a_cut_breaks_every_listener_and_is_not_retried(gateway, sim, rout
 
 
 async def test_a_later_clip_that_fails_breaks_the_reply_but_not_the_clips_before(gateway, sim):
+    await gateway.speak("Please hold.")
     sim.fail(Fault.CUT, text=TEXT)
-    assert await fails(gateway, f"Good morning. {TEXT}")
-    assert len(await gateway.stored()) == 1
+    assert await fails(gateway, f"Good morning. Please hold. {TEXT}")
+    assert len(await gateway.stored()) == 2
     assert not len(gateway.app.cache.renditions)
-    assert status(await gateway.speak(f"Good morning. {TEXT}")) == "partial"
+    assert status(await gateway.speak("Good morning.")) == "hit memory"
+    assert status(await gateway.speak(TEXT)) == "miss"
 
 
 async def test_odd_sized_chunks_shift_no_sample(gateway, sim):
@@ -69,7 +72,8 @@ async def test_odd_sized_chunks_shift_no_sample(gateway, sim):
 
 
 @pytest.mark.parametrize("fault", [Fault.SERVER_ERROR, Fault.EMPTY, Fault.RATE_LIMITED])
-async def test_a_failure_before_the_first_byte_is_retried(gateway, sim, fault):
+async def test_a_quick_failure_before_the_first_byte_is_retried(gateway, sim, monkeypatch, fault):
+    monkeypatch.setattr(lane, "QUICK_FAILURE_SECONDS", math.inf)
     sim.fail(fault)
     assert (await gateway.speak(TEXT)).content == audio_for(TEXT, VOICE)
     assert len(sim.calls) == 2
@@ -104,10 +108,21 @@ async def test_the_breaker_rests_a_failing_engine_and_lets_it_back(gateway, sim,
     assert status(await gateway.speak(TEXT)) == "miss"
 
 
-async def test_an_engine_that_hangs_is_given_up(start, sim):
+async def test_an_engine_that_hangs_is_given_up_and_billed_once(start, sim):
     sim.fail(Fault.HANG, ATTEMPTS)
     async with start(engines={"eleven": {"read_timeout": 0.05}}) as gateway:
         assert await fails(gateway)
+    assert (len(sim.calls), sim.characters) == (1, len(TEXT))
+
+
+@pytest.mark.parametrize(("fault", "calls"), [(Fault.EMPTY, 1), (Fault.GARBAGE, 1), (Fault.SERVER_ERROR, 3)])
+async def test_a_slow_failure_is_retried_only_if_the_provider_said_it_failed(
+    gateway, sim, monkeypatch, fault, calls
+):
+    monkeypatch.setattr(lane, "QUICK_FAILURE_SECONDS", 0)
+    sim.fail(fault, ATTEMPTS)
+    assert await fails(gateway)
+    assert len(sim.calls) == calls
 
 
 async def test_an_expired_clip_plays_only_while_the_engine_is_down(gateway, sim, clock):
@@ -143,7 +158,7 @@ async def sharing_a_fill(gateway, sim, **first_options):
     await until(lambda: len(gateway.origin.supply.fills) == 2)
     *_, fill = gateway.origin.supply.fills.values()
     second = asyncio.create_task(gateway.speak(TEXT))
-    await until(lambda: fill._listeners == 2)
+    await until(lambda: fill.run._listeners == 2)
     hold.release()
     await busy
     return await first, await second

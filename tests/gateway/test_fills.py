@@ -5,7 +5,6 @@ import asyncio
 import pytest
 
 from loadtest.simulator import audio_for
-from sayonce.fills.turns import Priority
 from tests.support.gateway import SHARED, VOICE, status, until
 
 TEXT = "Thank you for calling, and please hold."
@@ -32,12 +31,12 @@ async def test_200_texts_get_their_own_audio_within_the_engines_limit(start, sim
     sim.limit, sim.first_audio = 3, 0.01
     texts = [f"Caller {number} is next. Thanks for waiting, number {number}." for number in range(100)]
     texts += [f"This is text {number}." for number in range(100)]
-    async with start(engines={"eleven": {"concurrency": 3}}) as gateway:
+    async with start(engines={"eleven": {"concurrency": 3, "queue_seconds": 150}}) as gateway:
         responses = await asyncio.gather(*map(gateway.speak, texts))
     for text, response in zip(texts, responses, strict=True):
         sentence = text.partition(". ")[0].rstrip(".") + "."
         assert response.content.startswith(audio_for(sentence, VOICE)[:-2400])
-    assert (sim.peak, sim.refused, len(sim.calls)) == (3, 0, 300)
+    assert (sim.peak, sim.refused, len(sim.calls)) == (3, 0, 200)
 
 
 async def test_a_fill_outlives_its_only_caller(gateway, sim):
@@ -77,25 +76,12 @@ async def test_a_queued_clip_is_dropped_when_its_caller_leaves(start, sim):
         busy = asyncio.create_task(gateway.speak("The first caller."))
         await hold.reached()
         leaver = asyncio.create_task(gateway.speak("Nobody hears this. Or this."))
-        await until(lambda: len(turns.waiting) == 2)
+        await until(lambda: turns.waiting)
         leaver.cancel()
         await until(lambda: not turns.waiting)
         hold.release()
         await busy
     assert [call.text for call in sim.calls] == ["The first caller."]
-
-
-async def test_first_clips_go_before_later_ones(start, sim):
-    async with start(engines={"eleven": {"concurrency": 1}}) as gateway:
-        turns = gateway.origin.lanes["eleven"].turns
-        hold = sim.hold("One here.")
-        long = asyncio.create_task(gateway.speak("One here. Two here. Three here."))
-        await until(lambda: len(turns.waiting) == 2)
-        short = asyncio.create_task(gateway.speak("Another caller."))
-        await until(lambda: len(turns.waiting) == 3)
-        hold.release()
-        await asyncio.gather(long, short)
-    assert [call.text for call in sim.calls] == ["One here.", "Another caller.", "Two here.", "Three here."]
 
 
 async def test_a_full_queue_answers_503_and_hits_still_play(start, sim):
@@ -130,35 +116,6 @@ async def test_stopping_waits_for_a_fill_and_stores_it(start, sim):
         asyncio.get_running_loop().call_later(0.3, hold.release)
     async with start() as gateway:
         assert status(await gateway.speak(TEXT)) == "hit store"
-
-
-async def test_a_reply_that_is_admitted_is_not_refused_for_its_own_later_clips(start, sim):
-    text = "One here. Two here. Three here. Four here. Five here. Six here."
-    async with start(engines={"eleven": {"concurrency": 1, "queue": 0}}) as gateway:
-        assert status(await gateway.speak(text)) == "miss"
-        assert len(sim.calls) == 6
-        hold = sim.hold()
-        busy = asyncio.create_task(gateway.speak("The first caller."))
-        await hold.reached()
-        assert (await gateway.speak("One here. But this is new.")).status_code == 503
-        hold.release()
-        await busy
-
-
-async def test_a_later_clip_goes_first_once_its_caller_has_heard_the_rest(start, sim):
-    async with start(engines={"eleven": {"concurrency": 1}}) as gateway:
-        turns = gateway.origin.lanes["eleven"].turns
-        await gateway.speak("Hello.")
-        hold = sim.hold()
-        calls = [asyncio.create_task(gateway.speak("The first caller."))]
-        await hold.reached()
-        calls.append(asyncio.create_task(gateway.speak("Hello. This has waited.")))
-        await until(lambda: [turn.priority for turn in turns.waiting] == [Priority.FIRST])
-        calls.append(asyncio.create_task(gateway.speak("A newcomer.")))
-        await until(lambda: len(turns.waiting) == 2)
-        hold.release()
-        await asyncio.gather(*calls)
-    assert [call.text for call in sim.calls[2:]] == ["This has waited.", "A newcomer."]
 
 
 async def test_a_crowd_reads_a_stored_clip_once_even_if_the_first_hangs_up(start, sim, monkeypatch):

@@ -102,7 +102,7 @@ async def test_a_reply_lives_as_long_as_its_shortest_lived_clip(gateway, sim):
     for number in range(3):
         response = await gateway.speak(f"{TEXT} तुमचा ओटीपी ४८२१ आहे.", headers=session(number))
     assert (status(response), response.headers["cache-control"]) == ("partial", "no-store")
-    assert (len(await gateway.stored()), len(sim.calls)) == (1, 4)
+    assert (len(await gateway.stored()), len(sim.calls)) == (1, 3)
 
 
 async def test_shared_vouches_that_a_text_is_not_personal(gateway):

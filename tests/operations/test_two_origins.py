@@ -114,7 +114,7 @@ async def test_a_waiter_with_a_full_queue_still_reads_the_clip(two, sim, valkey)
         both.append(asyncio.create_task(hear(second)))
         turns = second.origin.lanes["eleven"].turns
         await until(lambda: wanted(valkey) and not turns.running)
-        blocker = turns.request(Priority.FIRST, "default", None)
+        blocker = turns.request(Priority.NEW, "default", None)
         hold.release()
         await asyncio.gather(*both)
         turns.release(blocker)

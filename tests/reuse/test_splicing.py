@@ -74,7 +74,7 @@ async def test_only_a_new_number_reaches_the_engine_and_it_is_not_kept(start, si
         await gateway.speak("तुमचा कोड 4821 आहे.")
         for _ in range(2):
             assert status(await gateway.speak("तुमचा कोड 9035 आहे.")) == "partial"
-        assert [call.text for call in sim.calls[3:]] == ["9035", "9035"]
+        assert [call.text for call in sim.calls] == ["तुमचा कोड 4821 आहे.", "9035", "9035"]
         timed = (await gateway.speak("तुमचा कोड '77', आहे.", route="/with-timestamps")).json()["alignment"]
     assert "".join(timed["characters"]) == "तुमचा कोड '77', आहे."
     assert timed["character_start_times_seconds"] == sorted(timed["character_start_times_seconds"])

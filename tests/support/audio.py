@@ -5,6 +5,7 @@ import io
 import av
 import numpy as np
 
+from loadtest.simulator import audio_for
 from sayonce_edge.formats import Codec, format_named
 
 DEMUXERS = {
@@ -42,3 +43,19 @@ def decode(data, audio_format):
 def seconds(data, audio_format):
     samples, rate = decode(data, audio_format)
     return len(samples) / rate
+
+
+def is_speech(pcm, *sentences, voice="voice1", **fields):
+    """Whether 24 kHz `pcm` is the simulator's audio for these sentences in order, with only silence between.
+
+    A sentence is its text, or its text and its voice. The 50 ms at each end may be faded.
+    """
+    at, sounding = 0, 0
+    for each in sentences:
+        text, its_voice = (each, voice) if isinstance(each, str) else each
+        tune = audio_for(text, its_voice, **fields)
+        if (at := pcm.find(tune[2400:-2400], at)) < 0:
+            return False
+        at, sounding = at + len(tune) - 4800, sounding + len(tune) // 480
+    frames = np.frombuffer(pcm[: len(pcm) // 480 * 480], "<i2").reshape(-1, 240)
+    return abs(np.count_nonzero(np.abs(frames).max(axis=1) > 500) - sounding) <= len(sentences)

@@ -119,5 +119,5 @@ async def running(settings, clock=time.time):
         httpx.AsyncClient(base_url=url, limits=limits, timeout=60, trust_env=False, verify=False) as client,
     ):
         yield Running(url, origin, app, client)
-    assert not origin.supply.fills
+    assert not (origin.supply.fills or origin.reply_memory.used)
     assert not any(lane.turns.running or lane.turns.waiting for lane in origin.lanes.values())

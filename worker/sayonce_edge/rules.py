@@ -7,6 +7,8 @@ from typing import Any
 
 from sayonce_edge.revive import revive
 
+FIRST_AUDIO_TIMEOUT = 30.0
+
 
 class Reuse(StrEnum):
     WHOLE = auto()
@@ -54,7 +56,7 @@ class Rules:
     context: Context = Context.FORWARD
     store: StoreMode = StoreMode.AUTO
     gate: Gate = Gate.OBSERVE
-    first_audio_timeout: float = 30.0
+    first_audio_timeout: float | None = None
     fallback: str | None = None
     apology: str | None = None
 

@@ -12,7 +12,7 @@ from sayonce_edge.formats import Codec
 from sayonce_edge.gate import judge
 from sayonce_edge.http import json_bytes, nothing_to_close
 from sayonce_edge.known_words import KnownWords
-from sayonce_edge.memory import Reservation, expected_seconds
+from sayonce_edge.memory import Reservation, expected_seconds, is_surely_over
 from sayonce_edge.outcome import CLIENT_MAX_AGE, Outcome, Source
 from sayonce_edge.ports import Ports
 from sayonce_edge.published import Published, rendition_address
@@ -37,8 +37,6 @@ from sayonce_edge.wire import SPEECH_PATH, FrameReader, OriginClient
 
 _PUBLISHED_SHELF = "published/"
 """Published renditions are cached apart, so a catalogue-only key never sees what others left."""
-_SURELY_LONGER = 1.5
-"""Audio that is expected to be this many times a size will not come in under it."""
 
 
 def _address(tenant: str, generation: int, key: str, shelf: str = "") -> str:
@@ -200,7 +198,7 @@ class Speaking:
         """A reply that must be gathered reserves its memory first, so a refusal costs nothing."""
         speech, most = call.speech, self._ports.max_held_bytes
         size = call.expected_bytes() if is_whole or speech.format.codec is Codec.WAV else None
-        if size is not None and size > most * _SURELY_LONGER:
+        if size is not None and is_surely_over(size, most):
             if is_whole:
                 raise too_long(most)
             size = None

@@ -44,78 +44,108 @@ class Placement:
 class Joiner:
     """One reply: for each clip `begin`, any number of `feed`s, then `end`.
 
-    The output does not depend on how a clip is cut into feeds, so a hit sounds like the miss before it.
+    Unless a feed is hurried, the output does not depend on how a clip is cut into feeds.
     """
 
     def __init__(self, sample_rate: int) -> None:
-        self._rate = sample_rate
+        self.rate = sample_rate
         self._sent = 0
         self._level: float | None = None
         self._tail: _Tail | None = None
         self._clip: _Clip | None = None
         self._opening: _Opening | None = None
         self._pause = 0
+        self._paused: int | None = None
+        """How much of the pause has been sent, once any has."""
         self._last = False
         self._shift = 0
         self._start = 0
 
+    @property
+    def seconds(self) -> float:
+        """Of the audio given out so far."""
+        return self._sent / self.rate
+
+    def start_pause(self, pause_ms: int) -> bytes:
+        """Between clips, gives at once as much of the next `begin`'s pause as any clip would leave."""
+        self._pause = _samples(max(pause_ms, 0), self.rate)
+        return self._sending(self._lead_out())
+
     def begin(self, *, pause_ms: int, last: bool) -> None:
-        """`pause_ms` is the gap between the speech of the clip before and the speech of this one."""
-        if self._clip or self._opening or self._last:
-            raise RuntimeError("A clip begins only after the one before has ended, and not after the last.")
-        self._pause = _samples(max(pause_ms, 0), self._rate)
+        """`pause_ms` is the gap between the speech of the clip before and the speech of this one.
+
+        The `last` clip's end is neither held back nor faded. Another may still follow, if that one broke off.
+        """
+        if self._clip or self._opening:
+            raise RuntimeError("A clip begins only after the one before has ended.")
+        self._pause = _samples(max(pause_ms, 0), self.rate)
         self._last = last
         if self._tail is None:
-            self._clip = _Clip(self._rate, last=last)
+            self._clip = _Clip(self.rate, last=last)
         else:
-            self._opening = _Opening(self._rate)
+            self._opening = _Opening(self.rate)
 
-    def feed(self, pcm: bytes) -> bytes:
-        """Take whole samples, and return the audio that is ready, which may be none."""
-        return self._advance(samples_of(pcm), final=False)
+    def feed(self, pcm: bytes, *, hurry: bool = False) -> bytes:
+        """Take whole samples, and return the audio that is ready, which may be none.
+
+        With `hurry`, a later clip starts as soon as it has sound, before its level has been judged.
+        """
+        return self._advance(samples_of(pcm), final=False, hurry=hurry)
 
     def end(self) -> tuple[bytes, Placement]:
         rest = self._advance(_NOTHING, final=True)
         clip, self._clip = self._clip, None
         assert clip is not None
-        if not self._last:
-            self._tail = clip.tail()
-            if self._level is None:
-                self._level = clip.level()
+        self._tail, self._paused = clip.tail(), None
+        if self._level is None:
+            self._level = clip.level()
         times = (self._shift, self._start, self._start + clip.end - clip.start)
-        return rest, Placement(*(round(time * 1000 / self._rate) for time in times))
+        return rest, Placement(*(round(time * 1000 / self.rate) for time in times))
 
-    def _advance(self, samples: Samples, *, final: bool) -> bytes:
+    def _advance(self, samples: Samples, *, final: bool, hurry: bool = False) -> bytes:
         bridge = _NOTHING
         if self._opening is not None:
             self._opening.feed(samples)
-            if not (final or self._opening.complete):
+            is_known = final or self._opening.complete
+            if not (is_known or (hurry and self._opening.has_sound)):
                 return b""
             opening, self._opening = self._opening, None
-            bridge, self._clip = self._join(opening)
+            bridge, self._clip = self._join(opening, matches_level=is_known or opening.is_telling)
             samples = opening.samples
         if self._clip is None:
             raise RuntimeError("No clip has begun.")
-        ready = np.concatenate((bridge, self._clip.feed(samples, final=final)))
-        self._sent += len(ready)
-        return ready.astype("<i2", copy=False).tobytes()
+        return self._sending(np.concatenate((bridge, self._clip.feed(samples, final=final))))
 
-    def _join(self, opening: "_Opening") -> tuple[Samples, "_Clip"]:
-        """The audio that leads up to the next clip, and that clip, trimmed and matched."""
-        assert self._tail is not None
-        heard = opening.samples[: opening.size]
-        start, _ = speech_bounds(heard, self._rate)
-        fade = _samples(_FADE_MS, self._rate)
-        edge = max(min(self._pause // 2, _samples(_EDGE_MS, self._rate)), fade)
-        lead = min(edge, start)
-        tail = self._tail.quiet[:edge]
+    def _sending(self, samples: Samples) -> bytes:
+        self._sent += len(samples)
+        return samples.astype("<i2", copy=False).tobytes()
+
+    @property
+    def _edge(self) -> int:
+        """How much of a clip's own quiet edge may stay."""
+        return max(min(self._pause // 2, _samples(_EDGE_MS, self.rate)), _samples(_FADE_MS, self.rate))
+
+    def _lead_out(self) -> Samples:
+        """The end of the clip before, faded, and the silence that is due whatever the next clip's lead."""
+        if self._tail is None or self._paused is not None:
+            return _NOTHING
+        tail = self._tail.quiet[: self._edge]
         ending = np.concatenate((self._tail.speech, tail))
-        ending = _fade_in(ending[::-1], 0, max(fade, len(tail) // 2))[::-1]
-        bridge = np.concatenate((ending, np.zeros(max(self._pause - len(tail) - lead, 0), np.int16)))
+        ending = _fade_in(ending[::-1], 0, max(_samples(_FADE_MS, self.rate), len(tail) // 2))[::-1]
+        self._paused = max(self._pause - self._edge, len(tail))
+        return np.concatenate((ending, np.zeros(self._paused - len(tail), np.int16)))
 
-        gain = matching_gain(heard, self._rate, self._level)
-        fade_in = max(fade, lead // 2)
-        clip = _Clip(self._rate, last=self._last, gain=gain, start=start, lead=lead, fade_in=fade_in)
+    def _join(self, opening: "_Opening", *, matches_level: bool) -> tuple[Samples, "_Clip"]:
+        """The audio that leads up to the next clip, and that clip, trimmed and matched."""
+        heard = opening.samples[: opening.size]
+        start, _ = speech_bounds(heard, self.rate)
+        lead, ending = min(self._edge, start), self._lead_out()
+        silence = max(self._pause - (self._paused or 0) - lead, 0)
+        bridge = np.concatenate((ending, np.zeros(silence, np.int16)))
+
+        gain = matching_gain(heard, self.rate, self._level) if matches_level else 0.0
+        fade_in = max(_samples(_FADE_MS, self.rate), lead // 2)
+        clip = _Clip(self.rate, last=self._last, gain=gain, start=start, lead=lead, fade_in=fade_in)
         self._start = self._sent + len(bridge) + lead
         self._shift = self._start - start - opening.dropped
         return bridge, clip
@@ -134,6 +164,15 @@ class _Opening:
     @property
     def complete(self) -> bool:
         return len(self.samples) >= self.size
+
+    @property
+    def has_sound(self) -> bool:
+        return is_audible(frame_powers(self.samples, self._rate))
+
+    @property
+    def is_telling(self) -> bool:
+        """Whether there is enough of it to give a rough level."""
+        return len(self.samples) >= self.size // 3
 
     def feed(self, samples: Samples) -> None:
         self.samples = np.concatenate((self.samples, samples))

@@ -13,6 +13,7 @@ from sayonce.cache.tiers import Tiers
 from sayonce.cluster.link import HOLD_MS, Link, Script
 from sayonce.fills.turns import Priority
 from sayonce_edge.outcome import Source
+from sayonce_edge.rules import FIRST_AUDIO_TIMEOUT
 
 LINGER_SECONDS = 2.0
 """A fast engine can finish before a burst of callers has reached every origin."""
@@ -59,15 +60,15 @@ class Lease:
         self._link = link
         self._tiers = tiers
         self._order = order
-        self._is_shared = link.is_up and tiers.has_store and order.keep.rank >= Keep.ONCE.rank
+        self.is_shared = link.is_up and tiers.has_store and order.keep.rank >= Keep.ONCE.rank
         self._keys = [f"{kind}:{order.key}:{order.generation}" for kind in ("lease", "wanted", "left")]
         self._token = secrets.token_hex(8)
-        self._may_be_stored = self._has_stored = False
+        self.may_be_stored = self._has_stored = False
 
     async def take(self, priority: Priority) -> bool:
         """If another origin has it, this also tells that origin how soon the clip is wanted."""
         answer = await self._ask(priority)
-        self._may_be_stored |= bool(answer.is_left or not answer.is_granted)
+        self.may_be_stored |= bool(answer.is_left or not answer.is_granted)
         return bool(answer.is_granted)
 
     async def wait(self, priority: Callable[[], Priority]) -> None:
@@ -75,16 +76,17 @@ class Lease:
 
         They hear nothing of another origin's clip until it is whole, and a long one would time them out.
         """
-        deadline = time.monotonic() + self._order.resolved.rules.first_audio_timeout * PATIENCE
+        timeout = self._order.resolved.rules.first_audio_timeout or FIRST_AUDIO_TIMEOUT
+        deadline = time.monotonic() + timeout * PATIENCE
         while not await self.take(priority()):
             if time.monotonic() > deadline and priority() is not Priority.WARM:
-                self._is_shared = False
+                self.is_shared = False
                 return
             await asyncio.sleep(_POLL_SECONDS)
 
     async def left_by_another(self, order: Callable[[], Order]) -> Clip | None:
         """A lent clip is kept as if it had been made here, by the `order` that stands once it is read."""
-        if not self._may_be_stored:
+        if not self.may_be_stored:
             return None
         found, lent = await asyncio.gather(self._tiers.read(self._order), self._tiers.borrow(self._order))
         if found and found.source is not Source.STALE:
@@ -101,7 +103,7 @@ class Lease:
             if (wanted_at := (await self._ask()).wanted_at) is not None:
                 hurry(Priority(wanted_at))
 
-        if not self._is_shared:
+        if not self.is_shared:
             yield
             return
         async with self._link.renewing(renew):
@@ -113,16 +115,21 @@ class Lease:
         One seen once is only lent, because the other origin's caller may be this one's, trying again.
         """
         is_lent = order.keep is Keep.ONCE
-        if not self._is_shared or (is_lent and not await self._is_wanted_soon()):
+        if not self.is_shared or (is_lent and not await self._is_wanted_soon()):
             return
         self._has_stored = True
         with suppress(TimeoutError):
             async with asyncio.timeout(HANDOVER_SECONDS):
                 await (self._tiers.lend(order, clip, LOAN_SECONDS) if is_lent else self._tiers.written(order))
 
+    async def give_back(self) -> None:
+        """Like `release`, for a clip that was not made. When this returns, the lease can be taken again."""
+        await self._link.run(Script(_RELEASE, self._keys, [self._token, 0]))
+        self.is_shared = False
+
     def release(self) -> None:
-        if self._is_shared:
-            self._is_shared = False
+        if self.is_shared:
+            self.is_shared = False
             left_for = LOAN_SECONDS if self._has_stored else 0
             self._link.run_later(Script(_RELEASE, self._keys, [self._token, left_for]))
 
@@ -136,4 +143,4 @@ class Lease:
 
     async def _ask(self, priority: Priority = Priority.WARM) -> _Answer:
         script = Script(_TAKE, self._keys, [self._token, HOLD_MS, int(priority)])
-        return _Answer(*(await self._link.run(script) or ())) if self._is_shared else _Answer()
+        return _Answer(*(await self._link.run(script) or ())) if self.is_shared else _Answer()

@@ -2,14 +2,16 @@
 
 import asyncio
 import secrets
+from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
 
 from sayonce.cluster.link import HOLD_MS, NOW, Link, Script
-from sayonce.fills.turns import Turn, limit_for
+from sayonce.fills.turns import Turn, Turns, limit_for
 
 _POLL_SECONDS = 0.015
+_PARTS = ("holders", "queue", "deadlines")
 
 # KEYS: the holders, the queue by priority then arrival, and when each of them counts as dead.
 # ARGV: token, hold, limit, priority. A limit of -1 renews a slot, even one that a restart forgot.
@@ -36,33 +38,38 @@ _LEAVE = "for index = 1, 3 do redis.call('ZREM', KEYS[index], ARGV[1]) end retur
 
 
 class Slots:
-    def __init__(self, link: Link, engine: str, concurrency: int) -> None:
+    def __init__(self, link: Link, engine: str, turns: Turns) -> None:
         self._link = link
-        self._keys = [f"engine:{engine}:{part}" for part in ("holders", "queue", "deadlines")]
-        self._concurrency = concurrency
-        self._held_here = 0
+        self._engine = engine
+        self._turns = turns
+        self._held_here = Counter[str]()
 
     @asynccontextmanager
     async def one(self, turn: Turn) -> AsyncIterator[None]:
-        """The turn's priority may rise while it waits."""
+        """The turn's priority may rise while it waits. Raises a `Refusal` if a new reply waits too long."""
+        # A cap is on the whole engine. Otherwise each of the provider's limits is counted apart.
+        group = "" if self._turns.limits[turn.group].cap else turn.group
+        keys = [f"engine:{self._engine}{group and ':' + group}:{part}" for part in _PARTS]
         token = secrets.token_hex(8)
-        renewal = Script(_TAKE, self._keys, [token, HOLD_MS, -1, 0])
+        renewal = Script(_TAKE, keys, [token, HOLD_MS, -1, 0])
         try:
-            while not await self._is_granted(token, turn):  # noqa: ASYNC110 - another process frees it
+            while not await self._is_granted(keys, token, turn, group):
+                self._turns.check_deadline(turn)
                 await asyncio.sleep(_POLL_SECONDS)
-            self._held_here += 1
+            self._held_here[group] += 1
             try:
                 async with self._link.renewing(partial(self._link.run, renewal)):
                     yield
             finally:
-                self._held_here -= 1
+                self._held_here[group] -= 1
         finally:
-            self._link.run_later(Script(_LEAVE, self._keys, [token]))
+            self._link.run_later(Script(_LEAVE, keys, [token]))
 
-    async def _is_granted(self, token: str, turn: Turn) -> bool:
+    async def _is_granted(self, keys: list[str], token: str, turn: Turn, group: str) -> bool:
         """Without Valkey, each origin keeps to its share, so that together they stay within the limit."""
-        limit = limit_for(turn.priority, self._concurrency)
-        granted = await self._link.run(Script(_TAKE, self._keys, [token, HOLD_MS, limit, int(turn.priority)]))
+        limit = self._turns.limits[turn.group].for_account
+        arguments: list[str | int] = [token, HOLD_MS, limit_for(turn.priority, limit), int(turn.priority)]
+        granted = await self._link.run(Script(_TAKE, keys, arguments))
         if granted is None:
-            return self._held_here < max(1, self._concurrency // self._link.origins)
+            return self._held_here[group] < max(1, limit // self._link.origins)
         return bool(granted)

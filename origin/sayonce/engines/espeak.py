@@ -24,6 +24,9 @@ _WORDS_PER_MINUTE = 175
 class EspeakSettings(EngineSettings):
     kind: Literal["espeak"] = Field(default="espeak", description="eSpeak NG, on this machine.")
     concurrency: int = Field(default=2, ge=1, description="The most worker processes.")
+    queue_seconds: float = Field(
+        default=30, gt=0, description="The longest that a new reply waits for a worker."
+    )
     timeout: float = Field(
         default=10.0, gt=0, description="Seconds without progress after which a worker is replaced."
     )

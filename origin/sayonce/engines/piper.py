@@ -21,6 +21,9 @@ from sayonce_edge.voicing import Voicing
 class PiperSettings(EngineSettings):
     kind: Literal["piper"] = Field(default="piper", description="Piper, on this machine.")
     concurrency: int = Field(default=2, ge=1, description="The most worker processes.")
+    queue_seconds: float = Field(
+        default=30, gt=0, description="The longest that a new reply waits for a worker."
+    )
     timeout: float = Field(
         default=60.0, gt=0, description="Seconds without progress after which a worker is replaced."
     )

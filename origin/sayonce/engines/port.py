@@ -17,13 +17,22 @@ class EngineSettings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
 
     kind: str = Field(description="Which engine this is.")
-    concurrency: int = Field(default=5, ge=1, description="The most syntheses at once.")
-    queue: int = Field(default=1000, ge=0, description="New replies are refused once this many clips wait.")
+    concurrency: int | None = Field(
+        default=None, ge=1, description="The most calls at once. Left out, the plan's limit is learned."
+    )
+    queue: int = Field(default=1000, ge=0, description="New replies are refused once this many calls wait.")
+    queue_seconds: float = Field(
+        default=6, gt=0, description="The longest that a new reply waits for a slot."
+    )
     revision: str = Field(default="1", description="Change it when a voice changes under you.")
 
     def identity(self) -> dict[str, str | int]:
         """The settings that can change the audio. They go into every key."""
         return {"kind": self.kind, "revision": self.revision}
+
+    def limit_group(self, model: str | None) -> str:
+        """Models that the provider limits apart have different names here."""
+        return ""
 
 
 @dataclass(frozen=True, slots=True)

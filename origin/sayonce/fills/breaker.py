@@ -23,6 +23,11 @@ class Breaker:
     def is_open(self) -> bool:
         return self._clock() < self._open_until
 
+    @property
+    def is_probing(self) -> bool:
+        """The rest is over, but no call has succeeded yet."""
+        return self._failures >= FAILURES_TO_OPEN and not self.is_open
+
     def check(self) -> None:
         if self.is_open:
             wait = math.ceil(self._open_until - self._clock())

@@ -43,11 +43,12 @@ class Metrics:
             "first_audio", "Time until the first audio was ready.", "tenant", "result"
         )
         self.queue_wait = self._seconds(
-            "queue_wait", "Time that a clip waited for its engine.", "tenant", "engine"
+            "queue_wait", "Time that a call waited for its engine.", "tenant", "engine"
         )
         self.breaker_open = self._gauge("breaker_open", "1 while an engine is being rested.", "engine")
-        self.running = self._gauge("engine_running", "Clips that have their turn at an engine.", "engine")
-        self.waiting = self._gauge("engine_waiting", "Clips in an engine's queue.", "engine")
+        self.running = self._gauge("engine_running", "Calls that have a slot at an engine.", "engine")
+        self.limit = self._gauge("engine_limit", "The most calls at once, as set or as learned.", "engine")
+        self.waiting = self._gauge("engine_waiting", "Calls in an engine's queue.", "engine")
         self.memory = self._gauge("memory_bytes", "Audio held in memory.", "tier")
         self.store_up = self._gauge("store_up", "1 while the store answers.")
         self.cluster_up = self._gauge("cluster_up", "0 while a configured Valkey does not answer.")

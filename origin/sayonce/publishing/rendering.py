@@ -1,18 +1,15 @@
 """Making a rendition from published clips, and from nothing else. No engine can be reached from here."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
 from contextlib import aclosing
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from sayonce.cache.clip import Clip, Order
 from sayonce.cache.policy import Keep
-from sayonce.cache.tiers import Found, Held
-from sayonce.fills.turns import Priority
-from sayonce.replies.feed import Feed
+from sayonce.replies.cursor import ClipCursor
 from sayonce.replies.plan import Part
 from sayonce.replies.render import render
-from sayonce.replies.tap import Tap
 from sayonce.store.store import Store
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.formats import AudioFormat
@@ -39,25 +36,6 @@ def take_id(pcm: bytes) -> int:
     return zlib.crc32(pcm)
 
 
-@dataclass(frozen=True, slots=True)
-class _PublishedClips:
-    store: Store
-    takes: dict[str, int] = field(default_factory=dict)
-
-    async def find(self, order: Order) -> Found | None:
-        record = await self.store.get(order.address(Pool.PUBLISHED))
-        return Found(Held(Clip.from_record(record), Pool.PUBLISHED), Source.STORE) if record else None
-
-    def tap(self, order: Order, found: Found | None, priority: Priority) -> Tap:
-        if found is None:
-            raise Refusal(Cause.NOT_PUBLISHED, "Some of its audio has been removed. Warm it again.")
-        self.takes[order.key] = take_id(found.held.clip.pcm)
-        return Tap(order, found.source, Keep.PUBLISHED, found.held.clip)
-
-    async def locate(self, order: Order) -> tuple[Source, Keep]:
-        return Source.STORE, Keep.PUBLISHED
-
-
 async def rendered(
     store: Store, tenant: str, recipe: Recipe, audio_format: AudioFormat, *, timestamps: bool = False
 ) -> tuple[Rendition, list[int]]:
@@ -67,8 +45,17 @@ async def rendered(
         Part(source, "", "", Role.WHOLE, {}, key, fingerprint, None, True)
         for source, (fingerprint, key) in zip(recipe.sources, recipe.clips, strict=False)
     ]
-    clips = _PublishedClips(store)
-    feed = Feed([Order(tenant, 0, resolved, part, Keep.PUBLISHED, part.key) for part in parts], clips)
-    await feed.open()
-    async with aclosing(render(feed, audio_format, timestamps=timestamps)) as pieces:
-        return await whole(pieces, audio_format), [clips.takes[part.key] for part in parts]
+    takes: list[int] = []
+
+    async def stretches() -> AsyncIterator[tuple[ClipCursor, bool]]:
+        for part in parts:
+            order = Order(tenant, 0, resolved, part, Keep.PUBLISHED, part.key)
+            record = await store.get(order.address(Pool.PUBLISHED))
+            if record is None:
+                raise Refusal(Cause.NOT_PUBLISHED, "Some of its audio has been removed. Warm it again.")
+            takes.append(take_id(record.body))
+            cursor = ClipCursor(order, (Source.STORE, Keep.PUBLISHED), Clip.from_record(record))
+            yield cursor, len(takes) == len(parts)
+
+    async with aclosing(render(stretches(), audio_format, timestamps=timestamps)) as pieces:
+        return await whole(pieces, audio_format), takes

@@ -20,6 +20,8 @@ from sayonce_edge.records import Pool
 
 BUSY_DELAYS = (0.5, 1, 2, 4, 8, 15)
 """Seconds between tries while the queue is full of calls, or the provider says to slow down."""
+_WIDEST_PLAN = 30
+"""Where an engine's limit is learned, warming queues enough calls for a plan this wide."""
 
 
 class Interrupted(Exception):
@@ -32,7 +34,7 @@ class Studio:
     def __init__(self, origin: Origin) -> None:
         self._origin = origin
         self._slots = {
-            name: asyncio.Semaphore(max(1, engine.concurrency // 2))
+            name: asyncio.Semaphore(max(1, (engine.concurrency or _WIDEST_PLAN) // 2))
             for name, engine in origin.config.engines.items()
         }
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()

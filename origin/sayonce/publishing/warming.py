@@ -79,8 +79,12 @@ class Warmer:
     def __init__(self, origin: Origin) -> None:
         self._origin = origin
         self._studio = Studio(origin)
-        widest = max(engine.concurrency for engine in origin.config.engines.values())
-        self._workers = min(max(widest // 2 + 2, _FEWEST_WORKERS), _MOST_WORKERS)
+
+    @property
+    def _workers(self) -> int:
+        """An engine's limit may have been learned since the last batch."""
+        widest = max(lane.turns.widest for lane in self._origin.lanes.values())
+        return min(max(widest // 2 + 2, _FEWEST_WORKERS), _MOST_WORKERS)
 
     async def survey(self, rows: Sequence[Row], manner: Manner, access: Access, *, afresh: bool) -> Batch:
         """Changes nothing."""

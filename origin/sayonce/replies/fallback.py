@@ -1,71 +1,129 @@
-"""No dead air: when a profile's engine is down or too slow, another profile speaks, or else an apology."""
+"""No dead air: when an engine is down or too slow, another profile goes on, or else an apology plays."""
 
+import asyncio
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import suppress
-from dataclasses import replace
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, replace
 
+from sayonce.replies.cursor import Stretches, is_outage
+from sayonce.replies.feed import Feed
 from sayonce.replies.job import Job
-from sayonce.replies.reply import Reply
-from sayonce.replies.tap import is_outage
 from sayonce_edge.errors import Refusal
-from sayonce_edge.outcome import Fallback, Source
+from sayonce_edge.outcome import Fallback, Outcome
 from sayonce_edge.rules import StoreMode
 from sayonce_edge.speech import SpeechRequest
-from sayonce_edge.voicing import Voicing
-
-if TYPE_CHECKING:
-    from sayonce.replies.speaker import Speaker
+from sayonce_edge.voicing import DIALOGUE, Voicing
 
 
-async def reply_or_fall_back(speaker: "Speaker", job: Job) -> Reply:
-    """Only a reply that has not begun can fall back. If nothing can stand in, the first refusal is raised."""
-    try:
-        return await speaker.reply(job)
-    except Refusal as refusal:
-        if not is_outage(refusal):
-            raise
-        for kind, stand_in in ((Fallback.VOICE, _in_another_voice), (Fallback.APOLOGY, _apology)):
+@dataclass(frozen=True, slots=True)
+class Opened:
+    """A job whose feed has been admitted."""
+
+    job: Job
+    feed: Feed
+    close: Callable[[], None]
+
+
+class Failover:
+    """A reply's stretches: in its own voice for as long as that can speak, and then from a stand-in.
+
+    Before any audio, the stand-in speaks the whole text. Later it takes over at the first clip that was not
+    heard to its end, and keeps the reply to the end, since a voice that came and went would be worse.
+    """
+
+    def __init__(
+        self, job: Job, open_stand_in: Callable[[SpeechRequest, Fallback], Awaitable[Opened]]
+    ) -> None:
+        self.opened: Opened | None = None
+        self.fallback: Fallback | None = None
+        self.is_wanted_at_edge = True
+        """While this holds, the reply's end waits until its takes have been checked."""
+        self._job = job
+        self._open_stand_in = open_stand_in
+        self._kinds = _stand_ins(job)
+        self._unsaid = job.speech.text
+        self._has_begun = False
+        self._is_whole = True
+        self._first_refusal: Refusal | None = None
+
+    @property
+    def may_fall_back(self) -> bool:
+        return any(_stand_ins(self._job))
+
+    async def stretches(self) -> Stretches:
+        while self.opened:
+            feed = self.opened.feed
+            try:
+                async for stretch in feed.stretches():
+                    self._has_begun |= stretch is not None
+                    yield stretch
+            except Refusal as refusal:
+                self._unsaid = "".join(order.part.source for order in feed.orders[feed.heard :])
+                await self.take_over(refusal)
+                continue
+            if self.is_wanted_at_edge and not self.fallback:
+                self._is_whole = all([await asyncio.shield(verdict) for verdict in feed.verdicts])
+            return
+
+    async def take_over(self, refusal: Refusal) -> None:
+        """If nothing can stand in, raises the refusal of the voice that was asked for."""
+        self.close()
+        if self._first_refusal is None and not is_outage(refusal):
+            raise refusal
+        self._first_refusal = self._first_refusal or refusal
+        for kind in self._kinds:
             with suppress(Refusal):
-                if other := await stand_in(speaker, job):
-                    reply = await speaker.reply(other)
-                    speaker.stats.fell_back(job.access.tenant, kind)
-                    # Its clips are kept under their own keys. The reply must not be, under the one asked for.
-                    return replace(reply, outcome=replace(reply.outcome, edge_ttl=0, key="", fallback=kind))
-        raise
+                self.opened = await self._open_stand_in(self._request(kind), kind)
+                self.fallback = kind
+                return
+        raise self._first_refusal
+
+    def revised(self, outcome: Outcome) -> Outcome:
+        """A stand-in's clips are kept under their own keys. The reply never is, under the one asked for."""
+        if outcome.fallback is self.fallback and (self._is_whole or not outcome.edge_ttl):
+            return outcome
+        return replace(outcome, edge_ttl=0, key="", fallback=self.fallback)
+
+    def close(self) -> None:
+        if self.opened:
+            opened, self.opened = self.opened, None
+            opened.close()
+
+    def _request(self, kind: Fallback) -> SpeechRequest:
+        """The request's own model and settings were meant for the engine that failed, so they stay behind."""
+        job = self._job
+        asked, rules = job.speech, job.resolved.rules
+        if kind is Fallback.APOLOGY:
+            text, voice, store = (
+                rules.apology,
+                job.resolved.profile or job.resolved.voicing.voice,
+                StoreMode.NONE,
+            )
+        else:
+            # The other voice may lack the template that makes a slot personal, so such a reply keeps nothing.
+            is_personal = job.store_mode is StoreMode.AUTO and any(part.personal for part in job.parts)
+            text, voice, store = (
+                self._unsaid,
+                rules.fallback or "",
+                StoreMode.NONE if is_personal else job.store_mode,
+            )
+        return SpeechRequest(
+            "native",
+            text or "",
+            Voicing(voice),
+            asked.format,
+            timestamps=asked.timestamps,
+            zero_retention=asked.zero_retention,
+            store=store,
+            session=asked.session,
+            subject=asked.subject,
+            continues=asked.continues or self._has_begun,
+        )
 
 
-def _plain(job: Job, text: str, profile: str, store: StoreMode) -> SpeechRequest:
-    """The request's own model and settings were meant for the engine that failed, so they stay behind."""
-    asked = job.speech
-    return SpeechRequest(
-        "native",
-        text,
-        Voicing(profile),
-        asked.format,
-        timestamps=asked.timestamps,
-        zero_retention=asked.zero_retention,
-        store=store,
-        session=asked.session,
-        subject=asked.subject,
-    )
-
-
-async def _in_another_voice(speaker: "Speaker", job: Job) -> Job | None:
-    """The other voice may lack the template that makes a slot personal, so a personal reply keeps nothing."""
-    profile = job.resolved.rules.fallback
-    if profile is None or profile == job.resolved.profile or "options.dialogue" in job.resolved.parameters:
-        return None
-    is_personal = job.store_mode is StoreMode.AUTO and any(part.personal for part in job.parts)
-    store = StoreMode.NONE if is_personal else job.store_mode
-    return await speaker.plan(_plain(job, job.speech.text, profile, store), job.access)
-
-
-async def _apology(speaker: "Speaker", job: Job) -> Job | None:
-    """It is never synthesised: the engine is what failed."""
-    text = job.resolved.rules.apology
-    if text is None:
-        return None
-    voice = job.resolved.profile or job.resolved.voicing.voice
-    apology = await speaker.plan(_plain(job, text, voice, StoreMode.NONE), job.access)
-    places = [await speaker.supply.locate(order) for order in speaker.admit(apology, note=False)]
-    return apology if all(source in (Source.MEMORY, Source.STORE) for source, _ in places) else None
+def _stand_ins(job: Job) -> Iterator[Fallback]:
+    resolved = job.resolved
+    if resolved.rules.fallback not in (None, resolved.profile) and DIALOGUE not in resolved.voicing.options:
+        yield Fallback.VOICE
+    if resolved.rules.apology is not None:
+        yield Fallback.APOLOGY

@@ -1,71 +1,95 @@
-"""A reply's clips in order. A few are fetched or made ahead of the one that is playing."""
+"""A reply's clips in order, in one voice. What comes next is fetched or made while the present part plays.
+
+reply:    [cached] [new] [new] [personal] [cached]
+engine:            └───── one run ──────┘
+"""
 
 import asyncio
-import time
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import Protocol
 
 from sayonce.cache.clip import Order
 from sayonce.cache.policy import Keep
 from sayonce.cache.tiers import Found
-from sayonce.fills.turns import Priority
-from sayonce.replies.tap import Tap
+from sayonce.fills.run import Run, needs_language_hint
+from sayonce.fills.turns import Priority, Turn
+from sayonce.replies.cursor import ClipCursor, Cursor, Place, RunCursor, Stretches, is_outage
+from sayonce.replies.grouping import RESPOKEN_CHARACTERS, RUN_CHARACTERS, State, run_length
+from sayonce.replies.supply import Supply
+from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.outcome import Source
+from sayonce_edge.records import Pool
 
-WINDOW = 4
-"""This bounds a reply's memory, its share of the queue, and what is paid for after its caller hangs up."""
+WINDOW = 8
+"""The most stretches that are held or being made at once. At most two of them are long runs."""
 _SURVEY_SECONDS = 0.25
-
-
-class Supplier(Protocol):
-    """What a feed needs of a `Supply`."""
-
-    async def find(self, order: Order) -> Found | None: ...
-
-    def tap(self, order: Order, found: Found | None, priority: Priority) -> Tap: ...
-
-    async def locate(self, order: Order) -> tuple[Source, Keep]: ...
+_SLOW_START_SECONDS = 0.2
+"""For an engine that starts sooner than this, a second call is too cheap to be worth avoiding."""
 
 
 class Feed:
     def __init__(
-        self, orders: Sequence[Order], supply: Supplier, priority: Priority = Priority.FIRST
+        self, orders: Sequence[Order], supply: Supply, *, has_begun: bool = False, may_respeak: bool = True
     ) -> None:
+        """A feed that `has_begun` goes on with a reply that is already playing, so it needs no admission."""
         self.orders = orders
+        self.heard = 0
+        """How many clips have been played."""
+        self.verdicts: list[asyncio.Future[bool]] = []
+        """For each run that was played, whether its take is whole."""
         self._supply = supply
-        self._priority = priority
-        self._taps: deque[Tap] = deque()
-        self._opened = 0
-        self._places = [(Source.ENGINE, order.keep) for order in orders]
-        self._is_admitted = False
-        self._runs_out = time.monotonic()
-        """The earliest that the caller can have heard all the clips that are done."""
-        self._alarm: asyncio.TimerHandle | None = None
-
-    @property
-    def current(self) -> Tap:
-        return self._taps[0]
+        self._lane = supply.lanes[orders[0].resolved.engine]
+        self._may_respeak = may_respeak
+        self._has_begun = self._is_admitted = has_begun
+        self._cursors: deque[Cursor] = deque()
+        self._planned = 0
+        """How many clips have been played or have a cursor."""
+        self._lookups: dict[int, asyncio.Task[Found | None]] = {}
+        self._places: list[Place] = [(Source.ENGINE, order.keep) for order in orders]
+        self._alone = set[str]()
+        """Keys that a run of several failed to give this reply."""
+        self._last_turn: Turn | None = None
+        self._paid = 0
 
     async def open(self) -> None:
+        """Raises a `Refusal` if the reply is not admitted, or is already sure to fail."""
         await self._top_up()
         self._is_admitted = True
         with suppress(TimeoutError):
             async with asyncio.timeout(_SURVEY_SECONDS):
                 await self.survey()
+        for cursor in self._cursors:
+            if isinstance(cursor, RunCursor) and cursor.run.refusal:
+                self._instead_of(cursor, cursor.run.refusal.copy())
 
     async def survey(self) -> None:
         """Finds where the clips beyond the window are. Any that it does not reach count as misses."""
-        for start in range(self._opened, len(self.orders), WINDOW):
+        for start in range(self._planned, len(self.orders), WINDOW):
             batch = self.orders[start : start + WINDOW]
             self._places[start : start + WINDOW] = await asyncio.gather(*map(self._supply.locate, batch))
 
-    def places(self) -> list[tuple[Source, Keep]]:
-        """Each clip's source and class, as far as they are known. Raises if one is already sure to fail."""
-        for index, tap in enumerate(self._taps, self._opened - len(self._taps)):
-            tap.check()
-            self._places[index] = tap.source, tap.keep
+    async def stretches(self) -> Stretches:
+        """Each once it has audio. Raises a `Refusal` where the reply stops."""
+        while self._cursors:
+            cursor = self._cursors[0]
+            if isinstance(cursor, RunCursor):
+                cursor.run.hurry(Priority.BEGUN if self.heard or self._has_begun else Priority.NEW)
+                if not cursor.is_ready:
+                    yield None
+                if not await self._has_audio(cursor):
+                    continue
+            yield cursor, self.heard + len(cursor.orders) == len(self.orders)
+            self.heard += len(cursor.heard)
+            if isinstance(cursor, RunCursor):
+                if cursor.failure:
+                    raise cursor.failure
+                self.verdicts.append(cursor.run.is_whole)
+            self._drop_first()
+            await self._top_up()
+
+    def places(self) -> list[Place]:
+        """Each clip's source and class, as far as they are known."""
         places, made = [], set[str]()
         for order, (source, keep) in zip(self.orders, self._places, strict=True):
             # A clip that this reply makes and keeps is paid for once, however often the reply says it.
@@ -74,44 +98,200 @@ class Feed:
                 made.add(order.key)
         return places
 
-    def paid_characters(self) -> int:
-        """Of the clips in the window, what the engine will bill even if the reply ends now."""
-        return sum(len(tap.order.part.source) for tap in self._taps if tap.is_billed)
+    def provider_headers(self) -> Mapping[str, str]:
+        """If one call makes all that the reply pays for, and has been answered, what it was answered with."""
+        own = [cursor for cursor in self._cursors if isinstance(cursor, RunCursor) and cursor.is_own]
+        paid = sum(source is Source.ENGINE for source, _ in self._places)
+        return own[0].run.turn.headers if own and len(own[0].orders) == paid else {}
 
-    async def advance(self) -> None:
-        done = self._taps.popleft()
-        self._places[self._opened - len(self._taps) - 1] = done.source, done.keep
-        done.close()
-        self._runs_out += done.seconds_read
-        await self._top_up()
-        self._hurry_when_silent()
-
-    def close(self) -> None:
-        """The last goes first, or the slot that one frees could be granted to the next."""
-        while self._taps:
-            self._taps.pop().close()
-        self._hurry_when_silent()
-
-    def _hurry_when_silent(self) -> None:
-        """Otherwise a steady flow of new replies would starve one that has begun, until it broke off."""
-        if self._alarm:
-            self._alarm.cancel()
-        if self._taps:
-            delay = self._runs_out - time.monotonic()
-            self._alarm = asyncio.get_running_loop().call_later(delay, self.current.hurry, self._priority)
+    def close(self) -> int:
+        """Gives the characters that the engine will bill for this reply."""
+        # The last goes first, or the slot that one frees would be handed on to the next.
+        while self._cursors:
+            self._let_go(self._cursors.pop())
+        for lookup in self._lookups.values():
+            lookup.cancel()
+        return self._paid
 
     async def _top_up(self) -> None:
-        """Looks clips up together, but starts fills in order, so that none takes the first clip's slot."""
-        orders = self.orders[self._opened : self._opened + WINDOW - len(self._taps)]
-        lookups = [asyncio.create_task(self._supply.find(order)) for order in orders]
+        """Until the reply is admitted, each call must be accepted before another is started.
+
+        So a reply that is refused has cost nothing, and one that is not has a slot to finish with.
+        """
+        while self._planned < len(self.orders) and self._has_room():
+            cursor = await self._plan(self._planned, len(self.orders))
+            self._cursors.append(cursor)
+            self._planned += len(cursor.orders)
+            if self._is_admitted or isinstance(cursor, ClipCursor):
+                continue
+            if not self._is_in_time(cursor.run):
+                await cursor.admitted()
+            if isinstance(self._cursors[0], ClipCursor):
+                cursor.run.hurry(Priority.BEGUN)
+            if _is_unspoken(cursor.run):
+                self._alone |= cursor.run.made_elsewhere
+                self._planned -= len(cursor.orders)
+                self._let_go(self._cursors.pop())
+            elif refusal := cursor.run.refusal:
+                self._instead_of(cursor, refusal.copy())
+            else:
+                self._is_admitted = cursor.is_own
+
+    def _has_room(self) -> bool:
+        runs = [each for each in self._cursors if isinstance(each, RunCursor) and each.is_own]
+        size = sum(len(order.part.source) for cursor in runs for order in cursor.orders)
+        return len(self._cursors) < WINDOW and (len(runs) < 2 or size < RUN_CHARACTERS)
+
+    def _is_in_time(self, run: Run) -> bool:
+        """Whether the run is queued, but should have its slot while the cached opening is still playing."""
+        turns = self._lane.turns
+        if run.turn not in turns.waiting or (wait := turns.expected_wait(run.turn)) is None:
+            return False
+        opening = [each.clip for each in self._cursors if isinstance(each, ClipCursor)]
+        return wait < sum(len(clip.pcm) / 2 / clip.sample_rate for clip in opening)
+
+    async def _plan(self, start: int, stop: int) -> Cursor:
+        """A cursor for the clip at `start`, and for those before `stop` that are spoken with it."""
+        is_scarce = self._lane.idle_slots(self.orders[start].resolved.voicing) < 2
+        is_worth_it = is_scarce and self._may_respeak and (self._lane.latency or 0) > _SLOW_START_SECONDS
+        respoken = RESPOKEN_CHARACTERS if is_worth_it else 0
+        looked_up = await self._look_up(start, stop, respoken)
+        # From here on nothing waits.
+        orders = self.orders[start:stop]
+        states, copies = zip(*map(self._supply.state, orders, looked_up), strict=True)
+        alone = self._alone | {
+            order.key
+            for order in orders[: len(states)]
+            if not is_worth_it and self._supply.uncut.get(order.key)
+        }
+        length = run_length(orders, states, alone, respoken) if states[0] is State.MISSING else 0
+        length = self._with_neighbour(start, states, copies, length)
+        cursor: Cursor
+        if length:
+            cursor = self._start(orders[:length], copies[:length])
+        elif states[0] is State.CACHED:
+            cursor = self._supply.play(orders[0], copies[0])
+        else:
+            cursor = self._join(orders, copies[0])
+        self._places[start : start + len(cursor.orders)] = cursor.places
+        for index in range(start, start + len(cursor.orders)):
+            self._lookups.pop(index, None)
+        return cursor
+
+    async def _look_up(self, start: int, stop: int, respoken: int) -> list[Found | None]:
+        """The clip at `start`, and as many more as could share a call with it. Lookups run ahead of need."""
+        found: list[Found | None] = []
+        size = cached = 0
+        for index in range(start, stop):
+            for ahead in range(index, min(index + WINDOW - len(self._cursors) + 1, stop)):
+                if ahead not in self._lookups:
+                    self._lookups[ahead] = asyncio.create_task(self._supply.find(self.orders[ahead]))
+            found.append(await self._lookups[index])
+            order = self.orders[index]
+            is_cached = self._supply.state(order, found[-1])[0] is State.CACHED
+            size += len(order.part.source)
+            cached = cached + len(order.part.source) if is_cached else 0
+            needs_next = index == start and index + 1 < stop and self._needs_neighbour(index + 1)
+            if not needs_next and (
+                size > RUN_CHARACTERS or cached > respoken or (is_cached and index == start)
+            ):
+                break
+        return found
+
+    def _needs_neighbour(self, index: int) -> bool:
+        """Whether the clip is so short that the engine would guess its language, and cannot be told."""
+        order = self.orders[index]
+        if not (self._may_respeak and needs_language_hint(order)):
+            return False
+        takes_hint = getattr(self._lane.engine, "takes_language_hint", None)
+        return not (takes_hint and takes_hint(order.resolved.voicing))
+
+    def _with_neighbour(
+        self, start: int, states: Sequence[State], copies: Sequence[Found | None], length: int
+    ) -> int:
+        """Such a clip takes along the cached one after it, or at a reply's end the one before it.
+
+        A published neighbour is left alone: it was warmed so that it would play at once.
+        """
+        if len(states) < 2 or length > 1:
+            return length
+        short, other = (0, 1) if length else (1, 0)
+        if not (states[short] is State.MISSING and states[other] is State.CACHED):
+            return length
+        copy, is_last = copies[other], start + 2 == len(self.orders)
+        is_wanted = self._needs_neighbour(start + short) and self.orders[start + short].key not in self._alone
+        is_free = copy is not None and copy.held.pool is not Pool.PUBLISHED
+        is_short = len(self.orders[start + other].part.source) <= RUN_CHARACTERS
+        return 2 if is_wanted and is_free and is_short and (length or is_last) else length
+
+    def _start(self, orders: Sequence[Order], copies: Sequence[Found | None]) -> Cursor:
+        priority = Priority.AHEAD if self._is_admitted else Priority.NEW
         try:
-            for order, lookup in zip(orders, lookups, strict=True):
-                behind = Priority.LATER if self._is_admitted else Priority.NEXT
-                priority = max(self._priority, behind) if self._opened else self._priority
-                tap = self._supply.tap(order, await lookup, priority)
-                self._taps.append(tap)
-                self._opened += 1
-                self._is_admitted |= tap.source is Source.ENGINE
-        finally:
-            for lookup in lookups:
-                lookup.cancel()
+            cursor = self._supply.start(orders, copies, priority, self._last_turn)
+        except Refusal as refusal:
+            return self._spare(orders[0], copies[0], refusal)
+        self._last_turn = cursor.run.turn
+        return cursor
+
+    def _join(self, orders: Sequence[Order], copy: Found | None) -> Cursor:
+        try:
+            return self._supply.join(orders, copy, Priority.BEGUN if self._is_admitted else Priority.NEW)
+        except Refusal as refusal:
+            return self._spare(orders[0], copy, refusal)
+
+    def _spare(self, order: Order, copy: Found | None, refusal: Refusal) -> Cursor:
+        if copy is None or not is_outage(refusal):
+            raise refusal
+        return self._supply.play(order, copy)
+
+    async def _has_audio(self, cursor: RunCursor) -> bool:
+        """Waits for the first cursor. If its run will not play, puts other cursors in its place."""
+        run, others = cursor.run, None
+        try:
+            await cursor.ready()
+            if run.refusal:
+                raise run.refusal.copy()
+        except Refusal as refusal:
+            others = self._instead_of(cursor, refusal)
+        else:
+            if cursor.streams and run.take.size:
+                return True
+            if clip := (run.clips or [None])[cursor.first]:
+                others = [ClipCursor(cursor.orders[0], cursor.places[0], clip)]
+            elif run.is_spoken:
+                self._alone.add(cursor.orders[0].key)
+        self._alone |= run.made_elsewhere
+        self._drop_first()
+        at, stop, count = self.heard, self.heard + len(cursor.orders), 0
+        while at < stop:
+            other = others[count] if others else await self._plan(at, stop)
+            self._cursors.insert(count, other)
+            self._places[at : at + len(other.orders)] = other.places
+            at, count = at + len(other.orders), count + 1
+        return False
+
+    def _instead_of(self, cursor: RunCursor, refusal: Refusal) -> list[ClipCursor] | None:
+        """For a run that failed: copies to play, or `None` to ask for its clips afresh. Else it raises."""
+        spares = [spare for spare in cursor.spares if spare]
+        if is_outage(refusal) and len(spares) == len(cursor.orders):
+            return spares
+        # What the engine said of another caller's text or context may not hold for ours, and may quote it.
+        is_of_request = not is_outage(refusal) or (
+            refusal.cause is Cause.ENGINE_FAILED and not cursor.streams
+        )
+        if is_of_request and not cursor.is_own and not cursor.run.asks_as(cursor.orders):
+            return None
+        raise refusal
+
+    def _drop_first(self) -> None:
+        self._let_go(self._cursors.popleft())
+
+    def _let_go(self, cursor: Cursor) -> None:
+        if isinstance(cursor, RunCursor) and cursor.is_own and cursor.run.is_billed:
+            self._paid += sum(len(order.part.source) for order in cursor.orders)
+        cursor.close()
+
+
+def _is_unspoken(run: Run) -> bool:
+    """Whether it ended with no call: its caller left, or another origin has some of its clips."""
+    return run.has_ended and not (run.refusal or run.take.size or any(run.clips or ()))

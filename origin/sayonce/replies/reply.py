@@ -3,31 +3,26 @@
 from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from dataclasses import dataclass
 
-from sayonce_edge.formats import AudioFormat
 from sayonce_edge.outcome import Outcome
-from sayonce_edge.rendition import Rendition, whole
 from sayonce_edge.timings import Piece
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Reply:
     outcome: Outcome
+    """It can change while the reply is read, as when a fallback takes over."""
     first: Piece
     rest: AsyncGenerator[Piece, None]
-    release: Callable[[], None]
+    release: Callable[[], None] = lambda: None
+    revised: Callable[[Outcome], Outcome] = lambda outcome: outcome
 
     async def pieces(self) -> AsyncIterator[Piece]:
         """Raises a `Refusal` if the reply breaks off."""
         yield self.first
         async for piece in self.rest:
+            self.outcome = self.revised(self.outcome)
             yield piece
-
-    async def whole(self, audio_format: AudioFormat) -> Rendition:
-        """Reads to the end, and closes."""
-        try:
-            return await whole(self.pieces(), audio_format)
-        finally:
-            await self.close()
+        self.outcome = self.revised(self.outcome)
 
     async def close(self) -> None:
         """Must be called, however much was read."""

@@ -2,8 +2,9 @@
 
 import secrets
 import time
-from collections.abc import AsyncGenerator, Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from sayonce.budgets import Budgets
 from sayonce.cache.clip import Order
@@ -13,9 +14,12 @@ from sayonce.cache.shadow import Shadow
 from sayonce.cluster.sightings import SharedSightings
 from sayonce.engines.port import Relay
 from sayonce.fills.lane import Lane
+from sayonce.fills.turns import Priority
 from sayonce.publishing.library import Library
-from sayonce.replies.fallback import reply_or_fall_back
+from sayonce.replies.cursor import Place
+from sayonce.replies.fallback import Failover, Opened
 from sayonce.replies.feed import Feed
+from sayonce.replies.grouping import RUN_CHARACTERS
 from sayonce.replies.job import Job
 from sayonce.replies.relay import relayed
 from sayonce.replies.render import render
@@ -24,15 +28,17 @@ from sayonce.replies.supply import Supply
 from sayonce.state.keeper import StateKeeper
 from sayonce.stats import Stats
 from sayonce_edge.access import Access
-from sayonce_edge.errors import Refusal
+from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.keys import Role
-from sayonce_edge.outcome import MAX_REPORTED_CLIPS, Outcome, Result, Source
+from sayonce_edge.memory import Reservation, expected_seconds
+from sayonce_edge.outcome import MAX_REPORTED_CLIPS, Fallback, Outcome, Result, Source
 from sayonce_edge.rules import Mode, StoreMode
 from sayonce_edge.speech import SpeechRequest
-from sayonce_edge.timings import Piece
 
 _NEAREST_FIRST = list(Source)
 _UNCACHED = (Source.COLLAPSED, Source.ENGINE)
+_HELD_CHARACTERS = 2 * RUN_CHARACTERS + 200
+"""A reply holds the audio of two runs at most, and a little more on its way out."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,27 +61,49 @@ class Speaker:
         try:
             job = await self.plan(speech, access)
             planning = _since(asked)
-            reply = await reply_or_fall_back(self, job)
+            reply = await self.reply(job)
         except Refusal as refusal:
             self.stats.failed(access.tenant, refusal.cause)
             raise
         self.stats.began(access.tenant, reply.outcome, asked)
-        return replace(
-            reply, outcome=replace(reply.outcome, spent=[("plan", planning), *reply.outcome.spent])
-        )
+        reply.outcome = replace(reply.outcome, spent=[("plan", planning), *reply.outcome.spent])
+        return reply
 
     async def plan(self, speech: SpeechRequest, access: Access) -> Job:
         return await Job.of(speech, access, self.state.current, self.library)
 
     async def reply(self, job: Job) -> Reply:
-        self.lanes[job.resolved.engine].check(job.resolved.voicing)
-        orders = await self.sightings.promoted(self.admit(job), job.speech, job.planner.keys)
-        observing = job.resolved.rules.mode is Mode.OBSERVE
-        reply = await (self._observe(job, orders) if observing else self._serve(job, orders))
-        self.stats.served(job.access.tenant, reply.outcome)
-        if job.store_mode is not StoreMode.NONE:
-            self.stats.planned(orders, is_hit=reply.outcome.result is Result.HIT)
-        return reply
+        lane, started = self.lanes[job.resolved.engine], time.perf_counter()
+        lane.check(job.resolved.voicing)
+        memory = self._reserve(job, lane)
+        failover = Failover(job, partial(self._open_stand_in, job.access))
+        pieces = render(failover.stretches(), job.speech.format, timestamps=job.speech.timestamps)
+
+        def release() -> None:
+            failover.close()
+            memory.release()
+
+        try:
+            try:
+                if job.resolved.rules.mode is Mode.OBSERVE and isinstance(lane.engine, Relay):
+                    return replace(await self._relay(job, lane, lane.engine), release=release)
+                failover.opened = await self._open(job)
+            except Refusal as refusal:
+                await failover.take_over(refusal)
+            lookup = _since(started)
+            first = await anext(pieces)
+            assert failover.opened
+            outcome = await self._begun(failover.opened)
+        except BaseException:
+            await pieces.aclose()
+            release()
+            raise
+        spent = [("lookup", lookup), ("audio", _since(started) - lookup)]
+        may_fall_back = failover.may_fall_back and outcome.result is not Result.HIT
+        outcome = failover.revised(replace(outcome, spent=spent, may_fall_back=may_fall_back))
+        failover.is_wanted_at_edge = bool(outcome.edge_ttl)
+        self.stats.served(job.access.tenant, outcome)
+        return Reply(outcome, first, pieces, release, failover.revised)
 
     def admit(self, job: Job, *, note: bool = True) -> list[Order]:
         mode, now = job.store_mode, self.clock()
@@ -83,33 +111,83 @@ class Speaker:
             job.order(part, self.policy.admit(part, mode, job.speech, now, note=note)) for part in job.parts
         ]
 
-    async def _serve(self, job: Job, orders: list[Order]) -> Reply:
-        feed = Feed(orders, self.supply)
-        pieces = render(feed, job.speech.format, timestamps=job.speech.timestamps)
-        started, charged = time.perf_counter(), 0
+    async def observed(self, job: Job) -> Outcome:
+        """For text that went to the engine whole: what caching would have saved. It counts as a sighting."""
+        orders, now = await self._orders(job), self.clock()
+        hits = [
+            each for each in orders if self.shadow.visit(each.part, each.key, each.keep, job.resolved, now)
+        ]
+        if job.store_mode is not StoreMode.NONE:
+            self.stats.planned(orders, is_hit=False)
+        saved, language = sum(len(order.part.source) for order in hits), job.resolved.voicing.language
+        return Outcome(
+            Result.BYPASS, Source.ENGINE, len(job.speech.text), 0, would_cache=saved, language=language
+        )
+
+    def _reserve(self, job: Job, lane: Lane) -> Reservation:
+        voicing, memory = job.resolved.voicing, self.supply.memory.reserve()
+        seconds = expected_seconds(job.speech.text[:_HELD_CHARACTERS], voicing.language, voicing.speed)
+        size = int(seconds * lane.engine.sample_rate(voicing) * 2)
+        if job.speech.continues:
+            memory.resize(size)
+        else:
+            memory.require(size)
+        return memory
+
+    async def _orders(self, job: Job) -> list[Order]:
+        return await self.sightings.promoted(self.admit(job), job.speech, job.planner.keys)
+
+    async def _open(self, job: Job) -> Opened:
+        """Charges the key's budget, then starts fetching and making the clips."""
+        if job.resolved.rules.mode is Mode.OBSERVE:
+            whole = job.planner.part(job.speech.text, Role.WHOLE, job.speech.context)
+            orders = [job.order(replace(whole, key=secrets.token_hex(32)), Keep.UNWANTED)]
+        else:
+            orders = await self._orders(job)
+        # A budget is charged beforehand, so nothing is added to what it pays for.
+        has_budget, charged = job.access.budget is not None, 0
+        feed = Feed(orders, self.supply, has_begun=job.speech.continues, may_respeak=not has_budget)
+
+        def close() -> None:
+            self.budgets.refund(job.access, max(charged - feed.close(), 0))
+
         try:
-            if job.access.budget is not None:
+            if has_budget:
                 await feed.survey()
                 cost = _unpaid(orders, feed.places())
                 await self.budgets.charge(job.access, cost)
                 charged = cost
             await feed.open()
-            lookup = _since(started)
-            first = await anext(pieces)
-            places = feed.places()
         except BaseException:
-            self.budgets.refund(job.access, max(charged - feed.paid_characters(), 0))
-            feed.close()
-            await pieces.aclose()
+            close()
             raise
-        if job.speech.session and job.store_mode is not StoreMode.NONE:
-            self.prefetch.heard(job.speech.session, orders, [keep for _, keep in places])
-        spent = [("lookup", lookup), ("audio", _since(started) - lookup)]
-        return Reply(replace(self._outcome(job, orders, places), spent=spent), first, pieces, feed.close)
+        return Opened(job, feed, close)
 
-    def _outcome(self, job: Job, orders: list[Order], places: list[tuple[Source, Keep]]) -> Outcome:
+    async def _open_stand_in(self, access: Access, speech: SpeechRequest, kind: Fallback) -> Opened:
+        job = await self.plan(speech, access)
+        self.lanes[job.resolved.engine].check(job.resolved.voicing)
+        if kind is Fallback.APOLOGY:
+            # It is never synthesised: the engine is what failed.
+            places = [await self.supply.locate(order) for order in self.admit(job, note=False)]
+            if not all(source in (Source.MEMORY, Source.STORE) for source, _ in places):
+                raise Refusal(Cause.NOT_PUBLISHED, "The apology is not cached.")
+            resolved = replace(job.resolved, rules=replace(job.resolved.rules, mode=Mode.CACHE))
+            job = replace(job, planner=replace(job.planner, resolved=resolved))
+        opened = await self._open(job)
+        self.stats.fell_back(access.tenant, kind)
+        return opened
+
+    async def _begun(self, opened: Opened) -> Outcome:
+        """Counts a reply whose first audio is ready, and says how it is being served."""
+        job, orders, places = opened.job, opened.feed.orders, opened.feed.places()
+        if job.resolved.rules.mode is Mode.OBSERVE:
+            return await self.observed(job)
         sources = [source for source, _ in places]
         missing = sum(source in _UNCACHED for source in sources)
+        if job.store_mode is not StoreMode.NONE:
+            self.stats.planned(orders, is_hit=not missing)
+            if job.speech.session:
+                self.prefetch.heard(job.speech.session, orders, [keep for _, keep in places])
         total = len(job.speech.text)
         is_kept = job.store_mode not in (StoreMode.NONE, StoreMode.PRIVATE)
         lengths = [len(order.part.source) for order in orders[:MAX_REPORTED_CLIPS]]
@@ -123,48 +201,36 @@ class Speaker:
             generation=job.generation,
             language=job.resolved.voicing.language,
             clips=list(zip(sources, lengths, strict=False)),
+            provider_headers=opened.feed.provider_headers(),
         )
 
-    async def _observe(self, job: Job, orders: list[Order]) -> Reply:
+    async def _relay(self, job: Job, lane: Lane, engine: Relay) -> Reply:
         """The text goes whole and unrepaired, as it did before Sayonce was in the way."""
-        speech, now = job.speech, self.clock()
-        lane = self.lanes[job.resolved.engine]
-        if isinstance(lane.engine, Relay):
-            await self.budgets.charge(job.access, len(speech.text))
-            pieces: AsyncGenerator[Piece, None] = relayed(job, lane, lane.engine)
-            try:
-                first = await anext(pieces)
-            except Refusal:
-                self.budgets.refund(job.access, len(speech.text))
-                raise
-            reply = Reply(Outcome(Result.BYPASS, Source.ENGINE, 0, 0), first, pieces, lambda: None)
-            self.stats.synthesised(job.access.tenant, lane.name, len(speech.text))
-        else:
-            whole = job.planner.part(speech.text, Role.WHOLE, speech.context)
-            unfindable = replace(whole, key=secrets.token_hex(32))
-            reply = await self._serve(job, [job.order(unfindable, Keep.UNWANTED)])
-        hits = [
-            each for each in orders if self.shadow.visit(each.part, each.key, each.keep, job.resolved, now)
-        ]
-        saved = sum(len(order.part.source) for order in hits)
-        return replace(
-            reply,
-            outcome=Outcome(
-                Result.BYPASS,
-                Source.ENGINE,
-                len(speech.text),
-                0,
-                would_cache=saved,
-                language=job.resolved.voicing.language,
-            ),
-        )
+        characters, access = len(job.speech.text), job.access
+        await self.budgets.charge(access, characters)
+        try:
+            priority = Priority.BEGUN if job.speech.continues else Priority.NEW
+            turn = lane.enter(priority, access.tenant, job.resolved.voicing)
+            pieces = relayed(job, lane, engine, turn)
+            first = await anext(pieces)
+        except Refusal:
+            self.budgets.refund(access, characters)
+            raise
+        try:
+            outcome = replace(await self.observed(job), provider_headers=turn.headers)
+        except BaseException:
+            await pieces.aclose()
+            raise
+        self.stats.synthesised(access.tenant, lane.name, characters)
+        self.stats.served(access.tenant, outcome)
+        return Reply(outcome, first, pieces)
 
 
 def _since(moment: float) -> float:
     return (time.perf_counter() - moment) * 1000
 
 
-def _unpaid(orders: list[Order], places: list[tuple[Source, Keep]]) -> int:
+def _unpaid(orders: Sequence[Order], places: Sequence[Place]) -> int:
     """The caller's characters that need a synthesis of their own."""
     return sum(
         len(order.part.source)

@@ -1,92 +1,184 @@
-"""Where a clip comes from: memory, the store, a fill that is running, or a new one."""
+"""Where a clip comes from: memory, the store, a run that has started, or a new one."""
 
 import asyncio
 import math
-import sys
-from collections.abc import Mapping
-from functools import partial
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
+from sayonce.alignment.checker import Checker
 from sayonce.cache.clip import Clip, Order
+from sayonce.cache.lru import Lru
 from sayonce.cache.policy import Keep, as_found
 from sayonce.cache.tiers import Found, Tiers
 from sayonce.cluster.leases import Lease
 from sayonce.cluster.link import Link
-from sayonce.fills.fill import Fill
 from sayonce.fills.lane import Lane
-from sayonce.fills.turns import Priority
-from sayonce.replies.tap import Tap, is_outage
+from sayonce.fills.run import Run
+from sayonce.fills.turns import Priority, Turn
+from sayonce.replies.cursor import ClipCursor, Place, RunCursor
+from sayonce.replies.grouping import RUN_CHARACTERS, State
 from sayonce.stats import Stats
-from sayonce_edge.errors import Refusal
+from sayonce_edge.errors import Cause, Refusal
+from sayonce_edge.memory import MemoryBudget, expected_seconds
 from sayonce_edge.outcome import Source
+
+_REMEMBERED_UNCUT = 20_000
+_TAKES_TO_WARM = 3
+
+
+class Fill(NamedTuple):
+    """A missing clip that a run is making."""
+
+    run: Run
+    position: int
+    expired: Found | None
+    """The clip that it is to replace, for callers who join without reading the store."""
 
 
 class Supply:
-    def __init__(self, tiers: Tiers, lanes: Mapping[str, Lane], link: Link, stats: Stats) -> None:
-        self._tiers = tiers
-        self._lanes = lanes
-        self._link = link
-        self._tasks: set[asyncio.Task[object]] = set()
-        self._stats = stats
+    def __init__(
+        self, tiers: Tiers, lanes: Mapping[str, Lane], link: Link, stats: Stats, memory: MemoryBudget
+    ) -> None:
+        self.lanes = lanes
+        self.memory = memory
+        self.checker = Checker()
         self.fills: dict[tuple[str, int], Fill] = {}
-        self._stale: dict[tuple[str, int], Found] = {}
-        """The expired clip that a running fill is to replace, for callers who join without reading it."""
+        self.uncut: Lru[str, bool] = Lru(_REMEMBERED_UNCUT)
+        """Keys of clips that could not be cut from their run. Each is made alone when it is next wanted."""
+        self._tiers = tiers
+        self._link = link
+        self._stats = stats
+        self._tasks: set[asyncio.Task[object]] = set()
         self._reads: dict[tuple[str, int], asyncio.Task[Found | None]] = {}
 
     async def find(self, order: Order) -> Found | None:
         """A crowd shares one read. A read each could overrun the store's timeout, and lose the hit."""
+        await self._settled(order)
         if found := self._tiers.recall(order):
             return found
         name = _name(order)
-        if name in self.fills:
-            return self._stale.get(name)
+        if fill := self.fills.get(name):
+            return fill.expired
         if name not in self._reads:
             self._reads[name] = asyncio.create_task(self._read(order))
             self._track(self._reads[name])
         return await asyncio.shield(self._reads[name])
 
-    def tap(self, order: Order, found: Found | None, priority: Priority) -> Tap:
-        """Takes what `find` gave. It never waits, so two callers cannot both start a fill."""
-        expired = found if found and found.source is Source.STALE else None
-        stale = expired.held.clip if expired else None
-        if found is None or stale:
-            # A fill may have come and gone while the store was being read.
-            found = self._tiers.recall(order)
-        if found:
-            self._tiers.use(order, found.held)
-            return Tap(order, found.source, as_found(order.keep, found.held.pool), found.held.clip)
-        # The edge may not keep a reply that could turn out to be stale.
-        keep = Keep.UNWANTED if stale else order.keep
-        try:
-            source, fill = self._fill(order, priority)
-        except Refusal as refusal:
-            if stale and is_outage(refusal):
-                return Tap(order, Source.STALE, keep, stale)
-            raise
-        fill.join(order, priority)
-        if expired:
-            self._stale[_name(order)] = expired
-        return Tap(order, source, keep, fill, stale, partial(self._rejoin, order, priority))
-
-    async def make(self, order: Order) -> Clip:
-        """For warming: the whole clip from a fill, however long it waits behind calls."""
-        _, fill = self._fill(order, Priority.WARM)
-        fill.join(order, Priority.WARM)
-        try:
-            await fill.wait_beyond(sys.maxsize)
-        finally:
-            fill.leave()
-        assert fill.clip is not None
-        return fill.clip
-
-    async def locate(self, order: Order) -> tuple[Source, Keep]:
-        """Where `tap` would get the clip, without fetching or starting anything."""
+    async def locate(self, order: Order) -> Place:
+        """Where the clip would come from, without fetching or starting anything."""
+        await self._settled(order)
         if found := self._tiers.recall(order):
             return found.source, as_found(order.keep, found.held.pool)
         # A fill that keeps nothing may be gone by the time this clip's turn comes, so a budget must pay.
-        if (fill := self.fills.get(_name(order))) and fill.order.keep.rank >= Keep.PRIVATE.rank:
+        if (fill := self.fills.get(_name(order))) and _is_kept(fill.run.orders[fill.position]):
             return Source.COLLAPSED, order.keep
         pool = await self._tiers.pool_of(order)
         return Source.STORE if pool else Source.ENGINE, as_found(order.keep, pool)
+
+    def state(self, order: Order, found: Found | None) -> tuple[State, Found | None]:
+        """Brings what `find` gave up to date: a fill may have come, or come and gone, since.
+
+        Nothing may wait between this and `play`, `join` or `start`, or two callers could both start a fill.
+        """
+        if fresh := found if found and found.source is not Source.STALE else self._tiers.recall(order):
+            return State.CACHED, fresh
+        return State.RUNNING if _name(order) in self.fills else State.MISSING, found
+
+    def play(self, order: Order, found: Found) -> ClipCursor:
+        if found.source is Source.STALE:
+            return ClipCursor(order, (Source.STALE, Keep.UNWANTED), found.held.clip)
+        self._tiers.use(order, found.held)
+        return ClipCursor(order, (found.source, as_found(order.keep, found.held.pool)), found.held.clip)
+
+    def join(self, orders: Sequence[Order], found: Found | None, priority: Priority) -> RunCursor:
+        """A cursor for the first of `orders`, or for all of its run if the reply goes on as that does."""
+        run, position, _ = self.fills[_name(orders[0])]
+        if not run.take.size and run.turn.is_blamed:
+            run.lane.breaker.check()
+        keys = [order.key for order in run.orders]
+        is_same = [order.key for order in orders[: len(keys)]] == keys
+        orders = orders[: len(keys) if is_same else 1]
+        fills = [self.fills.get(_name(order)) for order in orders[1:]]
+        copies = [found, *(fill and fill.expired for fill in fills)]
+        run.hurry(priority)
+        return self._cursor(orders, copies, Source.COLLAPSED, run, position)
+
+    def start(
+        self,
+        orders: Sequence[Order],
+        copies: Sequence[Found | None],
+        priority: Priority,
+        after: Turn | None = None,
+    ) -> RunCursor:
+        """`copies` has what `state` gave for each clip. One that is cached is only spoken again."""
+        first = orders[0]
+        lane, voicing = self.lanes[first.resolved.engine], first.resolved.voicing
+        turn = lane.enter(priority, first.tenant, voicing, after)
+        missing = [index for index, copy in enumerate(copies) if not copy or copy.source is Source.STALE]
+        memory, is_held = self.memory.reserve(), True
+        if len(first.part.text) > RUN_CHARACTERS:
+            # A reply's own reservation covers ordinary runs. This is held twice: as a take, and as a clip.
+            seconds = expected_seconds(first.part.text, voicing.language, voicing.speed)
+            size = 2 * int(seconds * lane.engine.sample_rate(voicing) * 2)
+            is_held = priority is Priority.WARM or (_is_kept(first) and memory.grow(size))
+        leases = {index: Lease(self._link, self._tiers, orders[index]) for index in missing}
+        made = [
+            order if index in leases else replace(order, keep=Keep.UNWANTED)
+            for index, order in enumerate(orders)
+        ]
+        run = Run(made, lane, turn, leases, self.checker, memory, self._ended, is_held=is_held)
+        for index in missing if is_held else ():
+            self.fills[_name(orders[index])] = Fill(run, index, copies[index])
+        # The task outlives the run for as long as it takes to hand its clips to other origins.
+        self._track(run.task)
+        return self._cursor(orders, copies, Source.ENGINE, run, 0)
+
+    async def make(self, order: Order) -> Clip:
+        """For warming: the whole clip, however long it waits behind calls. A take in doubt is made again."""
+        takes = 0
+        while takes < _TAKES_TO_WARM:
+            is_running = _name(order) in self.fills
+            cursor = (
+                self.join([order], None, Priority.WARM)
+                if is_running
+                else self.start([order], [None], Priority.WARM)
+            )
+            try:
+                await cursor.run.ended()
+            finally:
+                cursor.close()
+            if cursor.run.refusal and cursor.streams:
+                raise cursor.run.refusal.copy()
+            if clip := (cursor.run.clips or [None])[cursor.first]:
+                return clip
+            takes += cursor.streams
+        raise Refusal(Cause.ENGINE_FAILED, f"The engine's audio seemed cut short in {takes} takes.")
+
+    async def drain(self, seconds: float = math.inf) -> None:
+        """Lets runs finish, because they are paid for, and stops what is left after `seconds`."""
+        if tasks := list(self._tasks):
+            await asyncio.wait(tasks, timeout=None if seconds == math.inf else seconds)
+            for fill in list(self.fills.values()):
+                fill.run.abort()
+            await asyncio.wait(tasks)
+
+    def _cursor(
+        self, orders: Sequence[Order], copies: Sequence[Found | None], source: Source, run: Run, first: int
+    ) -> RunCursor:
+        spares = [
+            self.play(order, copy) if copy else None for order, copy in zip(orders, copies, strict=True)
+        ]
+        # A clip that may turn out to be its expired copy has that copy's class, which no edge keeps.
+        keeps = [
+            spare.places[0][1] if spare else order.keep for order, spare in zip(orders, spares, strict=True)
+        ]
+        return RunCursor(orders, [(source, keep) for keep in keeps], run, first, spares)
+
+    async def _settled(self, order: Order) -> None:
+        """A reply can end before its take has been checked. A repeat that comes in between is still a hit."""
+        if (fill := self.fills.get(_name(order))) and fill.run.is_spoken:
+            await fill.run.ended()
 
     async def _read(self, order: Order) -> Found | None:
         try:
@@ -94,42 +186,27 @@ class Supply:
         finally:
             del self._reads[_name(order)]
 
-    def _rejoin(self, order: Order, priority: Priority) -> tuple[Source, Clip | Fill]:
-        if found := self._tiers.recall(order):
-            return found.source, found.held.clip
-        source, fill = self._fill(order, priority)
-        fill.join(order, priority)
-        return source, fill
-
     def _track(self, task: asyncio.Task[object]) -> None:
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
 
-    def _fill(self, order: Order, priority: Priority) -> tuple[Source, Fill]:
-        if fill := self.fills.get(_name(order)):
-            return Source.COLLAPSED, fill
-        lane, lease = self._lanes[order.resolved.engine], Lease(self._link, self._tiers, order)
-        fill = self.fills[_name(order)] = Fill(order, lane, lease, priority, self._ended)
-        # The task outlives the fill for as long as it takes to hand the clip to other origins.
-        self._track(fill.task)
-        return Source.ENGINE, fill
+    def _ended(self, run: Run) -> None:
+        first = run.orders[0]
+        if run.take.size:
+            self._stats.synthesised(first.tenant, run.lane.name, len(run.take.utterance.text))
+        for order, clip in zip(run.orders, run.clips or (), strict=True):
+            if (fill := self.fills.get(_name(order))) is None or fill.run is not run:
+                continue
+            del self.fills[_name(order)]
+            if clip and run.take.size:
+                self._tiers.add(order, clip)
+                self.uncut.discard(order.key)
+            elif run.is_spoken and len(run.orders) > 1 and _is_kept(order):
+                self.uncut.put(order.key, True)
 
-    def _ended(self, fill: Fill) -> None:
-        order = fill.order
-        del self.fills[_name(order)]
-        self._stale.pop(_name(order), None)
-        if fill.take.pcm:
-            self._stats.synthesised(order.tenant, order.resolved.engine, len(order.part.text))
-            if fill.clip:
-                self._tiers.add(order, fill.clip)
 
-    async def drain(self, seconds: float = math.inf) -> None:
-        """Lets running fills finish, because they are paid for, and stops what is left after `seconds`."""
-        if tasks := list(self._tasks):
-            await asyncio.wait(tasks, timeout=None if seconds == math.inf else seconds)
-            for fill in list(self.fills.values()):
-                fill.abort()
-            await asyncio.wait(tasks)
+def _is_kept(order: Order) -> bool:
+    return order.keep.rank >= Keep.PRIVATE.rank
 
 
 def _name(order: Order) -> tuple[str, int]:

@@ -10,15 +10,32 @@ from fastapi import Request as Incoming
 from fastapi.responses import Response
 
 from sayonce.origin import Origin
+from sayonce.replies.job import Job
 from sayonce.serving.signed import SignedRequests
 from sayonce_edge.errors import Cause, Refusal
+from sayonce_edge.memory import Reservation, expected_seconds, is_surely_over
+from sayonce_edge.outcome import Outcome
 from sayonce_edge.records import Address, Pool, Record
+from sayonce_edge.rendition import MAX_GATHERED_BYTES, Rendition, expected_bytes, too_long, whole
 from sayonce_edge.speech import SpeechRequest
 from sayonce_edge.wire import LINKS_PATH
 
 
 def _address(tenant: str, link_id: str) -> Address:
     return Address(Pool.PRIVATE, tenant, "links", link_id)
+
+
+async def _spoken(origin: Origin, job: Job, memory: Reservation) -> tuple[Rendition, Outcome]:
+    speech, voicing = job.speech, job.resolved.voicing
+    size = expected_bytes(expected_seconds(speech.text, voicing.language, voicing.speed), speech.format)
+    if is_surely_over(size, MAX_GATHERED_BYTES):
+        raise too_long(MAX_GATHERED_BYTES)
+    memory.require(min(size, MAX_GATHERED_BYTES))
+    reply = await origin.speaker.reply(job)
+    try:
+        return await whole(reply.pieces(), speech.format, MAX_GATHERED_BYTES, memory), reply.outcome
+    finally:
+        await reply.close()
 
 
 def routes(origin: Origin, signed: SignedRequests) -> APIRouter:
@@ -28,14 +45,22 @@ def routes(origin: Origin, signed: SignedRequests) -> APIRouter:
     async def make(request: Incoming) -> Any:
         access, body = await signed.read(request.scope, request.receive)
         order = json.loads(body)
-        job = await origin.speaker.plan(SpeechRequest.from_json(order["speech"]), access)
-        reply = await origin.speaker.reply(job)
-        rendition = await reply.whole(job.speech.format)
-        link_id, now = secrets.token_hex(16), origin.clock()
-        record = Record(job.labels(), rendition.audio, now, math.ceil(now + order["seconds"]))
-        if not await origin.tiers.put(_address(access.tenant, link_id), record, job.generation):
-            raise Refusal(Cause.UNAVAILABLE, "A purge is under way, so nothing can be held.", retry_after=1)
-        return {"id": link_id, "expires": record.expires, "headers": reply.outcome.headers()}
+        memory = origin.reply_memory.reserve()
+        try:
+            job = await origin.speaker.plan(SpeechRequest.from_json(order["speech"]), access)
+            rendition, outcome = await _spoken(origin, job, memory)
+            link_id, now = secrets.token_hex(16), origin.clock()
+            record = Record(job.labels(), rendition.audio, now, math.ceil(now + order["seconds"]))
+            if not await origin.tiers.put(_address(access.tenant, link_id), record, job.generation):
+                raise Refusal(
+                    Cause.UNAVAILABLE, "A purge is under way, so nothing can be held.", retry_after=1
+                )
+        except Refusal as refusal:
+            origin.stats.failed(access.tenant, refusal.cause)
+            raise
+        finally:
+            memory.release()
+        return {"id": link_id, "expires": record.expires, "headers": outcome.headers()}
 
     @router.get(LINKS_PATH + "/{link_id}")
     async def read(request: Incoming, link_id: str) -> Response:

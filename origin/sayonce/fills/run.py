@@ -1,0 +1,256 @@
+"""One call to an engine, for one clip or for several neighbours, with any number of listeners."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AsyncExitStack, aclosing
+from typing import Any
+
+from sayonce.alignment.checker import Checker
+from sayonce.cache.clip import Clip, Order
+from sayonce.cache.tiers import voice_tag
+from sayonce.cluster.leases import Lease
+from sayonce.engines.port import Utterance
+from sayonce.fills.lane import Lane
+from sayonce.fills.take import Take
+from sayonce.fills.turns import Priority, Turn
+from sayonce.monitoring import traces
+from sayonce_edge.errors import Cause, Refusal
+from sayonce_edge.keys import Role
+from sayonce_edge.memory import SMALL_BYTES, Reservation
+from sayonce_edge.text.repair import repair
+from sayonce_edge.timings import Timings
+
+log = logging.getLogger(__name__)
+
+LANGUAGE_HINT = "reply_"
+"""How the names begin, in a short clip's context, that tell which language its reply is in."""
+
+
+class Run:
+    """It is a task of its own and only appends, so no listener can stop or slow it.
+
+    The take streams to listeners who want all of it. When it is complete it is checked and cut, and those
+    who want only one of its clips get that.
+
+    The exception is a take that is too long to hold. It has one listener, who sets its pace, and what has
+    been read is dropped.
+    """
+
+    def __init__(
+        self,
+        orders: Sequence[Order],
+        lane: Lane,
+        turn: Turn,
+        leases: Mapping[int, Lease],
+        checker: Checker,
+        memory: Reservation,
+        on_end: Callable[["Run"], None],
+        *,
+        is_held: bool,
+    ) -> None:
+        """`leases` has one for each of the `orders` that is missing. The others are only spoken again."""
+        self.orders = list(orders)
+        """For each clip, of all its listeners' orders, the one that keeps the most."""
+        self.lane = lane
+        self.turn = turn
+        utterance, self.spans = utterance_for(orders)
+        self.take = Take(utterance, lane.engine.sample_rate(utterance.voicing))
+        self.is_spoken = False
+        """The engine has ended cleanly. The take may not have been checked yet."""
+        self.clips: list[Clip | None] | None = None
+        """Set at the end. `None` is a clip that this run cannot give."""
+        self.timings: Timings | None = None
+        self.is_whole: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
+        self.refusal: Refusal | None = None
+        self.made_elsewhere = set[str]()
+        """The keys of clips that another origin is making. A run of several that finds any ends unspoken."""
+        self._leases = leases
+        self._checker = checker
+        self._memory = memory
+        self._on_end = on_end
+        self._is_held = is_held
+        self._listeners = self._whole_listeners = 0
+        self._changed = asyncio.Event()
+        self.task = asyncio.create_task(self._run())
+
+    @property
+    def has_ended(self) -> bool:
+        return self.is_whole.done()
+
+    @property
+    def is_billed(self) -> bool:
+        return bool(self.take.size) or (self.turn.called_at is not None and not self.has_ended)
+
+    def asks_as(self, orders: Sequence[Order]) -> bool:
+        """Whether the engine got just what `orders` would send. Some of that is outside the key."""
+        ours, (theirs, _) = self.take.utterance, utterance_for(orders)
+        is_alike = (ours.context, ours.zero_retention) == (theirs.context, theirs.zero_retention)
+        return is_alike and len(orders) == len(self.orders)
+
+    def join(self, orders: Sequence[Order], first: int) -> None:
+        """`orders` are for this run's clips from `first` on: all of them, or one."""
+        self._listeners += 1
+        self._whole_listeners += len(orders) == len(self.orders)
+        for index, order in enumerate(orders, first):
+            if index in self._leases and order.keep.rank > self.orders[index].keep.rank:
+                self.orders[index] = order
+
+    def leave(self, orders: Sequence[Order]) -> None:
+        """A call that has begun is paid for, and runs on. A queued one stays while all of it is wanted."""
+        self._listeners -= 1
+        self._whole_listeners -= len(orders) == len(self.orders)
+        if not self._whole_listeners and not self.has_ended and not (self.is_billed and self._is_held):
+            self.task.cancel()
+            self._end()
+        if self.has_ended and not self._listeners:
+            self._memory.release()
+
+    def hurry(self, priority: Priority) -> None:
+        self.lane.turns.hurry(self.turn, priority)
+
+    def abort(self) -> None:
+        self.task.cancel()
+        self._end(refusal=Refusal(Cause.UNAVAILABLE, "The synthesis was stopped.", retry_after=1))
+
+    async def wait_beyond(self, offset: int) -> None:
+        """Returns once there is a whole sample past `offset`, or there will be no more audio."""
+        while not (self.has_ended or self.is_spoken or self.take.size >= offset + 2):
+            await self._changed.wait()
+
+    async def ended(self) -> None:
+        await asyncio.shield(self.is_whole)
+
+    def read(self, offset: int, most: int) -> bytes:
+        """Whole samples from `offset` on."""
+        start = offset - (self.take.size - len(self.take.pcm))
+        pcm = bytes(self.take.pcm[start : start + (min(self.take.size - offset, most) & ~1)])
+        if not self._is_held:
+            self.take.drop(offset + len(pcm))
+            self._wake()
+        return pcm
+
+    async def _run(self) -> None:
+        try:
+            if await self._win_leases():
+                async with AsyncExitStack() as stack:
+                    for lease in self._leases.values():
+                        await stack.enter_async_context(lease.held(self.hurry))
+                    await self._make()
+        except Refusal as refusal:
+            self._end(refusal=refusal)
+        except Exception as error:
+            log.error("A fill failed unexpectedly.", exc_info=error)
+            self._end(refusal=Refusal(Cause.INTERNAL_ERROR, "The synthesis failed unexpectedly."))
+        finally:
+            for lease in self._leases.values():
+                lease.release()
+
+    async def _win_leases(self) -> bool:
+        """False if the run has ended, because another origin has made or is making some of its clips."""
+        shared = {index: lease for index, lease in self._leases.items() if lease.is_shared}
+        if not shared:
+            return True
+        granted = await asyncio.gather(*(lease.take(self.turn.priority) for lease in shared.values()))
+        if len(self.orders) > 1:
+            self.made_elsewhere = {self.orders[index].key for index in shared if shared[index].may_be_stored}
+            if self.made_elsewhere:
+                # The other clips are asked for again at once, and must not find these leases still held.
+                await asyncio.gather(*(lease.give_back() for lease in shared.values()))
+                self._end()
+            return not self.made_elsewhere
+        if not all(granted):
+            # It gives up its turn while it waits, or two origins could each hold what the other needs.
+            self.lane.turns.release(self.turn)
+            await shared[0].wait(lambda: self.turn.priority)
+        return True
+
+    async def _make(self) -> None:
+        if len(self.orders) == 1 and (clip := await self._leases[0].left_by_another(lambda: self.orders[0])):
+            self._end([clip], is_whole=True)
+            return
+        if self.turn.is_released:
+            # Its listeners were let begin while it waited for the other origin.
+            priority = Priority.WARM if self.turn.priority is Priority.WARM else Priority.BEGUN
+            self.turn = self.lane.enter(priority, self.turn.tenant, self.take.utterance.voicing)
+        attributes: traces.Attributes = {"sayonce.engine": self.lane.name, "sayonce.clips": len(self.orders)}
+        with traces.span("fill", attributes | {"sayonce.characters": len(self.take.utterance.text)}):
+            await self._speak()
+        if not self._is_held:
+            self._end()
+            return
+        checked = await self._checker.check(self.take, self.spans, voice_tag(self.orders[0].resolved))
+        self.timings = checked.timings
+        self._end(checked.clips, is_whole=checked.is_whole)
+        kept = [(lease, self.orders[index], checked.clips[index]) for index, lease in self._leases.items()]
+        await asyncio.gather(*(lease.hand_over(order, clip) for lease, order, clip in kept if clip))
+
+    async def _speak(self) -> None:
+        lane, take = self.lane, self.take
+        can_fall_back = self.orders[0].resolved.rules.fallback is not None
+        stream = lane.stream(self.turn, take.utterance, lane.engine.speak, can_fall_back=can_fall_back)
+        async with aclosing(stream) as chunks:
+            async for chunk in chunks:
+                take.add(chunk)
+                if self._memory.size and take.size > self._memory.size:
+                    self._memory.resize(take.size)
+                self._wake()
+                while not self._is_held and len(take.pcm) > SMALL_BYTES:
+                    await self._changed.wait()
+        lane.turns.release(self.turn)
+        take.finish()
+        self.is_spoken = True
+        self._wake()
+
+    def _end(
+        self,
+        clips: list[Clip | None] | None = None,
+        *,
+        is_whole: bool = False,
+        refusal: Refusal | None = None,
+    ) -> None:
+        if self.has_ended:
+            return
+        self.clips, self.refusal = clips or [None] * len(self.orders), refusal
+        self.is_whole.set_result(is_whole)
+        self.lane.turns.release(self.turn)
+        self._on_end(self)
+        if not self._listeners:
+            self._memory.release()
+        self._wake()
+
+    def _wake(self) -> None:
+        self._changed.set()
+        self._changed.clear()
+
+
+def utterance_for(orders: Sequence[Order]) -> tuple[Utterance, list[tuple[int, int]]]:
+    """What the engine is given for these neighbours, and where each one's words are in its text."""
+    first, parts = orders[0], [order.part for order in orders]
+    voicing = first.resolved.voicing
+    if len(parts) == 1:
+        return Utterance(parts[0].text, voicing, parts[0].context, first.zero_retention), [
+            (0, len(parts[0].text))
+        ]
+    text, spans = "", []
+    for part in parts:
+        # Alone, a slot is spoken without the punctuation around it. In its sentence it needs that back.
+        written = repair(part.source, voicing.language) if part.role is Role.SLOT else part.text
+        start = written.find(part.text)
+        start, end = (start, start + len(part.text)) if start >= 0 else (0, len(written))
+        spans.append((len(text) + start, len(text) + end))
+        text += written + _gap_after(part.source)
+    context: dict[str, Any] = {**parts[-1].context, **parts[0].context}
+    if not all(map(needs_language_hint, orders)):
+        context = {name: value for name, value in context.items() if not name.startswith(LANGUAGE_HINT)}
+    return Utterance(text.rstrip(), voicing, context, first.zero_retention), spans
+
+
+def needs_language_hint(order: Order) -> bool:
+    return any(name.startswith(LANGUAGE_HINT) for name in order.part.context)
+
+
+def _gap_after(source: str) -> str:
+    """A line's end may be all that ends its sentence, and Chinese has no spaces."""
+    space = source[len(source.rstrip()) :]
+    return "\n" if len(f"{space}.".splitlines()) > 1 else " " * bool(space)
