@@ -12,7 +12,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 
-from loadtest.bench import filling, hits, misses, piper
+from loadtest.bench import filling, hits, in_flight, misses, piper, plan_limits
 from loadtest.bench.findings import Findings, Target
 from loadtest.rig.machine import circumstances
 from loadtest.rig.processes import RigError, allow_many_connections, unwind_on_signals
@@ -20,6 +20,8 @@ from loadtest.rig.processes import RigError, allow_many_connections, unwind_on_s
 BENCHMARKS = {
     "hits": hits.measure,
     "misses": misses.measure,
+    "limits": plan_limits.measure,
+    "in-flight": in_flight.measure,
     "piper": piper.measure,
     "memory": filling.memory,
     "growth": filling.growth,

@@ -15,6 +15,7 @@ import aiohttp
 
 from loadtest.rig.processes import RigError, program, started
 from sayonce_edge.access import Access, AccessKeys, KeyRole
+from sayonce_edge.fields import present
 from tests.support.ports import free_port
 from tests.support.process import sayonce, serving, write_config
 from workerd.runtime import running
@@ -45,9 +46,12 @@ class Server:
 
 
 @asynccontextmanager
-async def engine(first_audio: str = "0", chunk_interval: float = CHUNK_INTERVAL) -> AsyncIterator[Server]:
+async def engine(
+    first_audio: str = "0", chunk_interval: float = CHUNK_INTERVAL, limit: int | None = None
+) -> AsyncIterator[Server]:
     """`first_audio` is SECONDS or MEDIAN,P95."""
-    options = "--first-audio", first_audio, "--chunk-interval", str(chunk_interval)
+    options = ["--first-audio", first_audio, "--chunk-interval", str(chunk_interval)]
+    options += ["--limit", str(limit)] if limit else []
     async with started(sys.executable, "-m", "loadtest.simulator", *options) as process:
         assert process.stdout
         if not (url := (await process.stdout.readline()).decode().strip()):
@@ -88,12 +92,17 @@ async def _is_listening(port: int) -> bool:
 
 
 def before(
-    simulator: Server, language: str, *, sample_rate: int = 24000, profile: Mapping[str, Any] | None = None
+    simulator: Server,
+    language: str,
+    *,
+    sample_rate: int = 24000,
+    profile: Mapping[str, Any] | None = None,
+    concurrency: int | None = _NO_LIMIT,
 ) -> dict[str, Any]:
-    """Sayonce's config sections for one voice on the simulator, with no limit on calls."""
+    """Sayonce's config sections for one voice on the simulator, by default with no limit on calls."""
     settings = {"kind": "elevenlabs", "base_url": simulator.url, "api_key_env": "SIMULATOR_KEY"}
     return {
-        "engines": {"simulator": settings | {"concurrency": _NO_LIMIT, "sample_rate": sample_rate}},
+        "engines": {"simulator": settings | present(concurrency=concurrency, sample_rate=sample_rate)},
         "voices": {VOICE: {"voice": VOICE, "language": language, **(profile or {})}},
     }
 

@@ -160,5 +160,5 @@ async def test_the_benchmarks_run(tmp_path):
     code, printed = await command("loadtest.bench", "--scale", 0.002, out=tmp_path)
     assert code == 0, printed
     report = json.loads((tmp_path / "bench.json").read_text())
-    assert report.keys() >= {"hits", "misses", "piper", "memory", "growth"}
+    assert report.keys() >= {"hits", "misses", "limits", "in-flight", "piper", "memory", "growth"}
     assert [(row["hits a second"] > 0, row["errors"]) for row in report["hits"][0]["rows"]] == [(True, 0)] * 4
