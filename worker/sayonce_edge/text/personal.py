@@ -15,6 +15,14 @@ class Personal(StrEnum):
     DIGITS = auto()
     AMOUNT = auto()
     EMAIL = auto()
+    SECRET = auto()
+    NAME = auto()
+    ADDRESS = auto()
+    BIRTH = auto()
+
+
+MAY_STAY_IN_MEMORY: frozenset[Personal] = frozenset({Personal.NAME, Personal.ADDRESS, Personal.BIRTH})
+"""Such a sentence never reaches the store or the edge cache. With another reason it is never held."""
 
 
 _WORD_START = f"(?<![a-z{DEVANAGARI}])"
