@@ -10,7 +10,6 @@ from aiohttp.test_utils import TestServer
 from sayonce.store import s3
 from sayonce.store.blobs import StoreError, UnsuitableStore, open_blobs
 from tests.support.gateway import running, settings_for
-from tests.support.store import names
 
 URL = "s3://audio"
 CHECKED = "does not honour If-Match and If-None-Match"
@@ -96,7 +95,7 @@ async def test_minio_passes_every_time_and_keeps_one_empty_object(url):
     for _ in range(2):
         blobs = open_blobs(url)
         await blobs.prepare()
-        assert await names(blobs) == ["v1/write-check"]
+        assert [(each.name, each.size) async for each in blobs.list("")] == [("v1/write-check", 0)]
         await blobs.close()
 
 

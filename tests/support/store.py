@@ -24,7 +24,8 @@ def record(size=100, expires=None):
 
 
 async def names(blobs, prefix=""):
-    return sorted([entry.name async for entry in blobs.list(prefix)])
+    """Without the object on which S3's conditional writes are tested, since a folder has none."""
+    return sorted([entry.name async for entry in blobs.list(prefix) if entry.name != "v1/write-check"])
 
 
 async def space_taken(url, blobs):
