@@ -25,7 +25,7 @@ from sayonce.replies.supply import Supply
 from sayonce.settings import DAY, MEGABYTE
 from sayonce.state.keeper import StateKeeper
 from sayonce.stats import Stats
-from sayonce.store.blobs import Blobs, StoreError, open_blobs
+from sayonce.store.blobs import Blobs, StoreError, UnsuitableStore, open_blobs
 from sayonce.store.store import Store
 from sayonce_edge.errors import Refusal
 from sayonce_edge.memory import MemoryBudget
@@ -156,6 +156,8 @@ class Origin:
             async with asyncio.timeout(_FIRST_READ_SECONDS):
                 await self.store.blobs.prepare()
                 await self.state.sync()
+        except UnsuitableStore as error:
+            raise ConfigError(f"store.url: {error}") from None
         except (StoreError, TimeoutError) as error:
             log.warning("The store cannot be used yet, so audio is kept in memory only. %s", error)
 

@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sayonce import explanation, purges
-from sayonce.serving import admin
+from sayonce.serving import admin, publishing
 from sayonce_edge.errors import Refusal
 from sayonce_edge.fields import MAX_DIGITS, MAX_VALUES, json_object
-from tests.support.gateway import VOICE, status
+from tests.support.gateway import SHARED, VOICE, status
 
 TOO_MUCH = {
     "numbers": ({"x": [1] * 170_000}, "2,000 values"),
@@ -72,11 +72,14 @@ async def test_an_admin_body_has_a_bound_too(gateway):
         ("purge", {"containing": "hold"}, purges, ["screen", "repair", "spoken_form"]),
         ("explain", {"texts": ["नमस्कार."]}, explanation, ["screen", "repair", "judge", "to_ipa", "semantic"]),
         ("explain", {"texts": ["नमस्कार."]}, admin, ["json_object", "json_bytes"]),
+        ("warm", {"rows": [{"id": "a", "text": "Hi.", "voice": VOICE}]}, publishing, ["_row", "asdict"]),
     ],
 )
 async def test_an_admin_route_does_its_text_work_off_the_loop(
     gateway, monkeypatch, action, body, module, steps
 ):
+    await gateway.speak("Please hold.", headers=SHARED)  # A purge then has a header to judge.
+    await gateway.settle()
     calls = set()
 
     def watch(name, step):

@@ -74,3 +74,12 @@ async def test_a_refused_call_costs_none_of_the_budget(start, sim):
     async with start(server={"auth": "keys"}, defaults={"mode": "observe"}) as gateway:
         sim.fail(Fault.INVALID)
         assert [(await gateway.speak(TEXT, headers=key)).status_code for _ in range(3)] == [422, 200, 429]
+
+
+async def test_formats_that_sarvam_lacks_are_made_here(start, sim):
+    engines = {"sarvam": {"kind": "sarvam", "base_url": sim.url}}
+    meera = {"engine": "sarvam", "voice": "ritu", "language": "mr-IN", "mode": "observe"}
+    async with start(engines=engines, voices={"meera": meera}) as gateway:
+        for ending in ("gsm", "g722", "sln96"):
+            query = {"text": "नमस्कार.", "voice": "meera"}
+            assert status(await gateway.client.get(f"/v1/speech.{ending}", params=query)) == "bypass"

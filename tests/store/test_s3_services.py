@@ -7,6 +7,7 @@ import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestServer
 
+from sayonce.config import ConfigError
 from sayonce.store import s3
 from sayonce.store.blobs import StoreError, UnsuitableStore, open_blobs
 from tests.support.gateway import running, settings_for
@@ -73,6 +74,13 @@ async def test_a_service_that_ignores_a_condition_is_found_at_the_start(service,
     service.ignored = ignored
     with pytest.raises(UnsuitableStore, match=CHECKED):
         await bucket.prepare()
+
+
+async def test_a_gateway_does_not_start_on_such_a_service(service, sim):
+    service.ignored = ("If-Match",)
+    with pytest.raises(ConfigError, match=f"store.url: .*{CHECKED}"):
+        async with running(settings_for(sim.url, URL)):
+            pass
 
 
 async def test_a_service_that_does_not_implement_conditions_is_found_too(service, bucket):

@@ -25,7 +25,7 @@ class Search:
     pools: Iterable[Pool] = tuple(Pool)
     fingerprint: str | None = None
     dooms: Callable[[Mapping[str, Any]], bool] | None = None
-    """Judges an object by its header. Without it, everything found goes."""
+    """Judges an object by its header. It runs in a thread. Without it, everything found goes."""
 
 
 class Eraser:
@@ -86,7 +86,7 @@ class Eraser:
         if search.dooms:
             # An object with no readable header might be what is sought, and is no use to anyone.
             record = await self._store.head(address)
-            if record and not search.dooms(record.meta):
+            if record and not await asyncio.to_thread(search.dooms, record.meta):
                 return False
         await self._store.delete(address)
         self._sightings.forget(address.fingerprint)

@@ -12,7 +12,7 @@ from sayonce.engines.port import Chunk, EngineFailure, Utterance
 from sayonce.engines.replies import NOT_AUDIO, audio_from
 from sayonce_edge.dialects.sarvam import CODECS, DEFAULT_KBPS, DEFAULT_MODEL
 from sayonce_edge.fields import present
-from sayonce_edge.formats import BITRATES, AudioFormat, Codec
+from sayonce_edge.formats import BITRATES, OPUS_RATES, PCM_RATES, AudioFormat, Codec
 from sayonce_edge.text.language import primary
 from sayonce_edge.voicing import Voicing
 
@@ -65,7 +65,9 @@ class Sarvam(Hosted[SarvamSettings]):
         return decoded(self._call(utterance, AudioFormat(Codec.WAV, rate), False, stream), WavReader(rate))
 
     def _offers(self, audio_format: AudioFormat, timestamps: bool) -> bool:
-        return not timestamps and audio_format.kbps in (None, *BITRATES)
+        rates = OPUS_RATES if audio_format.codec is Codec.OPUS else PCM_RATES
+        is_known = audio_format.codec in _CODEC_NAMES and audio_format.sample_rate in rates
+        return is_known and not timestamps and audio_format.kbps in (None, *BITRATES)
 
     async def _call(
         self, utterance: Utterance, audio_format: AudioFormat, timestamps: bool, stream: bool

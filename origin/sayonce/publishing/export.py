@@ -12,7 +12,7 @@ from typing import Any
 
 from sayonce.publishing.file_names import file_names
 from sayonce.publishing.page import page
-from sayonce_edge.formats import AudioFormat, Codec, format_named
+from sayonce_edge.formats import PCM_RATES, AudioFormat, Codec, format_named
 from sayonce_edge.urls import ending_of
 
 MANIFEST = "manifest.json"
@@ -20,7 +20,7 @@ PAGE = "index.html"
 _MADE_BY = "sayonce export"
 _PREVIEWS = "_listen.d"
 """No voice's folder has a dot in its name."""
-_HEADERLESS = (Codec.PCM, Codec.ULAW, Codec.ALAW)
+_HEADERLESS = (Codec.PCM, Codec.ULAW, Codec.ALAW, Codec.G722, Codec.GSM)
 _AT_ONCE = 4
 
 Listed = dict[str, Any]
@@ -84,7 +84,8 @@ class Export:
     async def _recording(self, row: Listed, part: int | None, stem: str, kind: AudioFormat) -> Listed | None:
         files = {"file": (f"{stem}.{ending_of(kind)}", kind)}
         if kind.codec in _HEADERLESS:
-            files["preview"] = f"{_PREVIEWS}/{stem}.wav", AudioFormat(Codec.WAV, kind.sample_rate)
+            rate = kind.sample_rate if kind.sample_rate in PCM_RATES else PCM_RATES[-1]
+            files["preview"] = f"{_PREVIEWS}/{stem}.wav", AudioFormat(Codec.WAV, rate)
         recording: Listed = {}
         for role, (name, audio_format) in files.items():
             audio = await self.fetch({"name": row["name"], "part": part, "format": audio_format.name})

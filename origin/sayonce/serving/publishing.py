@@ -1,5 +1,6 @@
 """The admin routes behind `warm` and `export`."""
 
+import asyncio
 import re
 from dataclasses import asdict
 from typing import Annotated, Any
@@ -29,11 +30,11 @@ def routes(origin: Origin, signed: SignedRequests) -> APIRouter:
 
     @router.post("/warm")
     async def warm(call: Annotated[AdminCall, Depends(admin_call)]) -> Response:
-        rows, manner = [_row(each) for each in call.body.items("rows") or ()], _manner(call.body)
+        rows = await asyncio.to_thread(lambda: [_row(each) for each in call.body.items("rows") or ()])
+        manner = await asyncio.to_thread(_manner, call.body)
         act = warmer.survey if call.body.flag("dry_run") else warmer.publish
-        return JSONResponse(
-            asdict(await act(rows, manner, call.access, afresh=bool(call.body.flag("retake"))))
-        )
+        batch = await act(rows, manner, call.access, afresh=bool(call.body.flag("retake")))
+        return await asyncio.to_thread(lambda: JSONResponse(asdict(batch)))
 
     @router.post("/release")
     async def release(call: Annotated[AdminCall, Depends(admin_call)]) -> Any:
