@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from sayonce_edge.dialects import timestamped
 from sayonce_edge.dialects.dialect import Dialect
-from sayonce_edge.dialects.reading import body_and_query, query_flag, required_text
+from sayonce_edge.dialects.reading import body_and_query, drop_credentials, query_flag, required_text
 from sayonce_edge.dialects.turns import text_and_turns
 from sayonce_edge.errors import Refusal
 from sayonce_edge.fields import Fields, checked_name, present
@@ -101,6 +101,7 @@ def _voicing(voice: str, body: Fields, query: dict[str, str]) -> Voicing:
         if name in query and query[name] == value:
             del query[name]
     settings = body.object("voice_settings")
+    drop_credentials(settings.rest)
     speed, style = settings.number("speed", MIN_SPEED, MAX_SPEED), settings.number("style", 0, 1)
     known_settings = present(
         stability=settings.number("stability", 0, 1),

@@ -6,6 +6,7 @@ from typing import Any
 from sayonce_edge.dialects import timestamped
 from sayonce_edge.dialects.dialect import Dialect
 from sayonce_edge.dialects.elevenlabs import take_context
+from sayonce_edge.dialects.reading import drop_credentials
 from sayonce_edge.errors import Refusal
 from sayonce_edge.fields import Fields, invalid, json_object
 from sayonce_edge.formats import DEFAULT_FORMAT, format_named
@@ -19,6 +20,7 @@ def _parse(request: Request, _route: re.Match[str]) -> SpeechRequest:
 
 
 def speech_from(body: Fields) -> SpeechRequest:
+    drop_credentials(body.rest)
     text, template, values = body.text("text"), body.name("template"), _values(body.object("values"))
     if (text is None) == (template is None) or (values and template is None):
         raise invalid("text", "given, or else `template` and its `values`")
@@ -49,6 +51,7 @@ def _values(given: Fields) -> dict[str, str]:
 def _voicing(body: Fields) -> Voicing:
     # Providers list speed and style among the voice settings. Either place gives the same key.
     settings = body.object("settings").rest
+    drop_credentials(settings)
     body.rest = {name: settings.pop(name) for name in ("speed", "style") if name in settings} | body.rest
     return Voicing(
         body.name("voice") or "",

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.fields import Fields, invalid, json_object, query_fields
@@ -25,11 +25,23 @@ Choice = TypeVar("Choice")
 def body_and_query(request: Request) -> tuple[Fields, dict[str, str]]:
     """Without credentials, which would otherwise be keyed and sent on as unknown fields."""
     body, query = Fields(json_object(request.body)), query_fields(request.query)
-    for name in CREDENTIALS:
-        body.rest.pop(name, None)
-        query.pop(name, None)
+    drop_credentials(body.rest)
+    drop_credentials(query)
     query.pop("key", None)
     return body, query
+
+
+def drop_credentials(fields: dict[str, Any]) -> None:
+    """In any case, and with or without `-` and `_`: `xiApiKey` is `xi-api-key`."""
+    for name in [name for name in fields if _bare(name) in _BARE_CREDENTIALS]:
+        del fields[name]
+
+
+def _bare(name: str) -> str:
+    return name.lower().replace("-", "").replace("_", "")
+
+
+_BARE_CREDENTIALS = frozenset(map(_bare, CREDENTIALS))
 
 
 def required_text(body: Fields, name: str) -> str:
