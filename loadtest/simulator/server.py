@@ -11,6 +11,7 @@ from typing import Self
 from aiohttp import web
 
 from loadtest.simulator import elevenlabs, openai, sarvam
+from loadtest.simulator.account import Account
 from loadtest.simulator.api import Alignment, Answer, Api, Call, Invalid
 from loadtest.simulator.refusals import refusal
 from loadtest.simulator.renditions import Renditions
@@ -34,8 +35,8 @@ class _Planned:
 class Simulator:
     """Serves on loopback for the length of an `async with`. Its public attributes may be changed at any time.
 
-    `calls` has every well-formed request, refused or not, unless `record` is off. `characters` counts
-    those of accepted calls, as a bill would. `running` and `peak` count accepted calls in progress.
+    `calls` has every well-formed speech call, refused or not, unless `record` is off. `characters`
+    counts those of accepted calls, as a bill would. `running` and `peak` count accepted calls in progress.
     """
 
     def __init__(
@@ -62,6 +63,7 @@ class Simulator:
         self.alignment = True
         self.clock_restarts = False
         """Time each chunk's alignment from the start of that chunk."""
+        self.account = Account()
 
         self.url = ""
         self.calls: list[Call] = []
@@ -76,6 +78,7 @@ class Simulator:
         for api in (elevenlabs.API, sarvam.API, openai.API):
             for path in api.paths:
                 app.router.add_post(path, partial(self._call, api))
+        app.router.add_routes(self.account.routes())
         app.router.add_get("/stats", self._stats)
         self._runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.01)
 
@@ -120,6 +123,11 @@ class Simulator:
         self.requests += 1
         if self.record:
             self.calls.append(call)
+        if api is elevenlabs.API:
+            if (unsupported := self.account.refusal(answer)) is not None:
+                self.refused += 1
+                return unsupported
+            answer = self.account.applied_to(answer)
         fault = self._fault_for(api, call)
         if (error := refusal(api, fault)) is not None:
             self.refused += 1

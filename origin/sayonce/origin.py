@@ -24,6 +24,7 @@ from sayonce.replies.speaker import Speaker
 from sayonce.replies.supply import Supply
 from sayonce.settings import DAY, MEGABYTE
 from sayonce.state.keeper import StateKeeper
+from sayonce.state.watcher import START_SECONDS, ProviderWatcher
 from sayonce.stats import Stats
 from sayonce.store.blobs import Blobs, StoreError, UnsuitableStore, open_blobs
 from sayonce.store.store import Store
@@ -85,7 +86,9 @@ class Origin:
         self.supply = Supply(self.tiers, self.lanes, self.link, self.stats, self.reply_memory)
         self.prefetch = Prefetch(self.tiers)
         self.editions = Editions(self.store, self.state)
-        self.library = Library(self.store, self.state, self.editions, clock)
+        engines = {name: lane.engine for name, lane in self.lanes.items()}
+        self.watcher = ProviderWatcher(self.state, engines, clock)
+        self.library = Library(self.store, self.state, self.editions, self.watcher, clock)
         shadow = Shadow(self.policy, clip_bytes, store_bytes)
         self.speaker = Speaker(
             self.state,
@@ -115,6 +118,9 @@ class Origin:
                 await self.use_profiles(self.config, purpose)
                 chores.append(asyncio.create_task(self.link.attend(serving=purpose is Purpose.SERVE)))
             await self._read_state()
+            if purpose is not Purpose.MAINTAIN:
+                await self.watcher.check(START_SECONDS)
+                chores.append(asyncio.create_task(self.watcher.follow()))
             chores.append(asyncio.create_task(self.state.follow(self.config.store.refresh_seconds)))
             if purpose is Purpose.SERVE:
                 chores.append(asyncio.create_task(self._expire_memory()))
@@ -170,6 +176,7 @@ class Origin:
         """Audio that has been paid for gets its chance to reach the store."""
         await self.prefetch.stop()
         await self.library.stop()
+        await self.watcher.stop()
         with suppress(StoreError, TimeoutError):
             async with asyncio.timeout(self.config.server.drain_seconds):
                 await self.tiers.drain()

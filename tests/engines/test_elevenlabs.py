@@ -71,7 +71,7 @@ async def test_its_request_equals_the_official_sdks(sim, engine):
             "asha",
             text=TEXT,
             output_format="pcm_24000",
-            model_id="eleven_v3",
+            model_id="eleven_multilingual_v2",
             language_code="mr",
             voice_settings=VoiceSettings(stability=0.5, speed=1.1, style=0),
             enable_logging=False,
@@ -82,7 +82,7 @@ async def test_its_request_equals_the_official_sdks(sim, engine):
             pass
     voicing = Voicing(
         "asha",
-        model="eleven_v3",
+        model="eleven_multilingual_v2",
         language="mr-IN",
         speed=1.1,
         style=0,

@@ -19,7 +19,7 @@ async def gateway(start):
 @pytest.mark.parametrize("route", ["", "/stream"])
 @pytest.mark.parametrize("format", ["mp3_44100_128", "pcm_44100", "ulaw_8000", "wav_16000"])
 async def test_the_provider_gets_the_same_call_and_the_caller_the_same_bytes(gateway, sim, route, format):
-    body = {"model_id": "eleven_v3", "voice_settings": {"speed": 1.0}, "previous_text": "Hi.", "new_knob": 1}
+    body = {"model_id": "eleven_v9", "voice_settings": {"speed": 1.0}, "previous_text": "Hi.", "new_knob": 1}
     observed = await gateway.speak(TEXT, route=route, format=format, **body)
     async with httpx.AsyncClient(base_url=sim.url) as client:
         path = f"/v1/text-to-speech/{VOICE}{route}"

@@ -65,7 +65,12 @@ async def test_one_synthesis_serves_every_route_and_format(client, sim):
 
 
 async def test_the_engine_gets_what_the_client_sent(client, sim):
-    options = {"model_id": "eleven_v3", "language_code": "mr", "seed": 7, "previous_text": "नमस्कार."}
+    options = {
+        "model_id": "eleven_multilingual_v2",
+        "language_code": "mr",
+        "seed": 7,
+        "previous_text": "नमस्कार.",
+    }
     settings = VoiceSettings(stability=0.4, speed=1.1, style=0.2)
     await asyncio.to_thread(call, client, "convert", TEXT, voice_settings=settings, **options)
     [sent] = sim.calls

@@ -88,7 +88,7 @@ def test_a_full_tally_keeps_what_is_frequent():
 
 
 @pytest.mark.parametrize("rules", [{}, {"reuse": "clause", "splice_numbers": True}])
-async def test_it_agrees_with_a_real_gateway(start, rules):
+async def test_it_agrees_with_a_real_gateway(start, sim, store, rules):
     dice = random.Random(1)
     openings = ["नमस्कार.", "हो,", "Okay,", "Sorry."]
     endings = ["गाडी {} मिनिटांत येईल.", "you owe ${}.", "please hold."]
@@ -101,7 +101,8 @@ async def test_it_agrees_with_a_real_gateway(start, rules):
         for entry in entries:
             reply = await gateway.speak(entry.text, headers={"Sayonce-Session": entry.session})
             cached += int(reply.headers["sayonce-characters"].rpartition("=")[2])
-    assert replayed(entries)[1]["clause+numbers" if rules else "sentence"].characters == cached > 0
+    _, savings = replayed(entries, **settings_for(sim.url, store, voices={"v": {"voice": "v"}}))
+    assert savings["clause+numbers" if rules else "sentence"].characters == cached > 0
 
 
 async def test_the_command_needs_nothing_and_writes_only_what_is_asked(tmp_path):

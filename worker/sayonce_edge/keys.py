@@ -9,6 +9,7 @@ from typing import Any
 from sayonce_edge import fingerprints
 from sayonce_edge.rules import Context
 from sayonce_edge.speech import SpeechRequest
+from sayonce_edge.text.reply_language import HINT_PREFIX, ReplyHints, keyed_hint, needs_earlier_words
 from sayonce_edge.voices import Resolved, canonical_json
 
 KEY_VERSION = "1"
@@ -43,9 +44,14 @@ class Keys:
         subject: str | None = None,
     ) -> str:
         """`subject` is for a private clip only."""
-        return self._key("clip", *_sound(spoken, resolved, context), role, subject or "")
+        return self._key(
+            "clip", *_sound(spoken, resolved, context), role, subject or "", *keyed_hint(context or {})
+        )
 
     def rendition(self, spoken: str, resolved: Resolved, request: SpeechRequest) -> str:
+        hint = {}
+        if resolved.guesses_language and needs_earlier_words(request.text, request.said_before):
+            hint = ReplyHints(request.text, request.said_before).hint(0, len(request.text))
         return self._key(
             "rendition",
             *_sound(spoken, resolved, request.context),
@@ -53,6 +59,7 @@ class Keys:
             resolved.rules.reuse,
             "splice_numbers" if resolved.rules.splice_numbers else "",
             request.text if request.timestamps else "",
+            *keyed_hint(hint),
         )
 
     def subject(self, subject: str) -> str:
@@ -67,8 +74,11 @@ keys_for = lru_cache(maxsize=1024)(Keys)
 
 
 def _sound(spoken: str, resolved: Resolved, context: Mapping[str, Any] | None) -> tuple[str, ...]:
-    keyed_context = canonical_json(context) if context and resolved.rules.context is Context.KEY else ""
-    return spoken, resolved.rules.match, resolved.encoded_parameters, keyed_context
+    keyed_context = ""
+    if context and resolved.rules.context is Context.KEY:
+        callers = {name: value for name, value in context.items() if not name.startswith(HINT_PREFIX)}
+        keyed_context = canonical_json(callers) if callers else ""
+    return spoken, resolved.rules.match, resolved.keyed_parameters, keyed_context
 
 
 def _encoded(*fields: str) -> bytes:

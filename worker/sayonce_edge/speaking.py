@@ -1,6 +1,6 @@
 """The life of a request for speech at the edge, whichever route brought it."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, replace
 
@@ -37,6 +37,8 @@ from sayonce_edge.wire import SPEECH_PATH, FrameReader, OriginClient
 
 _PUBLISHED_SHELF = "published/"
 """Published renditions are cached apart, so a catalogue-only key never sees what others left."""
+_MAX_REKEYED_CHARACTERS = 4000
+"""A caller chooses how long its parameters are, and they are hashed again for each earlier key."""
 
 
 def _address(tenant: str, generation: int, key: str, shelf: str = "") -> str:
@@ -76,6 +78,21 @@ class Call:
         key = "" if speech.template else state.keys(access.tenant).rendition(spoken, resolved, speech)
         store, generation = store_mode(speech, resolved, access), state.tenant(access.tenant).generation
         return cls(access, speech, state, resolved, store, repaired, spoken, key, generation)
+
+    def as_published(self) -> Iterator["Call"]:
+        """The same call under the other keys that its audio may have been published with, best first.
+
+        A row is published with no words before it. A catalogue-only key cannot have anything made, so it
+        also plays what was published before the provider's voice or dictionary was edited.
+        """
+        voicings = [self.resolved] if self.speech.said_before else []
+        if self.access.catalogue_only and len(self.resolved.encoded_parameters) <= _MAX_REKEYED_CHARACTERS:
+            voicings += self.state.voices.before_edits(self.resolved)
+        for resolved in voicings:
+            alone = replace(self.speech, said_before="")
+            key = self.state.keys(self.access.tenant).rendition(self.spoken, resolved, alone)
+            if key != self.key:
+                yield replace(self, key=key)
 
     def address(self, shelf: str = "") -> str:
         return _address(self.access.tenant, self.generation, self.key, shelf)
@@ -121,7 +138,18 @@ class Speaking:
         published = await self._filter(call.state, call.access)
         is_listed = published is not None and bytes.fromhex(call.key) in published
         cached = await self._cached(call.ticket(), call.state, call.access, is_listed)
-        return cached or (await self._from_store(call) if is_listed else None)
+        hit = cached or (await self._from_store(call) if is_listed else None)
+        if hit or published is None:
+            return hit
+        for other in call.as_published():
+            if bytes.fromhex(other.key) in published and (hit := await self._find_published(other)):
+                return hit
+        return None
+
+    async def _find_published(self, call: Call) -> Spoken | None:
+        if rendition := await self._ports.cache.get(call.address(_PUBLISHED_SHELF)):
+            return self._hit(call.ticket(), call.access, rendition, Source.EDGE)
+        return await self._from_store(call)
 
     async def check_miss(self, call: Call) -> None:
         """Raises a `Refusal` if this caller, or this text, may not go to the origin."""

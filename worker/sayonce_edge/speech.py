@@ -60,7 +60,7 @@ class SpeechRequest:
     continues: bool = False
     """The text goes on with a reply that has begun on a socket, so it is not refused for want of a slot."""
     said_before: str = ""
-    """The words that came before `text` in a socket's context, at most the last `SAID_BEFORE_LIMIT` characters.
+    """The words before `text` in a socket's context: at most the last `SAID_BEFORE_LIMIT` characters.
 
     They tell the language of a text that is too short to tell it by itself.
     """

@@ -1,11 +1,12 @@
 """Voice profiles, and how a request resolves against them to the parameters that key its audio."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+from sayonce_edge import stored
 from sayonce_edge.dialects import DIALECTS
 from sayonce_edge.dialects.crossing import carried_over
 from sayonce_edge.errors import Cause, Refusal
@@ -21,6 +22,7 @@ from sayonce_edge.voicing import DIALOGUE, Voicing
 _SCALARS = ("model", "language", "speed", "pitch", "style")
 _MAPPINGS = ("settings", "options", "query")
 _NEUTRAL = {"speed": 1, "pitch": 0}
+_LANGUAGE_GUESSERS = ("elevenlabs", "openai")
 _HOW_TO_OPEN = {
     "elevenlabs": "start Sayonce with ELEVENLABS_API_KEY set to use ElevenLabs' voices",
     "sarvam": "start Sayonce with SARVAM_API_KEY set to use Sarvam's speakers",
@@ -66,7 +68,18 @@ class Resolved:
 
     @cached_property
     def encoded_parameters(self) -> str:
-        return canonical_json(self.parameters)
+        """Without the provider's state, so a voice keeps its templates and its rows when it is edited."""
+        return canonical_json(_configured(self.parameters))
+
+    @cached_property
+    def keyed_parameters(self) -> str:
+        has_stored = any(name.startswith(stored.PREFIX) for name in self.parameters)
+        return canonical_json(self.parameters) if has_stored else self.encoded_parameters
+
+    @property
+    def guesses_language(self) -> bool:
+        """Whether the engine takes the language from the text that it is given."""
+        return self.voicing.language is None and self.parameters.get("engine.kind") in _LANGUAGE_GUESSERS
 
     def spoken(self, repaired: str) -> str:
         return spoken_form(repaired, self.voicing.language, lenient=self.rules.match is Match.LENIENT)
@@ -82,19 +95,35 @@ class Voices:
     """The engines that such a voice may go to when `defaults` names none."""
     dialect_engines: tuple[str, ...] = ()
     """Like `open_engines`, but each takes such voices only from its own dialect."""
+    is_watched: bool = False
+    """Whether an origin reads the providers' state for these voices. A bare config's keys leave it out."""
+    histories: stored.Histories = field(default_factory=dict)
+    """What origins have read of the providers' voices and dictionaries. It comes from the store."""
 
     def resolve(self, request: SpeechRequest) -> Resolved:
         voice = request.voicing.voice or self._unnamed_voice(request)
         name, profile, engine = self._cast(voice, request.dialect)
         facts = self.engines[engine]
         base = profile.voicing if name else replace(profile.voicing, voice=voice)
-        voicing = _voicing(request, base, facts.kind)
+        voicing = _voicing(request, base, facts.kind, profile.rules.mode)
         if len({self.profile_named(turn.voice) or turn.voice for turn in request.turns}) > 1:
             turns = self._dialogue(request, engine, profile.rules, voicing.language)
             voicing = replace(voicing, options={**voicing.options, DIALOGUE: turns})
             if not all(self.profile_named(turn.voice) for turn in request.turns):
                 name = None
-        return Resolved(name, engine, voicing, profile.rules, _parameters(facts, voicing))
+        edits = stored.stored_parameters(self.histories, self.resources(engine, voicing), voicing)
+        return Resolved(name, engine, voicing, profile.rules, _parameters(facts, voicing) | edits)
+
+    def resources(self, engine: str, voicing: Voicing) -> list[stored.Resource]:
+        return stored.resources_of(self.engines[engine].identity, voicing) if self.is_watched else []
+
+    def before_edits(self, resolved: Resolved) -> Iterator[Resolved]:
+        """How the same request resolved under each earlier state of the provider, newest first."""
+        resources, seen = self.resources(resolved.engine, resolved.voicing), [resolved.parameters]
+        for edits in stored.earlier_parameters(self.histories, resources, resolved.voicing):
+            if (parameters := _configured(resolved.parameters) | edits) not in seen:
+                seen.append(parameters)
+                yield replace(resolved, parameters=parameters)
 
     def profile_named(self, voice: str) -> str | None:
         """The profile with this name, or else the first with this provider's voice id."""
@@ -153,7 +182,11 @@ class Voices:
 
     def to_json(self) -> dict[str, Any]:
         # Order picks the default voice, so the profiles travel as a list.
-        return {**asdict(self), "profiles": [[name, asdict(p)] for name, p in self.profiles.items()]}
+        return {
+            **asdict(replace(self, histories={})),
+            "profiles": [[name, asdict(profile)] for name, profile in self.profiles.items()],
+            "histories": stored.histories_to_json(self.histories),
+        }
 
     @classmethod
     def from_json(cls, values: Mapping[str, Any]) -> "Voices":
@@ -166,10 +199,12 @@ class Voices:
             Profile.from_json(values["defaults"]),
             tuple(values["open_engines"]),
             tuple(values.get("dialect_engines", ())),
+            values.get("is_watched", False),
+            stored.histories_from_json(values.get("histories", [])),
         )
 
 
-def _voicing(request: SpeechRequest, base: Voicing, kind: str) -> Voicing:
+def _voicing(request: SpeechRequest, base: Voicing, kind: str, mode: Mode) -> Voicing:
     """The request's fields over its profile's, as an engine of this kind is to get them."""
     spoken, heard = DIALECTS[request.dialect], DIALECTS.get(kind)
     voicing = _overlaid(base, carried_over(request.voicing, spoken, heard, base))
@@ -178,7 +213,15 @@ def _voicing(request: SpeechRequest, base: Voicing, kind: str) -> Voicing:
         raise Refusal(Cause.UNSUPPORTED_OPTION, f"`{DIALOGUE}` is reserved. Use /v1/text-to-dialogue.")
     if request.implied and spoken is heard and voicing.model is None:
         voicing = replace(voicing, model=request.implied.model)
+    if kind == request.dialect == "elevenlabs" and _insists_on_language(request.voicing, base, mode):
+        voicing = replace(voicing, insists_on_language=True)
     return heard.tidy(voicing) if heard else voicing
+
+
+def _insists_on_language(asked: Voicing, profile: Voicing, mode: Mode) -> bool:
+    """A client that chose both the model and the language gets the provider's own answer to that pair."""
+    chose_both = asked.model is not None and primary(asked.language) != primary(profile.language)
+    return asked.language is not None and (chose_both or mode is Mode.OBSERVE)
 
 
 def _overlaid(base: Voicing, asked: Voicing) -> Voicing:
@@ -203,6 +246,10 @@ def _parameters(facts: EngineFacts, voicing: Voicing) -> dict[str, Any]:
         for name, value in flat.items()
         if value is not None and value != _NEUTRAL.get(name) and value != defaults.get(name)
     }
+
+
+def _configured(parameters: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in parameters.items() if not name.startswith(stored.PREFIX)}
 
 
 def canonical_json(value: Any) -> str:

@@ -12,7 +12,7 @@ DIALOGUE = "dialogue"
 class Voicing:
     """A request's fields laid over its voice profile's. `None` and a missing name mean the engine's default.
 
-    Every field goes into the key.
+    Every field but the last goes into the key.
     """
 
     voice: str
@@ -30,3 +30,5 @@ class Voicing:
     """The request body's other fields, known (`seed`) or not."""
     query: Mapping[str, str] = field(default_factory=dict)
     """The request's other query parameters, known (`optimize_streaming_latency`) or not."""
+    insists_on_language: bool = False
+    """The client itself asked the provider for this language, so it is sent even if the model refuses it."""

@@ -1,13 +1,15 @@
 """The ElevenLabs engine."""
 
 import re
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Collection, Mapping
+from contextlib import aclosing
 from typing import Any, ClassVar, Literal
 
 from pydantic import Field
 
 from sayonce.engines.checks import refuse_options, refuse_pitch
-from sayonce.engines.elevenlabs_replies import TimestampedReply
+from sayonce.engines.elevenlabs_models import LANGUAGE_CODE, REQUEST_IDS, TEXT_CONTEXT, ModelFields
+from sayonce.engines.elevenlabs_replies import TimestampedReply, dictionary_version_in, voice_settings_in
 from sayonce.engines.hosted import (
     API_KEY_ENV,
     BASE_URL,
@@ -21,10 +23,16 @@ from sayonce_edge.dialects.elevenlabs import DIALECT
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.fields import present
 from sayonce_edge.formats import FORMATS, AudioFormat, Codec
+from sayonce_edge.stored import VOICE, Resource
+from sayonce_edge.text import reply_language
 from sayonce_edge.text.language import primary
 from sayonce_edge.voicing import DIALOGUE, Voicing
 
-_CONTEXT_FIELDS = ("previous_text", "next_text", "previous_request_ids", "next_request_ids")
+_CONTEXT_FIELDS = {
+    TEXT_CONTEXT: ("previous_text", "next_text"),
+    REQUEST_IDS: ("previous_request_ids", "next_request_ids"),
+}
+_HINTS = {"previous_text": reply_language.BEFORE, "next_text": reply_language.AFTER}
 # Pipecat and LiveKit disagree on whether the speech route serves these, but agree that dialogue does.
 _DIALOGUE_MODELS = ("eleven_v3_conversational", "eleven_v4")
 _SPEECH_ONLY_SETTINGS = frozenset({"similarity_boost", "use_speaker_boost"})
@@ -49,6 +57,10 @@ class ElevenLabs(Hosted[ElevenLabsSettings]):
     _voice_id = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,127}")
     _key_header = "xi-api-key"
 
+    def __init__(self, settings: ElevenLabsSettings) -> None:
+        super().__init__(settings)
+        self._fields = ModelFields()
+
     def check(self, voicing: Voicing) -> None:
         self._check_voice(voicing.voice)
         refuse_pitch("ElevenLabs", voicing)
@@ -56,22 +68,94 @@ class ElevenLabs(Hosted[ElevenLabsSettings]):
         if isinstance(voicing.style, str):
             raise Refusal(Cause.UNSUPPORTED_OPTION, "For ElevenLabs, style is a number from 0 to 1.")
 
+    def takes_language_hint(self, voicing: Voicing) -> bool:
+        """Whether the `reply_` entries of an utterance's context can reach this voice's model."""
+        model = _model(voicing)
+        return self._fields.takes(model, TEXT_CONTEXT) or self._fields.obeys(model, "en")
+
+    async def read_stored(self, resource: Resource) -> Mapping[str, Any] | None:
+        if self._connected is None or not self._voice_id.fullmatch(resource.id):
+            return None
+        if resource.kind == VOICE:
+            return voice_settings_in(await self._provider.get(f"/v1/voices/{resource.id}/settings"))
+        path = f"/v1/pronunciation-dictionaries/{resource.id}"
+        return dictionary_version_in(await self._provider.get(path))
+
     def _pcm(self, utterance: Utterance) -> AsyncGenerator[Chunk, None]:
-        return self._call(utterance, AudioFormat(Codec.PCM, self._settings.sample_rate), True, True)
+        pcm = AudioFormat(Codec.PCM, self._settings.sample_rate)
+        return self._call(utterance, pcm, True, True, is_relayed=False)
 
     def _offers(self, audio_format: AudioFormat, timestamps: bool) -> bool:
         return audio_format.name in FORMATS
 
     async def _call(
-        self, utterance: Utterance, audio_format: AudioFormat, timestamps: bool, stream: bool
+        self,
+        utterance: Utterance,
+        audio_format: AudioFormat,
+        timestamps: bool,
+        stream: bool,
+        *,
+        is_relayed: bool = True,
+    ) -> AsyncGenerator[Chunk, None]:
+        """A 400 comes before any audio and is not billed, so the call is made again without what it names."""
+        voicing = utterance.voicing
+        # What the client itself sent gets the provider's own answer.
+        insisted = {LANGUAGE_CODE} if voicing.insists_on_language else set()
+        insisted |= set(_CONTEXT_FIELDS) if is_relayed else set()
+        refused: set[str] = set()
+        while True:
+            groups = self._optional_fields(utterance, insisted, refused)
+            fields = {name: value for group in groups.values() for name, value in group.items()}
+            try:
+                async with aclosing(
+                    self._post(utterance, fields, audio_format, timestamps, stream)
+                ) as chunks:
+                    async for chunk in chunks:
+                        yield chunk
+                return
+            except Refusal as refusal:
+                droppable = [name for name in groups if name not in insisted]
+                field = self._fields.blamed(refusal, droppable, _model(voicing), fields.get(LANGUAGE_CODE))
+                if field is None:
+                    raise
+                refused.add(field)
+
+    def _optional_fields(
+        self, utterance: Utterance, insisted: Collection[str], refused: Collection[str]
+    ) -> dict[str, dict[str, Any]]:
+        """The language and the context that the model takes, in the groups that it could refuse."""
+        model, context = _model(utterance.voicing), dict(utterance.context)
+        language, hint = primary(utterance.voicing.language), context.get(reply_language.LANGUAGE)
+        if language is None and hint and LANGUAGE_CODE not in refused and self._fields.obeys(model, hint):
+            language = hint
+        elif language is None:
+            context = {name: context.get(hinted) for name, hinted in _HINTS.items()} | context
+        groups = {LANGUAGE_CODE: present(language_code=language)}
+        for group, names in _CONTEXT_FIELDS.items():
+            groups[group] = present(**{name: context.get(name) for name in names})
+
+        def is_taken(group: str) -> bool:
+            value = language if group == LANGUAGE_CODE else None
+            takes = self._fields.takes(model, group, value, is_dialogue=DIALOGUE in utterance.voicing.options)
+            return group in insisted or (takes and group not in refused)
+
+        return {group: fields for group, fields in groups.items() if fields and is_taken(group)}
+
+    async def _post(
+        self,
+        utterance: Utterance,
+        optional: Mapping[str, Any],
+        audio_format: AudioFormat,
+        timestamps: bool,
+        stream: bool,
     ) -> AsyncGenerator[Chunk, None]:
         from sayonce.engines.provider import parsed, read_all, read_audio, read_lines
 
         voicing = utterance.voicing
         if _needs_dialogue_route(voicing):
-            path, body = "/v1/text-to-dialogue", _dialogue_body(utterance)
+            path, body = "/v1/text-to-dialogue", _dialogue_body(utterance, optional)
         else:
-            path, body = f"/v1/text-to-speech/{voicing.voice}", _speech_body(utterance)
+            path, body = f"/v1/text-to-speech/{voicing.voice}", _speech_body(utterance, optional)
         path += ("/stream" if stream else "") + ("/with-timestamps" if timestamps else "")
         reply = TimestampedReply(utterance.text, audio_format)
         async with self._provider.post(path, _query(utterance, audio_format), body, utterance) as response:
@@ -84,6 +168,10 @@ class ElevenLabs(Hosted[ElevenLabsSettings]):
                 async for audio in read_audio(response):
                     yield Chunk(audio)
         reply.check_turns(voicing.options.get(DIALOGUE, ()))
+
+
+def _model(voicing: Voicing) -> str:
+    return voicing.model or str(DIALECT.defaults["model"])
 
 
 def _needs_dialogue_route(voicing: Voicing) -> bool:
@@ -105,22 +193,21 @@ def _query(utterance: Utterance, audio_format: AudioFormat) -> dict[str, str]:
     return {**utterance.voicing.query, **retention, "output_format": audio_format.name}
 
 
-def _speech_body(utterance: Utterance) -> dict[str, Any]:
+def _speech_body(utterance: Utterance, optional: Mapping[str, Any]) -> dict[str, Any]:
     """Only what was set: a default of ours would override the voice's stored settings."""
     voicing = utterance.voicing
     return present(**voicing.options) | present(
         text=utterance.text,
         model_id=voicing.model,
-        language_code=primary(voicing.language),
         voice_settings=present(**voicing.settings) | present(speed=voicing.speed, style=voicing.style)
         or None,
-        **{name: utterance.context.get(name) for name in _CONTEXT_FIELDS},
+        **optional,
     )
 
 
-def _dialogue_body(utterance: Utterance) -> dict[str, Any]:
+def _dialogue_body(utterance: Utterance, optional: Mapping[str, Any]) -> dict[str, Any]:
     """The same fields under this route's names, less those that it lacks."""
-    body = _speech_body(utterance)
+    body = _speech_body(utterance, optional)
     turn = {"text": body.pop("text"), "voice_id": utterance.voicing.voice}
     turns = body.pop(DIALOGUE, [turn])
     body.pop("apply_language_text_normalization", None)

@@ -1,4 +1,4 @@
-"""Reading ElevenLabs' JSON: audio with its alignment."""
+"""Reading ElevenLabs' JSON: audio with its alignment, and what the account stores."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -10,6 +10,16 @@ from sayonce_edge.text.screen import speakable
 from sayonce_edge.timings import Timings
 
 _LATEST_SECOND = 24 * 3600
+# What a stored setting is when the reply leaves it out or gives null.
+_UNSET_SETTINGS = {
+    "stability": None,
+    "similarity_boost": None,
+    "style": 0,
+    "use_speaker_boost": True,
+    "speed": 1,
+    "clone_strength": 0,
+}
+_MAX_VERSION_CHARACTERS = 128
 
 
 class TimestampedReply:
@@ -76,6 +86,23 @@ class TimestampedReply:
         rate = self._bytes_per_second
         elapsed = self._audio_bytes * 1000 // rate if rate else self._last_end
         return min(0, elapsed, key=lambda offset: abs(first_start + offset - self._last_end))
+
+
+def voice_settings_in(message: Any) -> dict[str, Any] | None:
+    """Only settings that are known, so that a field which the provider adds moves no key."""
+    if not isinstance(message, dict):
+        return None
+    given = {name: message[name] for name in _UNSET_SETTINGS if message.get(name) is not None}
+    if not given or not all(isinstance(each, int | float) and 0 <= each <= 100 for each in given.values()):
+        return None
+    return _UNSET_SETTINGS | given
+
+
+def dictionary_version_in(message: Any) -> dict[str, Any] | None:
+    match message:
+        case {"latest_version_id": str(version)} if 0 < len(version) <= _MAX_VERSION_CHARACTERS:
+            return {"version": version} if version.isascii() else None
+    return None
 
 
 def _milliseconds(seconds: float) -> int:

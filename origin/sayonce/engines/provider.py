@@ -1,4 +1,4 @@
-"""HTTP to a hosted engine: one kind of call, with every way it can go wrong sorted by whose fault it is."""
+"""HTTP to a hosted engine, with every way that a call can go wrong sorted by whose fault it is."""
 
 import json
 import logging
@@ -16,11 +16,13 @@ from httpx_aiohttp import AiohttpTransport
 
 from sayonce.engines.port import EngineFailure, EngineTimeout, Utterance
 from sayonce.engines.replies import NOT_AUDIO, read_error
+from sayonce.engines.stored_state import ProviderBusy, ReadForbidden
 from sayonce_edge.errors import Cause, Refusal
 
 log = logging.getLogger(__name__)
 
 _MAX_ERROR_BYTES = 64 * 1024
+_MAX_READ_BYTES = 2 * 1024 * 1024
 _MAX_MESSAGE = 500
 _KEEP_ALIVE_SECONDS = 30
 _ABOUT_THE_ACCOUNT = frozenset({401, 402, 403})
@@ -79,6 +81,25 @@ class Provider:
                 EngineTimeout if isinstance(error, httpx.TimeoutException | TimeoutError) else EngineFailure
             )
             raise kind(f"The call to {request.url.host} failed: {cause}.") from None
+
+    async def get(self, path: str) -> Any:
+        """The JSON of a 200, or else `None`. Raises `ReadForbidden` or `ProviderBusy`."""
+        request = httpx.Request(
+            "GET", self._base_url + path, headers=self._headers, extensions={"timeout": self._timeout}
+        )
+        try:
+            response = await self._transport.handle_async_request(request)
+            try:
+                if response.status_code in (httpx.codes.UNAUTHORIZED, httpx.codes.FORBIDDEN):
+                    raise ReadForbidden
+                if response.status_code == httpx.codes.TOO_MANY_REQUESTS:
+                    raise ProviderBusy
+                body = await read_all(response, _MAX_READ_BYTES)
+                return parsed(body) if response.status_code == httpx.codes.OK else None
+            finally:
+                await response.aclose()
+        except (EngineFailure, *_NETWORK_ERRORS):
+            return None
 
     async def close(self) -> None:
         await self._transport.aclose()

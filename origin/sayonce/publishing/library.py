@@ -15,6 +15,7 @@ from sayonce.replies.cuts import Cut
 from sayonce.replies.plan import Planner
 from sayonce.replies.templates import Template, Templates
 from sayonce.state.keeper import StateKeeper
+from sayonce.state.watcher import ProviderWatcher
 from sayonce.store.blobs import StoreError
 from sayonce.store.store import Store
 from sayonce_edge.bloom import BloomFilter
@@ -88,8 +89,14 @@ class _Latest(Generic[Value]):
 
 class Library:
     def __init__(
-        self, store: Store, state: StateKeeper, editions: Editions, clock: Callable[[], float]
+        self,
+        store: Store,
+        state: StateKeeper,
+        editions: Editions,
+        watcher: ProviderWatcher,
+        clock: Callable[[], float],
     ) -> None:
+        self.watcher = watcher
         self._store = store
         self._editions = editions
         self._clock = clock

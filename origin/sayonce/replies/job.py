@@ -18,7 +18,7 @@ from sayonce_edge.state import EdgeState
 from sayonce_edge.text.repair import repair
 from sayonce_edge.voices import Resolved
 
-_PLANNED_IN_A_THREAD_CHARACTERS = 2000
+_PLANNED_IN_A_THREAD_CHARACTERS = 400
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +36,8 @@ class Job:
     @classmethod
     async def of(cls, speech: SpeechRequest, access: Access, state: EdgeState, library: Library) -> "Job":
         """A request that names a template gets its text here."""
-        resolved, generation = state.voices.resolve(speech), state.tenant(access.tenant).generation
+        resolved = await library.watcher.resolve(speech, state.voices)
+        generation = state.tenant(access.tenant).generation
         planner = await library.planner(state, access.tenant, resolved, named=speech.template is not None)
         if speech.template is not None:
             speech = (planner.templates or Templates((), resolved)).fill(speech)

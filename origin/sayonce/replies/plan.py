@@ -1,9 +1,11 @@
 """Cutting a reply into the clips that it is made of. No I/O."""
 
 import re
-from collections.abc import Container, Mapping
+from bisect import bisect_right
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import accumulate, groupby
 from typing import Any, NamedTuple
 
 from sayonce.replies.cuts import Cut, cut, slot_text, words_of
@@ -17,11 +19,13 @@ from sayonce_edge.speech import SpeechRequest
 from sayonce_edge.text.characters import DEVANAGARI, HAN
 from sayonce_edge.text.personal import Personal, personal_reason
 from sayonce_edge.text.repair import repair
+from sayonce_edge.text.reply_language import LANGUAGE, LANGUAGES, ReplyHints, is_short, sentence_hint
 from sayonce_edge.text.split import split
 from sayonce_edge.voices import Resolved
 
 # Reverb and background noise would stop and start at every join, and a dialogue's turns are one take.
 _INDIVISIBLE = ("options.audio_effects", "options.dialogue")
+_EVERY_LANGUAGE = [{LANGUAGE: language} for language in LANGUAGES]
 _WORDY_SLOT = re.compile("name|city|place|town|person|customer|agent|नाव|नाम|शहर|गाव", re.IGNORECASE)
 _SAMPLE_NAMES = ((re.compile(f"[{DEVANAGARI}]"), "आशा"), (re.compile(f"[{HAN}]"), "小明"))
 
@@ -37,6 +41,7 @@ class Part:
     spoken: str
     role: Role
     context: Mapping[str, Any]
+    """The caller's. A short piece also has a hint of its language, under names that start `reply_`."""
     key: str
     fingerprint: str
     personal: str | None
@@ -86,17 +91,26 @@ class Planner:
     def plan(self, speech: SpeechRequest) -> list[Part]:
         """Raises a `Refusal` for a template that is unknown, or whose values do not fit it."""
         if speech.template is not None:
-            cuts = (self.templates or Templates((), self.resolved)).cut_named(speech.template, speech.values)
+            templates = self.templates or Templates((), self.resolved)
+            cuts, template = (
+                templates.cut_named(speech.template, speech.values),
+                templates.named(speech.template),
+            )
+            texts = [template.fill_in(each, speech.values) for each in self.sentences(template.skeleton)]
         else:
-            cuts = [each for sentence in self.sentences(speech.text) for each in self.cuts(sentence)]
+            texts = self.sentences(speech.text)
+            cuts = [each for sentence in texts for each in self.cuts(sentence)]
         if self._is_indivisible:
             personal = next((each.personal for each in cuts if each.personal), None)
             cuts = [Cut("".join(each.source for each in cuts), personal=personal)]
         last = len(cuts) - 1
-        return [
+        parts = [
             self._part_for(each, _adjacent(speech.context, first=index == 0, last=index == last))
             for index, each in enumerate(cuts)
         ]
+        if any(map(self._needs_hint, parts)) and not self._is_indivisible:
+            return list(self._with_hints(parts, texts, speech.said_before))
+        return parts
 
     def part(self, source: str, role: Role, context: Mapping[str, Any]) -> Part:
         language = self.resolved.voicing.language
@@ -137,12 +151,21 @@ class Planner:
         samples = {name: _sample(template, name) for name in template.slots}
         whole = self.part(template.fill_in(sentence, samples), Role.WHOLE, {})
         fixed, alone, cursor = [], {}, 0
-        for each in skeleton_cuts(sentence, self.resolved.voicing.language):
+        cuts = skeleton_cuts(sentence, self.resolved.voicing.language)
+        # A sentence that is one piece has no other words, so the rest of the template tells its language.
+        around = whole.text if len(cuts) > 1 else self._repair(template.filled(samples))
+        hints, offset = ReplyHints(around), max(around.find(whole.text), 0)
+        own = sentence_hint(_fixed_words(cuts)) if len(cuts) > 1 else {}
+        for each in cuts:
             text = self._repair(template.fill_in(each.source, samples))
             start = whole.text.find(text, cursor)
             cursor = cursor if start < 0 else start + len(text)
+            hint = hints.hint(offset + max(start, 0), offset + cursor, own.get(LANGUAGE))
+            keyed = own or (hint if LANGUAGE in hint else {})
             for source in template.listed_fillings(each.source):
                 part = self._part_for(replace(each, source=source), {})
+                if hint and self._needs_hint(part):
+                    part = self._hinted(part, hint, [keyed, {}])
                 if each.role is Role.PART and start >= 0:
                     fixed.append(Span(part, start, cursor))
                 else:
@@ -161,12 +184,50 @@ class Planner:
         personal = None if each.listed else part.personal or each.personal
         return part if personal == part.personal else replace(part, personal=personal)
 
+    def _needs_hint(self, part: Part) -> bool:
+        return self.resolved.guesses_language and (part.role is Role.SLOT or is_short(part.text))
+
+    def _with_hints(self, parts: list[Part], sentences: list[str], said_before: str) -> Iterator[Part]:
+        """Gives each short piece its language: its sentence's if that can be told, or else its reply's."""
+        hints = ReplyHints("".join(part.source for part in parts), said_before)
+        starts = accumulate((len(part.source) for part in parts), initial=0)
+        sentence_ends = list(accumulate(map(len, sentences)))
+        placed = zip(starts, parts, strict=False)
+        for _, group in groupby(placed, lambda each: bisect_right(sentence_ends, each[0])):
+            sentence = list(group)
+            own = sentence_hint(_fixed_words([part for _, part in sentence])) if len(sentence) > 1 else {}
+            for start, part in sentence:
+                if not self._needs_hint(part):
+                    yield part
+                elif hint := hints.hint(start, start + len(part.source), own.get(LANGUAGE)):
+                    yield self._hinted(part, hint, [hint, own, {}])
+                else:
+                    # A piece that is the whole reply has no language, so any published clip of it will do.
+                    yield self._hinted(part, {}, [{}, *_EVERY_LANGUAGE]) if len(parts) == 1 else part
+
+    def _hinted(self, part: Part, hint: Mapping[str, str], keyed: Sequence[Mapping[str, str]]) -> Part:
+        """Its key is made with the first hint in `keyed` under which it is published, or else the first.
+
+        A template's parts are published under their sentence's own hint, and a text that is only one short
+        piece under none.
+        """
+
+        def key_with(each: Mapping[str, str]) -> str:
+            return self.keys.clip(part.spoken, self.resolved, part.role, {**part.context, **each})
+
+        published = (key for key in map(key_with, keyed if self.cached != () else ()) if key in self.cached)
+        return replace(part, context={**part.context, **hint}, key=next(published, key_with(keyed[0])))
+
     def _repair(self, text: str) -> str:
         return repair(text, self.resolved.voicing.language)
 
     @property
     def _is_indivisible(self) -> bool:
         return any(name in self.resolved.parameters for name in _INDIVISIBLE)
+
+
+def _fixed_words(pieces: Sequence[Cut] | Sequence[Part]) -> str:
+    return " ".join(each.source for each in pieces if each.role is not Role.SLOT)
 
 
 def _sample(template: Template, name: str) -> str:

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import secrets
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -11,15 +11,24 @@ from sayonce.config import Config
 from sayonce.settings import MINUTE
 from sayonce.state.document import Document
 from sayonce.state.issued_keys import IssuedKeys
+from sayonce.state.readings import Reading, with_readings
 from sayonce.store.blobs import Blobs, StoreError
 from sayonce_edge.known_words import word_fingerprint
 from sayonce_edge.recent import CAPACITY
 from sayonce_edge.state import STATE_NAME, EdgeState
+from sayonce_edge.stored import Histories, Resource, histories_from_json, histories_to_json
 from sayonce_edge.voices import Voices
 
 log = logging.getLogger(__name__)
 
 Change = Callable[[EdgeState], EdgeState]
+
+
+def _with_histories(state: EdgeState, histories: Histories) -> EdgeState:
+    """Unchanged voices stay the same object, which keeps the edge's tickets valid."""
+    if histories == state.voices.histories:
+        return state
+    return replace(state, voices=replace(state.voices, histories=histories))
 
 
 class StateKeeper:
@@ -28,11 +37,12 @@ class StateKeeper:
     def __init__(self, blobs: Blobs, config: Config, clock: Callable[[], float]) -> None:
         self._edge = Document(blobs, STATE_NAME)
         self._salt = Document(blobs, "v1/state/salt")
+        self._histories = Document(blobs, "v1/state/provider")
         self._issued = IssuedKeys(blobs)
         self._clock = clock
         self.current = EdgeState(
             secrets.token_bytes(32),
-            config.voices,
+            replace(config.voices, is_watched=True),
             revoked=None,
             first_generation=int(clock()),
             published_ttl=int(config.keep.hot_edge_minutes * MINUTE),
@@ -45,6 +55,7 @@ class StateKeeper:
         self._learnt: dict[str, set[str]] = {}
         self._tenants = set[str]()
         self._voices_unpublished = False
+        self._readings: dict[Resource, Reading] = {}
 
     def on_move(self, listener: Callable[[str], None]) -> None:
         """`listener` gets a tenant's name when all that is held for it must be dropped."""
@@ -58,8 +69,14 @@ class StateKeeper:
 
     def use_voices(self, voices: Voices, *, publish: bool) -> None:
         """Only servers publish, so that a command run with another config cannot mislead their edges."""
-        self.current = replace(self.current, voices=voices)
+        watched = replace(voices, is_watched=True, histories=self.current.voices.histories)
+        self.current = replace(self.current, voices=watched)
         self._voices_unpublished = publish
+
+    def note_readings(self, readings: Mapping[Resource, Reading]) -> None:
+        """They count here at once, and at other processes after the next `publish`."""
+        self._readings |= {name: each.after(self._readings.get(name)) for name, each in readings.items()}
+        self.current = self._with_readings(self.current)
 
     def learn(self, tenant: str, words: Iterable[str]) -> None:
         """Queues words for the tenant's recent filter."""
@@ -87,12 +104,32 @@ class StateKeeper:
         if self._voices_unpublished:
             await self.update(self._with_own_config)
             self._voices_unpublished = False
+        if self._readings:
+            await self._publish_readings()
         learnt, self._learnt = self._learnt, {}
         if learnt:
             await self.update(lambda state: self._with_words(state, learnt))
 
+    async def _publish_readings(self) -> None:
+        """Old audio would come back if a baseline were lost, so the histories are also written apart."""
+        readings = dict(self._readings)
+        await self.update(self._with_readings)
+
+        async def copied(value: Any) -> Any:
+            rows = histories_to_json(self.current.voices.histories)
+            return value if value == rows else rows
+
+        await self._histories.update(copied)
+        self._readings = {
+            name: each for name, each in self._readings.items() if readings.get(name) is not each
+        }
+
+    def _with_readings(self, state: EdgeState) -> EdgeState:
+        return _with_histories(state, with_readings(state, self._readings)) if self._readings else state
+
     def _with_own_config(self, state: EdgeState) -> EdgeState:
-        return replace(state, voices=self.current.voices, published_ttl=self.current.published_ttl)
+        own = replace(state, voices=self.current.voices, published_ttl=self.current.published_ttl)
+        return _with_histories(own, self._with_readings(state).voices.histories)
 
     def _with_words(self, state: EdgeState, learnt: dict[str, set[str]]) -> EdgeState:
         for tenant, words in learnt.items():
@@ -138,7 +175,9 @@ class StateKeeper:
         ]
         first = max(int(self._clock()), max(generations) + 1)
         tenants = {name: replace(each, generation=first) for name, each in self.current.tenants.items()}
-        return replace(self.current, salt=await self._agreed_salt(), tenants=tenants, first_generation=first)
+        state = replace(self.current, salt=await self._agreed_salt(), tenants=tenants, first_generation=first)
+        copy = histories_from_json(await self._histories.read() or [])
+        return _with_histories(state, {**state.voices.histories, **copy})
 
     async def _agreed_salt(self) -> bytes:
         """Every clip is lost with the salt, so it is written twice. Either copy restores the other."""
