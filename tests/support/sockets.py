@@ -23,7 +23,7 @@ SARVAM = "/text-to-speech/ws"
 def says(audio, *texts, voice=VOICE):
     """Whether this PCM is the simulator's for just these texts, at any level and with any pauses.
 
-    A text may be a pair of a text and its voice.
+    A text may be a tuple of a text, its voice, and the other fields that it was asked for with.
     """
 
     def signs(pcm):
@@ -31,7 +31,8 @@ def says(audio, *texts, voice=VOICE):
 
     rest, edge = signs(audio), 480
     for text in texts:
-        expected = signs(audio_for(*text) if isinstance(text, tuple) else audio_for(text, voice))
+        words, speaker, fields = text if isinstance(text, tuple) else (text, voice, {})
+        expected = signs(audio_for(words, speaker, **fields))
         before, found, rest = rest.partition(expected[edge:-edge])
         if not found or len(before.replace(b"\0", b"")) > 2 * edge:
             return False
