@@ -102,12 +102,12 @@ async def warmed(site):
 
 
 def check_words(text, words):
-    """Within a sentence the simulator takes a fixed time a character. Between two there is a pause."""
+    """Within a sentence the simulator takes a fixed time a character. Between two is its pause, or ours."""
     assert [word for word, _ in words] == text.split()
     times, end = iter(time for _, time in words), None
     for sentence in split(text, "en"):
         start = next(times)
-        assert end is None or 0.2 < start - end < 0.7
+        assert end is None or MS_PER_CHARACTER / 2000 < start - end < 0.7
         offsets = [at + 1 for at, character in enumerate(sentence.strip()) if character == " "]
         expected = [start + offset * MS_PER_CHARACTER / 1000 for offset in offsets]
         assert [next(times) for _ in offsets] == pytest.approx(expected, abs=0.02)

@@ -44,7 +44,9 @@ async def test_silence_releases_text_that_came_with_its_key_as_bytes(host):
 async def test_sarvams_socket_gives_one_stream(host):
     async with socket_to(host.url, SARVAM, host.key()) as client:
         await client.send(type="config", data={"speaker": "asha", "output_audio_codec": "opus"})
-        await client.send(type="text", data={"text": f"{ONE} {TWO}"})
+        await client.send(type="text", data={"text": ONE})
+        await client.until(lambda: client.heard().audio)
+        await client.send(type="text", data={"text": TWO})
         await client.send(type="flush")
         assert 2.9 < seconds((await client.ended()).audio, "opus_48000_128") < 3.4
 

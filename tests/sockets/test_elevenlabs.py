@@ -167,11 +167,12 @@ def starts_of(heard, clock):
 )
 async def test_timings_keep_each_clients_clock(gateway, sim, path, query, message, counts):
     sim.chunk_interval = 0.005
-    second = len(ONE) * MS_PER_CHARACTER + PAUSE_MS
-    expected = [index * MS_PER_CHARACTER for index in range(len(ONE) + 1)]
-    expected += [second + index * MS_PER_CHARACTER for index in range(len(TWO) + 1)]
     async with socket_to(gateway.url, path, **query) as client:
-        for result in ("miss", "hit"):
+        # In one call the pause is the engine's own, and the simulator's is as long as a character.
+        for result, pause in (("miss", MS_PER_CHARACTER), ("hit", PAUSE_MS)):
+            second = len(ONE) * MS_PER_CHARACTER + pause
+            expected = [index * MS_PER_CHARACTER for index in range(len(ONE) + 1)]
+            expected += [second + index * MS_PER_CHARACTER for index in range(len(TWO) + 1)]
             await client.send(context_id=result, **({"voices": [VOICE]} if path == DIALOGUE else {}))
             await client.send(context_id=result, **message(f"{ONE} {TWO}"))
             await client.send(context_id=result, close_context=True)
@@ -182,7 +183,11 @@ async def test_timings_keep_each_clients_clock(gateway, sim, path, query, messag
 
 @pytest.mark.parametrize("name", ["mp3_22050_32", "opus_48000_32", "wav_16000", "ulaw_8000"])
 async def test_a_context_is_one_stream_in_its_format(gateway, name):
-    heard = await streamed(gateway.url, ONE, TWO, output_format=name)
+    async with socket_to(gateway.url, MULTI, output_format=name) as client:
+        await client.send(context_id="a", text=ONE)
+        await client.until(lambda: client.heard("a").audio)
+        await client.send(context_id="a", text=TWO, close_context=True)
+        heard = await client.ended("a")
     expected = (len(ONE + TWO) * MS_PER_CHARACTER + PAUSE_MS) / 1000
     assert seconds(heard.audio, name) == pytest.approx(expected, abs=0.12)
 

@@ -229,7 +229,8 @@ async def test_a_client_that_is_behind_with_its_reading_need_answer_no_ping(star
     async with start() as gateway, socket_to(gateway.url, MULTI) as client:
         client.stop_reading()
         await client.turn("a", *texts)
-        await until(lambda: len(sim.calls) == len(texts))
+        await until(lambda: sim.calls)
+        assert (await streamed(gateway.url, *texts)).is_final
         client.connection.transport.resume_reading()
         assert (await client.ended("a")).text.split() == " ".join(texts).split()
 

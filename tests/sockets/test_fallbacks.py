@@ -89,4 +89,4 @@ async def test_an_apology_in_the_middle_of_a_request_has_its_own_timings_and_is_
         timed = [each["alignment"] for each in heard.messages if each.get("alignment")]
         end = sum(each["charStartTimesMs"][-1] + each["charDurationsMs"][-1] for each in timed)
         assert heard.text == f"{CACHED} {SORRY}"
-        assert end == pytest.approx(len(heard.audio) / 48, abs=MS_PER_CHARACTER)
+        assert end == pytest.approx(len(heard.audio.rstrip(b"\0")) / 48, abs=MS_PER_CHARACTER)

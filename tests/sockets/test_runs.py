@@ -2,7 +2,6 @@
 
 import pytest
 
-from loadtest.simulator.script import Fault
 from sayonce.replies.speaker import Speaker
 from sayonce_edge.outcome import Outcome, Result, Source
 from sayonce_edge.sockets.listener import Listener
@@ -76,6 +75,7 @@ async def test_later_sentences_gather_while_the_listener_has_audio_coming(gatewa
         await client.send(context_id="a", close_context=True)
         assert (await client.ended("a")).results == ["miss"] * 4
     assert texts(asked) == [(LONG, False), (f"{ONE} {TWO} {THREE}", True)]
+    assert (len(sim.calls), sim.peak) == (2, 1)
 
 
 async def test_they_stop_waiting_when_the_listener_would_run_out(gateway, sim):
@@ -99,17 +99,22 @@ def test_the_next_request_is_due_a_latency_before_the_audio_runs_out():
     assert listener.ask_by() == pytest.approx(15.4)
 
 
-async def test_nothing_more_is_asked_for_until_a_turns_first_request_is_admitted(gateway, sim, asked):
-    hold = sim.hold("Sure.")
-    sim.fail(Fault.EMPTY, times=100)
-    async with socket_to(gateway.url, MULTI) as client:
-        await client.send(context_id="a", text="Sure.")
+async def test_on_a_full_engine_a_begun_turn_finishes_and_a_new_one_costs_nothing(start, sim, asked):
+    engines, hold = {"eleven": {"concurrency": 1, "queue_seconds": 0.8}}, sim.hold(THREE)
+    async with start(engines=engines) as gateway, socket_to(gateway.url, MULTI) as client:
+        await client.send(context_id="begun", text=LONG)
+        await client.until(lambda: client.heard("begun").text)
+        await client.turn("slow", THREE)
         await hold.reached()
-        await client.send(context_id="a", text=TWO, close_context=True)
-        await has_read_everything(client)
+        await client.send(context_id="begun", text=ONE, close_context=True)
+        await client.send(context_id="new", text="Sure.")
+        await until(lambda: len(asked) == 4)
+        await client.send(context_id="new", text=TWO, close_context=True)
+        assert (await client.ended("new")).error == "engine_busy"
         hold.release()
-        assert (await client.ended("a")).error == "engine_failed"
-    assert texts(asked) == [("Sure.", False)]
+        assert (await client.ended("begun")).is_final
+    assert texts(asked[2:]) == [(ONE, True), ("Sure.", False)]
+    assert [call.text for call in sim.calls] == [LONG, THREE, ONE]
 
 
 @pytest.mark.parametrize(

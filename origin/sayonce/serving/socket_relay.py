@@ -13,13 +13,10 @@ from websockets.frames import EXTERNAL_CLOSE_CODES
 from sayonce.engines.port import EngineFailure
 from sayonce.engines.provider_socket import api_key_of, dialled
 from sayonce.origin import Origin
-from sayonce.replies.job import Job
-from sayonce.replies.speaker import Speaker
 from sayonce.serving.asgi import STALL_SECONDS
 from sayonce_edge.access import Access
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.http import Request, json_bytes
-from sayonce_edge.outcome import Outcome, Result, Source
 from sayonce_edge.sockets.handshake import Serve
 from sayonce_edge.sockets.link import WINDOW_BYTES, Dial, Down, Up, unpacked, weight
 from sayonce_edge.sockets.port import CloseCode, Closed, Socket, Stopping
@@ -35,17 +32,6 @@ _SILENT_EDGE_SECONDS = MAX_IDLE_SECONDS + 2 * STALL_SECONDS
 """An edge ends an idle socket well before this, so one that is silent for so long has vanished."""
 _FIRST_PRIVATE_CLOSE_CODE = 3000
 _SHORTEST_REAL_KEY = 12
-
-
-def _observed(speaker: Speaker, job: Job) -> Outcome:
-    orders, now = speaker.admit(job), speaker.clock()
-    hits = [
-        each for each in orders if speaker.shadow.visit(each.part, each.key, each.keep, job.resolved, now)
-    ]
-    saved, language = sum(len(each.part.source) for each in hits), job.resolved.voicing.language
-    return Outcome(
-        Result.BYPASS, Source.ENGINE, len(job.speech.text), 0, would_cache=saved, language=language
-    )
 
 
 class SocketRelays:
@@ -135,7 +121,7 @@ class _Relayed:
         speaker = self._origin.speaker
         with suppress(Refusal):
             screen(speech.text)
-            outcome = _observed(speaker, await speaker.plan(speech, self._access))
+            outcome = await speaker.observed(await speaker.plan(speech, self._access))
             self._origin.stats.served(self._access.tenant, outcome)
 
     async def _pass_down(self) -> None:
