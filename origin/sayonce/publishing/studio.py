@@ -9,7 +9,7 @@ from weakref import WeakValueDictionary
 from sayonce.cache.clip import Clip, Order
 from sayonce.cache.policy import Keep
 from sayonce.origin import Origin
-from sayonce.publishing.cutting import cut_out, gives_timings
+from sayonce.publishing.cutting import fixed_clips
 from sayonce.publishing.needs import Needs
 from sayonce.publishing.rendering import take_id
 from sayonce.replies.job import Job
@@ -49,7 +49,7 @@ class Studio:
         job = needs.job
         unmade = {part.key: part for part in missing if not await self._is_cached(job, part)}
         wholes = []
-        for example in needs.examples if gives_timings(job.resolved) else ():
+        for example in needs.examples:
             cut = [unmade.pop(span.part.key, None) for span in example.fixed]
             if any(cut) and not await self._is_cached(job, example.whole):
                 wholes.append(example.whole)
@@ -57,14 +57,12 @@ class Studio:
 
     def to_retake(self, needs: Needs) -> list[Part]:
         """What the engine will be given in order to publish a row afresh."""
-        if not gives_timings(needs.job.resolved):
-            return needs.parts
         return [*(example.whole for example in needs.examples), *needs.alone]
 
     async def publish(self, needs: Needs, paid: list[Part], *, afresh: bool = False) -> None:
         """Adds to `paid` as it goes. With `afresh`, each old take stays until its new one is whole."""
         job, done = needs.job, set[str]()
-        for example in needs.examples if gives_timings(job.resolved) else ():
+        for example in needs.examples:
             async with self._lock(example.whole):
                 done |= await self._cut(job, example, paid, afresh)
         for part in needs.parts:
@@ -87,9 +85,10 @@ class Studio:
         order = job.order(example.whole, Keep.UNWANTED)
         whole = None if afresh else await self._cached(order)
         whole = whole or await self._spoken(job, _unfindable(order), paid)
+        clips = await fixed_clips(self._origin.supply.checker, whole, example, job.resolved.voicing)
         done = set[str]()
         for span in spans:
-            if clip := await asyncio.to_thread(cut_out, whole, example, span, job.resolved):
+            if clip := clips.get(span.part.key):
                 await self._write(job.order(span.part, Keep.PUBLISHED), clip)
                 done.add(span.part.key)
         return done
