@@ -23,7 +23,7 @@ _MOST_DETOUR, _RIVAL_DETOUR = 3.0, 6.0
 _CLEAR_LEAD = 1.5
 _DEEPEST_DB, _SIZE_PER_COST = 30, 8
 _NEAR_BEST = 1.0
-_SHARP_MS = 60
+_NARROW_MS = 65
 # The pauses that are expected must be this much longer than all the others.
 _DISTINCT = 1.4
 _LENGTH_SHARE, _LENGTH_SLACK_MS = 0.25, 120
@@ -46,14 +46,12 @@ def has_one_dip(sound: Sound, window: Window) -> bool:
 
 
 def by_alignment(sound: Sound, alignment: Alignment, plain: str, gap: Gap) -> Window | None:
-    """The one dip that fits the gap clearly better than any other."""
+    """After punctuation, that is the one dip that fits the gap clearly better than any other."""
     columns = alignment.columns_of(gap.start, gap.stop)
     costs = alignment.detours_to(range(columns.start, max(columns.stop, columns.start + 1)))
     times = alignment.take.times
     if not ends_a_clause(plain, gap):
-        likely = times[costs < _NEAR_BEST]
-        is_sharp = len(likely) and likely[-1] - likely[0] <= _SHARP_MS
-        return (int(likely[0]) - 20, int(likely[-1]) + 10) if is_sharp else None
+        return _if_narrow(sound, times[costs < _NEAR_BEST].tolist())
     scored = []
     for start, end in sound.quiet_stretches(_DIP_DB):
         first, last = np.searchsorted(times, [start - 10, end + 11])
@@ -66,6 +64,13 @@ def by_alignment(sound: Sound, alignment: Alignment, plain: str, gap: Gap) -> Wi
     (score, cost, dip), *others = sorted(scored)
     is_clear = cost < _MOST_DETOUR and all(each[0] > score + _CLEAR_LEAD for each in others)
     return dip if is_clear and dip[1] - dip[0] >= _SHORTEST_DIP_MS else None
+
+
+def _if_narrow(sound: Sound, likely: list[int]) -> Window | None:
+    """Words run together, so there may be no dip. The likely moments must have little speech among them."""
+    if not likely or (sound.between(likely[0], likely[-1]) > _DIP_DB).sum() * sound.frame_ms > _NARROW_MS:
+        return None
+    return likely[0] - 20, likely[-1] + 10
 
 
 def by_pauses(sound: Sound, plain: str, language: str | None, wanted: Sequence[Gap]) -> list[Window | None]:

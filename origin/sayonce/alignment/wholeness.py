@@ -19,12 +19,12 @@ _MOST_MS_PER_CHARACTER = 52
 _FEWEST_SLACK_FRAMES, _MOST_SLACK_FRAMES = 3, 9
 # Doubt is `Alignment.early_ending`, plus the standard deviations by which a take is short for its voice,
 # plus something for its ending. The last two decide for short texts, where the first is near zero.
-_IN_DOUBT = 3.5
-_UNKNOWN_DEVIATIONS, _MOST_DEVIATIONS = 2.7, 5
+_IN_DOUBT = 3.0
+_UNKNOWN_DEVIATIONS, _MOST_DEVIATIONS = 2.2, 5
 _FOR_ABRUPT_ENDING, _FOR_UNUSUAL_ENDING = 1, 3
-_LEAST_SPREAD = 0.06
+_LEAST_SPREAD, _LEAST_SPREAD_MS = 0.06, 30
 _SURELY_WHOLE = -2.0
-_LATE = 1.04
+_LEAST_LATE, _MOST_LATE = 1.04, 1.2
 
 
 def whole_by_alignment(alignment: Alignment, sample: Sample, history: History, last_span: range) -> bool:
@@ -34,7 +34,8 @@ def whole_by_alignment(alignment: Alignment, sample: Sample, history: History, l
     deviations = _UNKNOWN_DEVIATIONS
     if len(history) >= 3:
         shortfalls = history.shortfalls(sample)
-        deviations = median(each.amount / max(each.spread, _LEAST_SPREAD) for each in shortfalls)
+        least = max(_LEAST_SPREAD, _LEAST_SPREAD_MS / sample.speaking_time)
+        deviations = median(each.amount / max(each.spread, least) for each in shortfalls)
     doubt += min(max(deviations, -1), _MOST_DEVIATIONS)
     if sample.ends_abruptly:
         doubt += _FOR_UNUSUAL_ENDING if history.fades_out else _FOR_ABRUPT_ENDING
@@ -79,10 +80,16 @@ def has_last_word(
 
 def _is_only_late(sound: Sound, given: Timings, aligned: Timings, word: range) -> bool:
     """Late timings are late all along. Those of a take that was cut are right until its audio stops."""
-    middle = range(word.stop * 2 // 5, word.stop)
-    lateness = median(given.starts[at] / max(aligned.starts[at], 1) for at in middle)
+    half = word.stop // 2
+    if not half:
+        return False
+    # Over stretches of the text, so that a constant delay in either set of timings does not count.
+    lateness = median(
+        (given.starts[at + half] - given.starts[at]) / max(aligned.starts[at + half] - aligned.starts[at], 1)
+        for at in range(word.stop - half)
+    )
     start, end = given.starts[word[0]], given.ends[word[-1]]
-    return lateness > _LATE and sound.speech_end > (start + end) / 2 / lateness
+    return lateness > _LEAST_LATE and sound.speech_end * min(lateness, _MOST_LATE) > (start + 2 * end) / 3
 
 
 def _pauses_are_late(sound: Sound, plain: str, given: Timings, word: range) -> bool:

@@ -5,7 +5,6 @@ from bisect import bisect_right
 from sayonce.alignment.engine_timings import missing_words, usable
 from sayonce.alignment.words import last_word, without_markup
 from sayonce.audio.levels import frame_size, is_silent, speech_span
-from sayonce.cache.clip import Clip
 from sayonce.engines.port import Chunk, Utterance
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.text.durations import estimate_timings, plausible_ms, spoken_ms
@@ -62,10 +61,6 @@ class Take:
             raise _rejected(problem)
         if self._unheard is not None and is_silent(self._unheard, self.sample_rate):
             raise _rejected("silent")
-
-    def clip(self) -> Clip:
-        self.finish()
-        return Clip(bytes(self.pcm), self.sample_rate, self.timings())
 
     def said(self, offset: int) -> int:
         """How many characters were surely spoken in the first `offset` bytes."""
