@@ -104,6 +104,9 @@ class ClusterSettings(Section):
 
 
 class KeepSettings(Section):
+    min_callers: int = Field(
+        default=5, ge=1, le=100, description="So many callers must hear a clip in a day before it is stored."
+    )
     once_minutes: float = Field(default=30, ge=0, description="How long memory holds a clip seen once.")
     repeated_days: float = Field(default=7, gt=0, description="A repeated clip's life, from its last use.")
     hot_days: float = Field(default=90, gt=0, description="A hot clip's life, from its last use.")

@@ -26,12 +26,16 @@ async def life_in_days(gateway):
 async def test_a_clip_climbs_from_memory_to_the_store_to_the_edge(gateway):
     first = await gateway.speak(TEXT, headers=session(1))
     assert (status(first), first.headers["cache-control"], await gateway.stored()) == ("miss", "no-store", [])
-    second = await gateway.speak(TEXT, headers=session(2))
-    assert (status(second), second.headers["cache-control"]) == ("hit memory", "private, max-age=30")
+    for number in (2, 3, 4):
+        again = await gateway.speak(TEXT, headers=session(number))
+        assert (status(again), again.headers["cache-control"]) == ("hit memory", "no-store")
+    assert (await gateway.stored(), len(gateway.app.cache.renditions)) == ([], 0)
+    fifth = await gateway.speak(TEXT, headers=session(5))
+    assert (status(fifth), fifth.headers["cache-control"]) == ("hit memory", "private, max-age=30")
     assert await life_in_days(gateway) == 7
-    third = await gateway.speak(TEXT, headers=session(3))
-    assert status(third) == "hit edge"
-    assert third.headers["server-timing"].startswith("sayonce;dur=")
+    sixth = await gateway.speak(TEXT, headers=session(6))
+    assert status(sixth) == "hit edge"
+    assert sixth.headers["server-timing"].startswith("sayonce;dur=")
     assert re.sub(r";dur=[0-9.]+", "", first.headers["server-timing"]) == "plan, lookup, audio, sayonce"
 
 
@@ -46,9 +50,9 @@ async def test_a_clip_seen_once_leaves_memory_after_half_an_hour(gateway, clock)
 @pytest.mark.parametrize(
     "callers",
     [
-        [session(1)] * 3,
-        [{"Sayonce-Subject": "meera", **session(number)} for number in range(3)],
-        [{}] * 3,
+        [session(1)] * 12,
+        [{"Sayonce-Subject": "meera", **session(number)} for number in range(12)],
+        [{}] * 12,
     ],
     ids=["one session", "one subject", "a retry"],
 )
@@ -59,15 +63,39 @@ async def test_one_caller_repeating_itself_stores_nothing(gateway, sim, callers)
 
 
 async def test_anonymous_sightings_count_once_a_minute(gateway, clock):
-    await gateway.speak(TEXT)
-    clock.ahead += MINUTE
-    await gateway.speak(TEXT)
+    for _ in range(5):
+        assert await gateway.stored() == []
+        await gateway.speak(TEXT)
+        clock.ahead += MINUTE
     assert len(await gateway.stored()) == 1
+
+
+async def test_a_clip_that_two_callers_heard_stays_in_memory_for_a_day_from_its_last_use(gateway, clock):
+    for number, hours, expected in (
+        (1, 0, "miss"),
+        (2, 0, "hit memory"),
+        (3, 23, "hit memory"),
+        (4, 25, "miss"),
+    ):
+        clock.ahead += hours * 60 * MINUTE
+        assert status(await gateway.speak(TEXT, headers=session(number))) == expected
+    assert await gateway.stored() == []
+
+
+@pytest.mark.parametrize(
+    ("keep", "callers"), [({"min_callers": 2}, 2), ({"min_callers": 20, "hot_sightings": 3}, 20)]
+)
+async def test_the_number_of_callers_is_a_setting(start, keep, callers):
+    async with start(keep=keep) as gateway:
+        for number in range(callers):
+            assert await gateway.stored() == []
+            await gateway.speak(TEXT, headers=session(number))
+        assert len(await gateway.stored()) == 1
 
 
 async def test_over_ten_sightings_a_day_make_a_clip_hot(gateway, clock):
     for number in range(11):
-        assert number < 2 or await life_in_days(gateway) <= 7
+        assert number < 5 or await life_in_days(gateway) <= 7
         await gateway.speak(TEXT, headers=session(number))
         clock.ahead += 31 * MINUTE
     assert await life_in_days(gateway) == 90
@@ -99,10 +127,10 @@ async def test_personal_speech_is_kept_nowhere(gateway, sim, caplog, text):
 
 
 async def test_a_reply_lives_as_long_as_its_shortest_lived_clip(gateway, sim):
-    for number in range(3):
+    for number in range(5):
         response = await gateway.speak(f"{TEXT} तुमचा ओटीपी ४८२१ आहे.", headers=session(number))
     assert (status(response), response.headers["cache-control"]) == ("partial", "no-store")
-    assert (len(await gateway.stored()), len(sim.calls)) == (1, 3)
+    assert (len(await gateway.stored()), len(sim.calls)) == (1, 5)
 
 
 async def test_shared_vouches_that_a_text_is_not_personal(gateway):

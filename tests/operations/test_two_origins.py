@@ -1,6 +1,7 @@
 """Origins that share a real Valkey: two in this process, step by step."""
 
 import asyncio
+import itertools
 from contextlib import asynccontextmanager
 
 import pytest
@@ -16,6 +17,7 @@ from sayonce_edge.access import Access
 from sayonce_edge.speech import SpeechRequest
 from sayonce_edge.voicing import Voicing
 from tests.operations.clustering import FOR_EVER, TEXT, holds, queued, wanted
+from tests.support.audio import is_speech
 from tests.support.gateway import VOICE, bearer, merged, until
 
 pytestmark = pytest.mark.xdist_group("cluster")
@@ -57,26 +59,40 @@ async def warm(gateway):
     return await gateway.origin.supply.make(speaker.admit(job)[0])
 
 
-async def test_a_latecomer_borrows_a_clip_seen_once_and_it_is_not_kept(pair, sim, clock, monkeypatch):
+async def test_a_latecomer_borrows_a_clip_seen_once_and_nothing_can_read_it_but_an_origin(
+    pair, sim, valkey, monkeypatch
+):
     monkeypatch.setattr(leases, "LINGER_SECONDS", FOR_EVER)
     for gateway in (*pair, *pair):
         await hear(gateway)
     assert len(sim.calls) == 1
-    assert [len(await pair[1].stored(pool)) for pool in ("learned", "private")] == [0, 1]
-    clock.ahead += leases.LOAN_SECONDS
-    await pair[0].origin.store.sweep()
-    assert not await pair[0].stored("private")
+    assert [len(await pair[1].stored(pool)) for pool in ("learned", "private")] == [0, 0]
+    assert holds(valkey, b"loan:")
+    assert not (holds(valkey, TEXT[:12].encode()) or holds(valkey, audio_for(TEXT, VOICE)[4000:4064]))
 
 
-async def test_a_borrower_stores_what_a_second_caller_has_earned_and_a_purge_finds_both(
-    pair, sim, monkeypatch
-):
+async def test_a_borrower_stores_what_callers_have_earned_and_a_purge_ends_the_loan(pair, sim, monkeypatch):
     monkeypatch.setattr(leases, "LINGER_SECONDS", FOR_EVER)
-    for gateway, session in zip(pair, "ab", strict=True):
-        await hear(gateway, headers={"Sayonce-Session": session})
+    for number, gateway in enumerate([pair[0]] * 4 + [pair[1]]):
+        await hear(gateway, headers={"Sayonce-Session": str(number)})
     assert (len(sim.calls), len(await pair[1].stored())) == (1, 1)
     report = await pair[0].admin("purge", bearer("admin"), containing="stay on")
-    assert report["removed"] == {"learned": 1, "published": 0, "private": 1}
+    assert report["removed"]["learned"] == 1
+    await hear(pair[0])
+    assert len(sim.calls) == 2
+
+
+async def test_a_run_leaves_out_the_clip_that_another_origin_is_making(pair, sim, valkey):
+    before, after = "Good morning to you. How nice to hear.", "We will be quick."
+    hold = sim.hold(TEXT)
+    first = asyncio.create_task(hear(pair[0]))
+    await hold.reached()
+    second = asyncio.create_task(pair[1].speak(f"{before} {TEXT} {after}", headers=bearer()))
+    await until(lambda: len(sim.calls) == 3)
+    hold.release()
+    await first
+    assert is_speech((await second).content, "Good morning to you.", "How nice to hear.", TEXT, after)
+    assert sorted(call.text for call in sim.calls) == sorted([before, TEXT, after])
 
 
 async def test_nobody_times_out_waiting_for_another_origins_long_clip(two, sim, monkeypatch):
@@ -203,14 +219,14 @@ async def test_a_full_valkey_counts_as_down_and_old_connections_are_dropped(pair
 @pytest.mark.parametrize(
     ("callers", "stored"),
     [
-        ([{"Sayonce-Session": "a"}, {"Sayonce-Session": "b"}], 1),
-        ([{"Sayonce-Session": "a"}] * 2, 0),
-        ([{"Sayonce-Session": name, "Sayonce-Subject": "meera"} for name in "ab"], 0),
-        ([{}] * 2, 0),
+        ([{"Sayonce-Session": name} for name in "abcde"], 1),
+        ([{"Sayonce-Session": name} for name in "abcdd"], 0),
+        ([{"Sayonce-Session": name, "Sayonce-Subject": "meera"} for name in "abcde"], 0),
+        ([{}] * 5, 0),
     ],
 )
 async def test_sightings_count_across_origins(pair, valkey, callers, stored):
-    for gateway, caller in zip(pair, callers, strict=True):
+    for gateway, caller in zip(itertools.cycle(pair), callers):
         await gateway.speak(TEXT, headers=bearer() | caller)
         await gateway.settle()
     assert len(await pair[1].stored()) == stored

@@ -37,12 +37,14 @@ def test_each_setting_saves_what_it_can_reuse():
     [
         (Entry("Hello.", 60, "b"), 6, True),
         (Entry("Hello.", 60, "a"), 6, False),
-        (Entry("Hello.", 3600, "b"), 0, True),
+        (Entry("Hello.", 2 * 86400, "b"), 0, False),
         (Entry("Hello.", 60, "b", voice="another"), 0, True),
     ],
 )
 def test_time_session_and_voice_count(later, saved, is_stored):
-    saving = replayed([Entry("Hello.", 0, "a"), later])[1]["sentence"]
+    earlier = [Entry("Hello.", 0, session, voice="earlier") for session in "xyz"]
+    saving = replayed([*earlier, Entry("Hello.", 0, "a"), later])[1]["sentence"]
+    saving.characters -= 2 * len("Hello.")
     assert (saving.characters, saving.stored_bytes > 0) == (saved, is_stored)
 
 

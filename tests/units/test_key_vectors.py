@@ -8,6 +8,7 @@ import pytest
 
 from sayonce.config import parse
 from sayonce_edge.voices import Voices
+from tests.support.gateway import merged
 from tests.support.vectors import computed
 
 VECTORS = json.loads((Path(__file__).parents[1] / "data/key_vectors.json").read_text(encoding="utf-8"))
@@ -19,7 +20,8 @@ def test_a_golden_vector(case):
 
 
 def test_the_same_config_still_gives_the_same_voices():
-    assert parse(VECTORS["config"]).voices == Voices.from_json(VECTORS["voices"])
+    config = merged(VECTORS["config"], {"defaults": {"first_audio_timeout": 30}})
+    assert parse(config).voices == Voices.from_json(VECTORS["voices"])
 
 
 def test_a_key_is_made_as_the_docs_say():

@@ -74,10 +74,12 @@ class Order:
     part: Part
     keep: Keep
     key: str
-    """The part's key; for a private clip, that key for one subject."""
+    """The part's key; for a private clip, that key for one subject; for a public key, for one visitor."""
     subject: str | None = None
     """A private clip's subject, as `Keys.subject` tags it."""
     zero_retention: bool = False
+    is_public: bool = False
+    """A public key asked for it."""
 
     def address(self, pool: Pool) -> Address:
         return Address(

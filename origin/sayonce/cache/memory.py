@@ -1,42 +1,54 @@
 """The origin's memory. Losing a copy of a stored clip costs a read; losing any other costs a synthesis."""
 
 from collections.abc import Callable
+from enum import Enum
 from typing import Generic
 
 from sayonce.cache.lru import Key, Lru, Value
 
-# Copies may take all the room that is free, and always this much, for the hottest clips and for prefetch.
-_COPIES_SHARE = 1 / 8
+
+class Shelf(Enum):
+    """From the first to give up room to the last. Each has the share of memory that it may always keep."""
+
+    COPY = 1 / 16
+    """Of a stored clip."""
+    ONCE = 2 / 5
+    AGAIN = 0
+    """Heard by several callers, but by too few to be stored."""
 
 
 class Memory(Generic[Key, Value]):
+    """Any shelf may take all the room that is free."""
+
     def __init__(self, capacity: float) -> None:
         self._capacity = capacity
-        self._copies: Lru[Key, Value] = Lru(capacity)
-        self._originals: Lru[Key, Value] = Lru(capacity)
+        self._shelves: dict[Shelf, Lru[Key, Value]] = {shelf: Lru(capacity) for shelf in Shelf}
 
     def __len__(self) -> int:
-        return len(self._copies) + len(self._originals)
+        return sum(map(len, self._shelves.values()))
 
     @property
     def size(self) -> int:
-        return self._copies.size + self._originals.size
+        return sum(each.size for each in self._shelves.values())
 
     def get(self, key: Key, now: float) -> Value | None:
-        return self._copies.get(key, now) or self._originals.get(key, now)
+        for each in self._shelves.values():
+            if value := each.get(key, now):
+                return value
+        return None
 
-    def put(self, key: Key, value: Value, size: int, expires: float, *, is_copy: bool) -> None:
-        home, other = (self._copies, self._originals) if is_copy else (self._originals, self._copies)
-        other.discard(key)
-        home.put(key, value, size, expires)
+    def put(self, key: Key, value: Value, size: int, expires: float, shelf: Shelf) -> None:
+        for each in self._shelves.values():
+            each.discard(key)
+        self._shelves[shelf].put(key, value, size, expires)
         while self.size > self._capacity:
-            has_spare_copies = self._copies.size > self._capacity * _COPIES_SHARE
-            (self._copies if has_spare_copies else self._originals).discard_oldest()
+            spare = (each for name, each in self._shelves.items() if each.size > self._capacity * name.value)
+            next(spare).discard_oldest()
 
     def discard_where(self, doomed: Callable[[Key], bool]) -> None:
-        self._copies.discard_where(doomed)
-        self._originals.discard_where(doomed)
+        for each in self._shelves.values():
+            each.discard_where(doomed)
 
     def discard_expired(self, now: float) -> None:
-        self._copies.discard_expired(now)
-        self._originals.discard_expired(now)
+        for each in self._shelves.values():
+            each.discard_expired(now)

@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 from enum import StrEnum, auto
 
+from sayonce.cache.memory import Shelf
 from sayonce.cache.sightings import Sightings
 from sayonce.replies.plan import Part
 from sayonce.settings import DAY, MINUTE, KeepSettings
 from sayonce_edge.records import Pool
 from sayonce_edge.rules import StoreMode
 from sayonce_edge.speech import SpeechRequest
+from sayonce_edge.text.personal import MAY_STAY_IN_MEMORY
 
 
 class Keep(StrEnum):
@@ -19,7 +21,11 @@ class Keep(StrEnum):
     UNWANTED = auto()
     """The store mode keeps nothing new."""
     PRIVATE = auto()
+    NAMED = auto()
+    """It names or locates a person, so only memory holds it, however many callers hear it."""
     ONCE = auto()
+    AGAIN = auto()
+    """Several callers have heard it, but too few for it to be stored."""
     REPEATED = auto()
     HOT = auto()
     PUBLISHED = auto()
@@ -30,6 +36,8 @@ class Keep(StrEnum):
 
 
 _RANKS = {keep: rank for rank, keep in enumerate(Keep)}
+IN_MEMORY = (Keep.ONCE, Keep.AGAIN)
+"""The classes that more callers would bring to the store."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,16 +47,26 @@ class Life:
     seconds: float = 0
     pool: Pool | None = None
     at_edge: float = 0
+    shelf: Shelf = Shelf.ONCE
+    """In memory, until the store has it."""
+
+    @property
+    def is_prolonged(self) -> bool:
+        """By being heard again. A private clip is not, nor is one that only one caller has heard."""
+        return self.shelf is Shelf.AGAIN or self.pool not in (None, Pool.PRIVATE)
 
 
 class Policy:
     def __init__(self, settings: KeepSettings) -> None:
         self._hot_sightings = settings.hot_sightings
+        self._min_callers = settings.min_callers
         self.sightings = Sightings(settings)
         long_at_edge = settings.hot_edge_minutes * MINUTE
         self._lives = {
             Keep.PRIVATE: Life(settings.private_minutes * MINUTE, Pool.PRIVATE),
+            Keep.NAMED: Life(settings.once_minutes * MINUTE),
             Keep.ONCE: Life(settings.once_minutes * MINUTE),
+            Keep.AGAIN: Life(DAY, shelf=Shelf.AGAIN),
             Keep.REPEATED: Life(
                 settings.repeated_days * DAY, Pool.LEARNED, settings.repeated_edge_minutes * MINUTE
             ),
@@ -60,27 +78,44 @@ class Policy:
         return self._lives.get(keep) or Life()
 
     def admit(
-        self, part: Part, mode: StoreMode, speech: SpeechRequest, now: float, *, note: bool = True
+        self,
+        part: Part,
+        mode: StoreMode,
+        speech: SpeechRequest,
+        now: float,
+        *,
+        note: bool = True,
+        is_public: bool = False,
     ) -> Keep:
-        """With `note` off, what would be decided, without counting a sighting."""
+        """With `note` off, what would be decided, without counting a sighting.
+
+        A public key's requests are never sightings. Anyone can make them, so anyone could store a text, or
+        tell how many had heard it before from how soon it was stored.
+        """
         if mode in (StoreMode.NONE, StoreMode.CATALOGUE):
             return Keep.UNWANTED
         if mode is StoreMode.PRIVATE:
             return Keep.PRIVATE
-        if mode is StoreMode.AUTO and part.personal:
+        if mode is StoreMode.AUTO and part.personal and part.personal not in MAY_STAY_IN_MEMORY:
             return Keep.PERSONAL
         if mode is StoreMode.AUTO and not part.plausible:
             return Keep.IMPLAUSIBLE
+        if mode is StoreMode.AUTO and part.personal:
+            return Keep.NAMED
+        if is_public:
+            return Keep.ONCE
         count = self.sightings.count(part.fingerprint, speech.session, speech.subject, now, note=note)
         keep = self.earned(count)
-        return Keep.REPEATED if keep is Keep.ONCE and mode is StoreMode.SHARED else keep
+        return Keep.REPEATED if keep in IN_MEMORY and mode is StoreMode.SHARED else keep
 
     def earned(self, sightings: int) -> Keep:
-        return Keep.HOT if sightings > self._hot_sightings else Keep.REPEATED if sightings > 1 else Keep.ONCE
+        if sightings < self._min_callers:
+            return Keep.AGAIN if sightings > 1 else Keep.ONCE
+        return Keep.HOT if sightings > self._hot_sightings else Keep.REPEATED
 
 
 def as_found(keep: Keep, pool: Pool | None) -> Keep:
     """The class of a clip that is already in `pool`. Sightings die with the process; the store remembers."""
     if pool is Pool.PUBLISHED:
         return Keep.PUBLISHED
-    return Keep.REPEATED if pool is Pool.LEARNED and keep is Keep.ONCE else keep
+    return Keep.REPEATED if pool is Pool.LEARNED and keep in IN_MEMORY else keep

@@ -4,7 +4,7 @@ import math
 
 from sayonce.cache.clip import memory_size
 from sayonce.cache.lru import Lru
-from sayonce.cache.memory import Memory
+from sayonce.cache.memory import Memory, Shelf
 from sayonce.cache.policy import Keep, Policy, as_found
 from sayonce.replies.plan import Part
 from sayonce_edge.records import Pool
@@ -50,10 +50,10 @@ class Shadow:
         pool = Pool.PUBLISHED if published else Pool.LEARNED if stored else None
         life = self._policy.life(as_found(keep, pool))
         found = in_memory or published or stored
-        # Being heard again prolongs neither a clip seen once nor a private one.
-        if life.seconds and not (found and life.pool in (None, Pool.PRIVATE)):
+        if life.seconds and (not found or life.is_prolonged):
             size, expires = found or _audio_bytes(part, resolved), now + life.seconds
-            self._memory.put(key, size, memory_size(size, len(part.text)), expires, is_copy=bool(life.pool))
+            shelf = Shelf.COPY if life.pool else life.shelf
+            self._memory.put(key, size, memory_size(size, len(part.text)), expires, shelf)
             if life.pool and not published:
                 self._store.put(key, size, max(size, self._smallest), expires)
         return bool(found)

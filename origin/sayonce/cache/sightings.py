@@ -28,7 +28,7 @@ class Sightings:
         else:
             is_new = not seen or now - seen[-1][0] >= self._settings.anonymous_seconds
         if is_new:
-            seen = [*seen[-self._settings.hot_sightings :], (now, session_tag, subject_tag)]
+            seen = [*seen[1 - most_remembered(self._settings) :], (now, session_tag, subject_tag)]
             if note:
                 self._seen[name] = b"".join([_SIGHTING.pack(*each) for each in seen])
                 if len(self._seen) > self._settings.tracked_texts:
@@ -37,6 +37,11 @@ class Sightings:
 
     def forget(self, fingerprint: str) -> None:
         self._seen.pop(hash(fingerprint), None)
+
+
+def most_remembered(settings: KeepSettings) -> int:
+    """Of one text's sightings. No more could change its class."""
+    return max(settings.hot_sightings + 1, settings.min_callers)
 
 
 def _tag(name: str | None) -> int:

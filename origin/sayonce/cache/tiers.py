@@ -8,12 +8,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from sayonce.cache.clip import Clip, Order, voice_labels
-from sayonce.cache.memory import Memory
-from sayonce.cache.policy import Policy, as_found
+from sayonce.cache.memory import Memory, Shelf
+from sayonce.cache.policy import Keep, Policy, as_found
 from sayonce.state.keeper import StateKeeper
 from sayonce.store.blobs import StoreError
 from sayonce.store.store import Store
 from sayonce_edge.gate import new_words
+from sayonce_edge.keys import Keys
 from sayonce_edge.outcome import Source
 from sayonce_edge.records import Address, Pool, Record
 from sayonce_edge.voices import Resolved
@@ -70,7 +71,9 @@ class Tiers:
     def recall(self, order: Order) -> Found | None:
         """From memory alone. A clip on its way to the store counts, even if there was no room for it."""
         for key in dict.fromkeys((order.part.key, order.key)):
-            if held := self.memory.get((order.tenant, key), self._clock()):
+            held = self.memory.get((order.tenant, key), self._clock())
+            # A hit on a clip that is not stored would tell a public key what someone else was told.
+            if held and not (order.is_public and key != order.key and held.pool is None):
                 return Found(held, Source.MEMORY)
             if write := self._writes.get((key, order.generation)):
                 return Found(write[0], Source.MEMORY)
@@ -115,7 +118,7 @@ class Tiers:
         """Keeps a new clip as its class says."""
         if seconds := self._policy.life(order.keep).seconds:
             held = Held(clip, expires=self._clock() + seconds)
-            if self._store.was_damaged(order.address(Pool.LEARNED)):
+            if self._store.was_damaged(order.address(Pool.LEARNED)) and not order.is_public:
                 order = replace(order, keep=as_found(order.keep, Pool.LEARNED))
             self._remember(order, held)
             self.use(order, held)
@@ -126,6 +129,8 @@ class Tiers:
             self._store.touch(order.address(held.pool))
         keep = as_found(order.keep, held.pool)
         life = self._policy.life(keep)
+        if keep is Keep.AGAIN:
+            self._remember(order, replace(held, expires=self._clock() + life.seconds))
         if life.pool is None or held.pool is Pool.PUBLISHED:
             return
         if held.pool is None:
@@ -153,30 +158,8 @@ class Tiers:
             self._state.learn(order.tenant, new_words(order.part.text, resolved.voicing.language))
         return True
 
-    async def lend(self, order: Order, clip: Clip, seconds: float) -> None:
-        """Leaves a clip for other origins, in the pool where no use renews it."""
-        now, name = self._clock(), (f"lent:{order.key}", order.generation)
-        record = Record({**clip.to_meta(), **voice_labels(order.resolved)}, clip.pcm, now, now + seconds)
-
-        async def write() -> None:
-            try:
-                await self.put(order.address(Pool.PRIVATE), record, order.generation)
-            except StoreError as error:
-                log.warning("A clip was not lent: %s", error)
-            finally:
-                del self._writes[name]
-
-        if name not in self._writes:
-            self._writes[name] = Held(clip), asyncio.create_task(write())
-        await asyncio.wait([self._writes[name][1]])
-
-    async def borrow(self, order: Order) -> Clip | None:
-        """What another origin has lent."""
-        try:
-            record = await self._store.get(order.address(Pool.PRIVATE))
-        except StoreError:
-            return None
-        return Clip.from_record(record) if record and (record.expires or 0) > self._clock() else None
+    def keys(self, order: Order) -> Keys:
+        return self._state.current.keys(order.tenant)
 
     async def put(self, address: Address, record: Record, generation: int) -> bool:
         """Stores audio made under `generation`, unless a purge has come since. Raises `StoreError`."""
@@ -209,7 +192,7 @@ class Tiers:
             return False
         held = Held(Clip.from_record(record), address.pool, record.written, record.expires or math.inf)
         if self._state.may_keep(address.tenant, generation) and held.expires > self._clock():
-            self.memory.put(name, held, held.clip.size, held.expires, is_copy=True)
+            self.memory.put(name, held, held.clip.size, held.expires, Shelf.COPY)
         return True
 
     def _write_behind(self, order: Order, held: Held, pool: Pool, seconds: float) -> None:
@@ -232,7 +215,8 @@ class Tiers:
     def _remember(self, order: Order, held: Held) -> None:
         if self._state.may_keep(order.tenant, order.generation):
             key = order.key if held.pool in (None, Pool.PRIVATE) else order.part.key
-            self.memory.put((order.tenant, key), held, held.clip.size, held.expires, is_copy=bool(held.pool))
+            shelf = Shelf.COPY if held.pool else self._policy.life(order.keep).shelf
+            self.memory.put((order.tenant, key), held, held.clip.size, held.expires, shelf)
 
     async def written(self, order: Order) -> None:
         """Waits for any write of this clip that is under way."""

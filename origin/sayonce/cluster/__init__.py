@@ -1,1 +1,1 @@
-"""What several origins share through Valkey. It never holds audio or text, and they carry on without it."""
+"""What several origins share through Valkey. It can read no audio or text, and they carry on without it."""

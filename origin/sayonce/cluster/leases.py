@@ -1,4 +1,4 @@
-"""One fill per clip across origins. The lease's holder makes it, and the others read it from the store."""
+"""One fill per clip across origins. The lease's holder makes it, and the others get it from the holder."""
 
 import asyncio
 import secrets
@@ -8,9 +8,10 @@ from contextlib import asynccontextmanager, suppress
 from typing import NamedTuple
 
 from sayonce.cache.clip import Clip, Order
-from sayonce.cache.policy import Keep
+from sayonce.cache.policy import IN_MEMORY, Keep
 from sayonce.cache.tiers import Tiers
 from sayonce.cluster.link import HOLD_MS, Link, Script
+from sayonce.cluster.loans import LOAN_SECONDS, borrow, lend
 from sayonce.fills.turns import Priority
 from sayonce_edge.outcome import Source
 from sayonce_edge.rules import FIRST_AUDIO_TIMEOUT
@@ -18,7 +19,6 @@ from sayonce_edge.rules import FIRST_AUDIO_TIMEOUT
 LINGER_SECONDS = 2.0
 """A fast engine can finish before a burst of callers has reached every origin."""
 HANDOVER_SECONDS = 5.0
-LOAN_SECONDS = 60
 PATIENCE = 0.5
 """The share of `first_audio_timeout` that may go on waiting for another origin."""
 _POLL_SECONDS = 0.025
@@ -88,7 +88,9 @@ class Lease:
         """A lent clip is kept as if it had been made here, by the `order` that stands once it is read."""
         if not self.may_be_stored:
             return None
-        found, lent = await asyncio.gather(self._tiers.read(self._order), self._tiers.borrow(self._order))
+        found, lent = await asyncio.gather(
+            self._tiers.read(self._order), borrow(self._link, self._tiers.keys(self._order), self._order)
+        )
         if found and found.source is not Source.STALE:
             return found.held.clip
         if lent:
@@ -112,15 +114,18 @@ class Lease:
     async def hand_over(self, order: Order, clip: Clip) -> None:
         """Lets go of a new clip's lease only once whoever comes next will find the clip.
 
-        One seen once is only lent, because the other origin's caller may be this one's, trying again.
+        One that has not earned a place in the store is only lent.
         """
-        is_lent = order.keep is Keep.ONCE
+        is_lent = order.keep in IN_MEMORY
         if not self.is_shared or (is_lent and not await self._is_wanted_soon()):
             return
         self._has_stored = True
         with suppress(TimeoutError):
             async with asyncio.timeout(HANDOVER_SECONDS):
-                await (self._tiers.lend(order, clip, LOAN_SECONDS) if is_lent else self._tiers.written(order))
+                if is_lent:
+                    await lend(self._link, self._tiers.keys(order), order, clip)
+                else:
+                    await self._tiers.written(order)
 
     async def give_back(self) -> None:
         """Like `release`, for a clip that was not made. When this returns, the lease can be taken again."""

@@ -39,7 +39,7 @@ return redis.call('ZCARD', KEYS[1])
 class Script:
     lua: str
     keys: Sequence[str]
-    arguments: Sequence[str | int] = ()
+    arguments: Sequence[str | int | bytes] = ()
 
 
 class Link:

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from sayonce.cache.clip import Order
-from sayonce.cache.policy import Keep, Policy
+from sayonce.cache.policy import IN_MEMORY, Keep, Policy
+from sayonce.cache.sightings import most_remembered
 from sayonce.cluster.link import NOW, Link, Script
 from sayonce.settings import DAY, KeepSettings
 from sayonce_edge.keys import Keys
 from sayonce_edge.speech import SpeechRequest
 
-_COUNTED = (Keep.ONCE, Keep.REPEATED, Keep.HOT)
+_COUNTED = (*IN_MEMORY, Keep.REPEATED, Keep.HOT)
 _MAX_CLIPS = 256
 
 # KEYS: a list of "time session subject" for each text, newest first, with "-" for none.
@@ -49,13 +50,13 @@ class SharedSightings:
     def __init__(self, link: Link, policy: Policy, settings: KeepSettings) -> None:
         self._link = link
         self._policy = policy
-        self._limits = [int(settings.anonymous_seconds * 1000), DAY * 1000, settings.hot_sightings + 1]
+        self._limits = [int(settings.anonymous_seconds * 1000), DAY * 1000, most_remembered(settings)]
 
     async def promoted(self, orders: Sequence[Order], speech: SpeechRequest, keys: Keys) -> list[Order]:
         """Other origins' sightings can only raise a clip's class. A purge starts the count again."""
         result = list(orders)
         counted = [index for index, order in enumerate(orders) if order.keep in _COUNTED][:_MAX_CLIPS]
-        if not (counted and self._link.is_up):
+        if not (counted and self._link.is_up) or orders[0].is_public:
             return result
         names = [f"seen:{orders[index].generation}:{orders[index].part.fingerprint}" for index in counted]
         callers = [keys.subject(name)[:16] if name else "-" for name in (speech.session, speech.subject)]

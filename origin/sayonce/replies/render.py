@@ -16,6 +16,7 @@ from sayonce_edge.text.align import retime
 from sayonce_edge.text.durations import pause_ms
 from sayonce_edge.timings import Piece, Timings
 
+_SILENCE_SECONDS = 0.2
 _MARGIN_SECONDS = 0.5
 """A listener with less audio left than this is sent a later stretch before its level has been judged."""
 
@@ -33,6 +34,16 @@ async def render(
                 async for piece in pieces:
                     yield piece
     if stream and (tail := await stream.encoder.finish()):
+        yield tail
+
+
+async def silence(text: str, audio_format: AudioFormat, *, timestamps: bool) -> AsyncGenerator[Piece, None]:
+    encoder = PacedEncoder(audio_format, audio_format.sample_rate)
+    if timestamps:
+        yield Timings(text, (0,) * len(text), (0,) * len(text))
+    async for encoded in encoder.encode(bytes(2 * int(audio_format.sample_rate * _SILENCE_SECONDS))):
+        yield encoded
+    if tail := await encoder.finish():
         yield tail
 
 

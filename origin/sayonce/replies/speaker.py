@@ -22,12 +22,12 @@ from sayonce.replies.feed import Feed
 from sayonce.replies.grouping import RUN_CHARACTERS
 from sayonce.replies.job import Job
 from sayonce.replies.relay import relayed
-from sayonce.replies.render import render
+from sayonce.replies.render import render, silence
 from sayonce.replies.reply import Reply
 from sayonce.replies.supply import Supply
 from sayonce.state.keeper import StateKeeper
 from sayonce.stats import Stats
-from sayonce_edge.access import Access
+from sayonce_edge.access import Access, KeyRole
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.keys import Role
 from sayonce_edge.memory import Reservation, expected_seconds
@@ -75,6 +75,8 @@ class Speaker:
     async def reply(self, job: Job) -> Reply:
         lane, started = self.lanes[job.resolved.engine], time.perf_counter()
         lane.check(job.resolved.voicing)
+        if not job.parts and job.resolved.rules.mode is Mode.CACHE:
+            return await self._silence(job)
         memory = self._reserve(job, lane)
         failover = Failover(job, partial(self._open_stand_in, job.access))
         pieces = render(failover.stretches(), job.speech.format, timestamps=job.speech.timestamps)
@@ -106,10 +108,14 @@ class Speaker:
         return Reply(outcome, first, pieces, release, failover.revised)
 
     def admit(self, job: Job, *, note: bool = True) -> list[Order]:
-        mode, now = job.store_mode, self.clock()
-        return [
-            job.order(part, self.policy.admit(part, mode, job.speech, now, note=note)) for part in job.parts
-        ]
+        is_public = job.access.role is KeyRole.PUBLIC
+        keep = partial(self.policy.admit, now=self.clock(), note=note, is_public=is_public)
+        orders = [job.order(part, keep(part, job.store_mode, job.speech)) for part in job.parts]
+        if not is_public:
+            return orders
+        # Under keys of its own, a visitor shares neither memory nor a running call with anyone else.
+        keys, visitor = job.planner.keys, f"\n{job.access.id}\n{job.speech.session or ''}"
+        return [replace(order, key=keys.subject(order.key + visitor), is_public=True) for order in orders]
 
     async def observed(self, job: Job) -> Outcome:
         """For text that went to the engine whole: what caching would have saved. It counts as a sighting."""
@@ -123,6 +129,14 @@ class Speaker:
         return Outcome(
             Result.BYPASS, Source.ENGINE, len(job.speech.text), 0, would_cache=saved, language=language
         )
+
+    async def _silence(self, job: Job) -> Reply:
+        """For a text with nothing left to say, such as an emoji. An agent takes an error for an outage."""
+        speech, total = job.speech, len(job.speech.text)
+        outcome = Outcome(Result.HIT, Source.MEMORY, total, total, language=job.resolved.voicing.language)
+        pieces = silence(speech.text, speech.format, timestamps=speech.timestamps)
+        self.stats.served(job.access.tenant, outcome)
+        return Reply(outcome, await anext(pieces), pieces)
 
     def _reserve(self, job: Job, lane: Lane) -> Reservation:
         voicing, memory = job.resolved.voicing, self.supply.memory.reserve()
