@@ -254,3 +254,11 @@ def test_only_an_idle_voice_that_was_never_edited_makes_room(monkeypatch):
         "edited",
         "late",
     ]
+
+
+async def test_a_voice_that_is_only_warmed_is_watched_too(start, sim):
+    for settings in ({}, {"stability": 0.9}):
+        sim.account.settings[VOICE] = settings
+        async with start() as gateway:
+            await warm(gateway, {"hold": TEXT})
+        assert said(sim) == [TEXT]

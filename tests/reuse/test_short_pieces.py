@@ -13,6 +13,7 @@ from sayonce_edge.formats import FORMATS
 from sayonce_edge.keys import Keys, Role
 from sayonce_edge.speaking import Call, Speaking
 from sayonce_edge.speech import SpeechRequest
+from sayonce_edge.voices import Resolved
 from sayonce_edge.voicing import Voicing
 from tests.support.catalogue import said, warm
 from tests.support.gateway import VOICE, status
@@ -141,3 +142,17 @@ async def test_templates_in_two_languages_each_publish_their_own_listed_values(g
         (explained,) = await gateway.admin("explain", texts=[text.format(n=6)], voice=VOICE)
         clips |= {clip["key"] for clip in explained["clips"] if clip["text"] in ("6", "Okay.")}
     assert len(clips) == len(texts) + 2
+
+
+async def test_a_catalogue_whose_short_pieces_have_no_language_is_not_paid_for_again(
+    gateway, sim, monkeypatch
+):
+    menu = {"sorry": ENGLISH, "table": ("Your table is number {n} today.", {"n": ("5", "6")})}
+    with monkeypatch.context() as format_1:
+        format_1.setattr(Resolved, "guesses_language", False)
+        await warm(gateway, menu)
+    said(sim)
+    assert await warm(gateway, menu, prune=True)
+    for text in (ENGLISH, f"{ENGLISH} Your table is number 6 today."):
+        assert status(await gateway.speak(text, format="ulaw_8000")).startswith("hit")
+    assert not said(sim)

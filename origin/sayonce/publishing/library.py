@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Container, Coroutine
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
@@ -127,6 +127,17 @@ class Library:
                 name, its.published, lambda: self._templates(tenant, folder, resolved), named
             )
         return CataloguePlanner(resolved, keys, known, templates, published)
+
+    async def clip_keys(self, state: EdgeState, tenant: str) -> Container[str]:
+        """The keys of the published clips. Raises `StoreError` if they cannot be read."""
+        edition = state.tenant(tenant).published
+        if not edition:
+            return ()
+        try:
+            filters = await self._get((tenant,), edition, lambda: self._filters(tenant), needed=True)
+        except Refusal:
+            filters = None
+        return _Names((filters or await self._filters(tenant)).for_origins)
 
     async def _get(
         self,

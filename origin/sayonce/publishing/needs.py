@@ -1,5 +1,6 @@
-"""What one row needs to have published. No I/O."""
+"""What one row needs to have published."""
 
+import asyncio
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -9,6 +10,7 @@ from sayonce.cache.clip import voice_labels
 from sayonce.cache.tiers import voice_tag
 from sayonce.catalogue import Row
 from sayonce.publishing.entries import Entry
+from sayonce.publishing.library import Library
 from sayonce.replies.job import Job
 from sayonce.replies.plan import Example, Part, Planner
 from sayonce.replies.templates import Template
@@ -58,16 +60,24 @@ class Needs:
         return list({part.key: part for part in (*fixed, *self.alone)}.values())
 
 
-def needs_of(row: Row, manner: Manner, access: Access, state: EdgeState) -> Needs:
+async def needs_of(row: Row, manner: Manner, access: Access, state: EdgeState, library: Library) -> Needs:
     """Raises a `Refusal` that can be shown beside the row's line."""
+    voicing = replace(manner.pattern.voicing, voice=row.voice or manner.pattern.voicing.voice)
+    speech = replace(manner.pattern, text=row.text, voicing=voicing)
+    resolved = await library.watcher.resolve(speech, state.voices)
+    # A short piece that is published without a language keeps that key, and is not paid for again.
+    published = await library.clip_keys(state, access.tenant) if resolved.guesses_language else ()
+    planner = Planner(resolved, state.keys(access.tenant), cached=published)
+    job = Job(speech, access, planner, state.tenant(access.tenant).generation, [], "")
+    return await asyncio.to_thread(_planned, row, manner, job)
+
+
+def _planned(row: Row, manner: Manner, job: Job) -> Needs:
+    speech, planner = job.speech, job.planner
     try:
         template = Template.parse(row.id, row.text, row.values)
     except ValueError as error:
         raise Refusal(Cause.INVALID_REQUEST, str(error)) from None
-    voicing = replace(manner.pattern.voicing, voice=row.voice or manner.pattern.voicing.voice)
-    speech = replace(manner.pattern, text=row.text, voicing=voicing)
-    planner = Planner(state.voices.resolve(speech), state.keys(access.tenant))
-    job = Job(speech, access, planner, state.tenant(access.tenant).generation, [], "")
 
     examples = planner.examples(template) if template.slots else []
     if template.slots and not examples:

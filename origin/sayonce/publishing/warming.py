@@ -160,8 +160,7 @@ class Warmer:
         return batch
 
     async def _needs(self, row: Row, manner: Manner, access: Access) -> Needs:
-        state = self._origin.state.current
-        needs = await asyncio.to_thread(needs_of, row, manner, access, state)
+        needs = await needs_of(row, manner, access, self._origin.state.current, self._origin.library)
         lane = self._origin.lanes[needs.job.resolved.engine]
         # An engine that did not start, for want of a key say, matters only once there is something to speak.
         if not lane.setup_problem:
