@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import socket
 
 import pytest
 from websockets.exceptions import InvalidStatus
@@ -79,23 +80,19 @@ async def test_published_sentences_play_with_the_origin_down(worker):
     assert (heard.results, heard.text, heard.error) == (["hit"], f"{ONE} ", "unavailable")
 
 
-async def test_slow_syntheses_leave_one_of_cloudflares_six_connections_for_hits(worker):
+async def test_a_slow_origin_leaves_one_of_cloudflares_six_connections_for_hits(worker):
     while "edge" not in str((await streamed(worker.url, ONE, headers=worker.key() | SHARED)).reports):
         pass
     worker.origin.heads.clear()
-    hold, names = worker.sim.hold(), "ABCDEFGH"
-    async with socket_to(worker.url, MULTI, worker.key()) as client:
-        for name in names:
-            await client.turn(name, f"Caller {name * 2} hears this now.")
-        await until(lambda: len(worker.origin.paths("/origin/speech")) >= 5)
-        await client.turn("hit", ONE)
-        try:
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        worker.origin.switch(f"http://127.0.0.1:{silent.getsockname()[1]}")
+        async with socket_to(worker.url, MULTI, worker.key()) as client:
+            for name in "ABCDEFGH":
+                await client.turn(name, f"Caller {name * 2} hears this now.")
+            await until(lambda: len(worker.origin.paths("/origin/speech")) >= 5)
+            await client.turn("hit", ONE)
             assert (await client.ended("hit")).results == ["hit"]
             assert len(worker.origin.paths("/origin/speech")) == 5
-        finally:
-            hold.release()
-        for name in names:
-            await client.ended(name)
 
 
 async def test_a_closed_socket_pays_for_no_more(host):

@@ -108,6 +108,7 @@ async def test_a_profile_gives_its_voice_and_the_settings_that_the_client_left_o
         "output_format": "pcm_24000",
         "model_id": FLASH,
         "seed": "7",
+        "language_code": "hi",
     }
     assert [each.get("voice_settings") for each in connection.received[:2]] == [
         {"stability": 0.3, "speed": 0.9},

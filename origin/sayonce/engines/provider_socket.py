@@ -10,8 +10,10 @@ from urllib.parse import urlencode
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import InvalidStatus, WebSocketException
 
+from sayonce.engines.elevenlabs_models import ModelFields
 from sayonce.engines.hosted import HostedSettings
 from sayonce.engines.port import EngineFailure, EngineSettings, EngineSetupError
+from sayonce_edge.dialects.elevenlabs import DIALECT
 from sayonce_edge.sockets import elevenlabs, sarvam
 from sayonce_edge.sockets.link import Dial
 
@@ -41,6 +43,13 @@ def api_key_of(settings: EngineSettings) -> str:
     return ""
 
 
+def _query(dial: Dial) -> str:
+    """Only ElevenLabs names a language in the URL."""
+    model = dial.query.get("model_id", DIALECT.defaults["model"])
+    is_obeyed = dial.language and ModelFields().obeys(model, dial.language)
+    return urlencode({**dial.query, "language_code": dial.language} if is_obeyed else dial.query)
+
+
 async def dialled(settings: EngineSettings, key: str, dial: Dial) -> ClientConnection:
     """Raises `EngineFailure` if there is no socket to open."""
     header, routes = _SOCKETS.get(settings.kind, ("", ()))
@@ -49,7 +58,7 @@ async def dialled(settings: EngineSettings, key: str, dial: Dial) -> ClientConne
     url = f"ws{settings.base_url.removeprefix('http')}{dial.path}"
     try:
         return await _Direct(
-            f"{url}?{urlencode(dial.query)}" if dial.query else url,
+            f"{url}?{query}" if (query := _query(dial)) else url,
             additional_headers={header: key} if key else {},
             user_agent_header="sayonce",
             # Reading the trusted certificates takes tens of milliseconds.
