@@ -50,6 +50,7 @@ class Supply:
         self._link = link
         self._stats = stats
         self._tasks: set[asyncio.Task[object]] = set()
+        self._runs: set[Run] = set()
         self._reads: dict[tuple[str, int], asyncio.Task[Found | None]] = {}
 
     async def find(self, order: Order) -> Found | None:
@@ -132,6 +133,8 @@ class Supply:
             self.fills[_name(orders[index])] = Fill(run, index, copies[index])
         # The task outlives the run for as long as it takes to hand its clips to other origins.
         self._track(run.task)
+        self._runs.add(run)
+        run.task.add_done_callback(lambda _: self._runs.discard(run))
         return self._cursor(orders, copies, Source.ENGINE, run, 0)
 
     async def make(self, order: Order) -> Clip:
@@ -159,8 +162,8 @@ class Supply:
         """Lets runs finish, because they are paid for, and stops what is left after `seconds`."""
         if tasks := list(self._tasks):
             await asyncio.wait(tasks, timeout=None if seconds == math.inf else seconds)
-            for fill in list(self.fills.values()):
-                fill.run.abort()
+            for run in list(self._runs):
+                run.abort()
             await asyncio.wait(tasks)
 
     def _cursor(
