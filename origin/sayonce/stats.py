@@ -101,8 +101,6 @@ class Stats:
 
     def planned(self, orders: Sequence[Order], *, is_hit: bool) -> None:
         """Counts classes, and near misses: a text said before, which missed because a parameter differed."""
-        if not orders:
-            return
         tally = self._tallies[orders[0].tenant]
         parameters = _shared(tuple(_digest(orders[0].resolved.parameters).items()))
         culprits = set[str]()

@@ -83,6 +83,13 @@ async def test_a_stated_limit_is_followed_down_and_up_with_no_429(gateway, sim):
     assert sim.refused == 0
 
 
+async def test_flash_models_have_a_limit_of_their_own(gateway, sim):
+    for model, limit in (("eleven_flash_v2_5", 10), ("eleven_v3", 5), ("eleven_turbo_v2_5", 10)):
+        sim.limit = limit
+        await gateway.speak(GREETING, model_id=model)
+    assert {group: limit.value for group, limit in turns_of(gateway).limits.items()} == {"flash": 10, "": 5}
+
+
 async def test_a_limit_learned_from_429s_rises_when_the_plan_does(start, sim):
     sim.limit, sim.states_limit = 2, False
     async with start(engines={"eleven": {"queue_seconds": 100}}) as gateway:

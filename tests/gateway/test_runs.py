@@ -182,6 +182,26 @@ async def test_timestamps_of_a_run_are_the_engines_for_the_callers_characters(ga
     )
 
 
+async def test_a_long_texts_timestamps_are_one_object(gateway):
+    text = " ".join([ONE, TWO, 'Say "नमस्कार".'] * 80)
+    reply = (await gateway.speak(text, route="/with-timestamps", format="ulaw_8000")).json()
+    characters, starts, ends = reply["alignment"].values()
+    assert ("".join(characters), len(starts), len(ends)) == (text, len(text), len(text))
+    assert (reply["normalized_alignment"], starts) == (reply["alignment"], sorted(starts))
+
+
+async def test_an_engine_that_cannot_be_told_the_language_hears_a_short_sentence_with_its_neighbour(
+    start, sim
+):
+    engines = {"open": {"kind": "openai", "base_url": sim.url}}
+    async with start(engines=engines, defaults={"engine": "open"}) as gateway:
+        for text in ("¿Quiere continuar con el pedido?", "Gracias por llamar a la tienda."):
+            await gateway.speak(text)
+        await gateway.speak("¿Quiere continuar con el pedido? No. Gracias por llamar a la tienda.")
+        await gateway.speak("¿Quiere continuar con el pedido? Claro.")
+    assert said(sim)[2:] == ["No. Gracias por llamar a la tienda.", "¿Quiere continuar con el pedido? Claro."]
+
+
 async def test_clients_read_the_providers_id_and_cost_and_ours_is_never_sent_on(gateway, sim):
     miss, hit = await gateway.speak(REPLY), await gateway.speak(REPLY)
     read = [[each.headers[name] for name in ("request-id", "x-character-count")] for each in (miss, hit)]

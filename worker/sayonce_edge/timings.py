@@ -18,6 +18,9 @@ class Timings:
         if not len(self.text) == len(self.starts) == len(self.ends):
             raise ValueError("timings need one start and one end for each character")
 
+    def __getitem__(self, span: slice) -> "Timings":
+        return Timings(self.text[span], self.starts[span], self.ends[span])
+
     @classmethod
     def chained(cls, parts: Iterable["Timings"]) -> "Timings":
         """Consecutive parts that already share one clock."""

@@ -51,6 +51,10 @@ class ElevenLabsSettings(HostedSettings):
     def _base_path(cls, path: str) -> str:
         return path.removesuffix("/v1")
 
+    def limit_group(self, model: str | None) -> str:
+        """A plan allows more calls at once to the Flash and Turbo models than to the others."""
+        return "flash" if (model or "").startswith(("eleven_flash", "eleven_turbo")) else ""
+
 
 class ElevenLabs(Hosted[ElevenLabsSettings]):
     # Escaping would not do: servers decode %2F and %2E before they route.

@@ -131,7 +131,7 @@ class RunCursor:
             await self.run.ended()
         timings = self.run.timings or await asyncio.to_thread(self.run.take.timings)
         end = self.run.spans[len(self.heard) - 1][1] if self.failure and self.heard else None
-        return Timings(timings.text[:end], timings.starts[:end], timings.ends[:end])
+        return timings[:end]
 
     def close(self) -> None:
         if self._is_open:

@@ -1,10 +1,12 @@
 """The life of a request at the origin."""
 
+import asyncio
 import secrets
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import TypeVar
 
 from sayonce.budgets import Budgets
 from sayonce.cache.clip import Order
@@ -35,6 +37,9 @@ from sayonce_edge.outcome import MAX_REPORTED_CLIPS, Fallback, Outcome, Result, 
 from sayonce_edge.rules import Mode, StoreMode
 from sayonce_edge.speech import SpeechRequest
 
+Item = TypeVar("Item")
+
+_CLIPS_A_TURN = 256
 _NEAREST_FIRST = list(Source)
 _UNCACHED = (Source.COLLAPSED, Source.ENGINE)
 _HELD_CHARACTERS = 2 * RUN_CHARACTERS + 200
@@ -120,11 +125,13 @@ class Speaker:
     async def observed(self, job: Job) -> Outcome:
         """For text that went to the engine whole: what caching would have saved. It counts as a sighting."""
         orders, now = await self._orders(job), self.clock()
-        hits = [
-            each for each in orders if self.shadow.visit(each.part, each.key, each.keep, job.resolved, now)
-        ]
-        if job.store_mode is not StoreMode.NONE:
-            self.stats.planned(orders, is_hit=False)
+        hits: list[Order] = []
+        async for batch in _in_batches(orders):
+            hits += [
+                each for each in batch if self.shadow.visit(each.part, each.key, each.keep, job.resolved, now)
+            ]
+            if job.store_mode is not StoreMode.NONE:
+                self.stats.planned(batch, is_hit=False)
         saved, language = sum(len(order.part.source) for order in hits), job.resolved.voicing.language
         return Outcome(
             Result.BYPASS, Source.ENGINE, len(job.speech.text), 0, would_cache=saved, language=language
@@ -149,7 +156,10 @@ class Speaker:
         return memory
 
     async def _orders(self, job: Job) -> list[Order]:
-        return await self.sightings.promoted(self.admit(job), job.speech, job.planner.keys)
+        orders = [
+            order async for parts in _in_batches(job.parts) for order in self.admit(replace(job, parts=parts))
+        ]
+        return await self.sightings.promoted(orders, job.speech, job.planner.keys)
 
     async def _open(self, job: Job) -> Opened:
         """Charges the key's budget, then starts fetching and making the clips."""
@@ -199,7 +209,8 @@ class Speaker:
         sources = [source for source, _ in places]
         missing = sum(source in _UNCACHED for source in sources)
         if job.store_mode is not StoreMode.NONE:
-            self.stats.planned(orders, is_hit=not missing)
+            async for batch in _in_batches(orders):
+                self.stats.planned(batch, is_hit=not missing)
             if job.speech.session:
                 self.prefetch.heard(job.speech.session, orders, [keep for _, keep in places])
         total = len(job.speech.text)
@@ -238,6 +249,14 @@ class Speaker:
         self.stats.synthesised(access.tenant, lane.name, characters)
         self.stats.served(access.tenant, outcome)
         return Reply(outcome, first, pieces)
+
+
+async def _in_batches(items: Sequence[Item]) -> AsyncIterator[list[Item]]:
+    """A text can have ten thousand clips, so other requests get a turn between batches of them."""
+    for start in range(0, len(items), _CLIPS_A_TURN):
+        if start:
+            await asyncio.sleep(0)
+        yield list(items[start : start + _CLIPS_A_TURN])
 
 
 def _since(moment: float) -> float:

@@ -1,5 +1,6 @@
 """Audio with character timestamps, in ElevenLabs' JSON: as one object, or as an object a line."""
 
+import asyncio
 from collections import deque
 from collections.abc import AsyncIterator, Sequence
 from typing import Any
@@ -12,18 +13,23 @@ from sayonce_edge.timings import Piece, Timings
 
 # With its audio, a line stays under the 64 KiB at which common clients stop reading.
 _LINE_CHARACTERS = 400
+_SLICE_CHARACTERS = 4000
 
 
 def wrap(request: SpeechRequest, pieces: AsyncIterator[Piece]) -> AsyncIterator[bytes]:
     return (_lines if request.shape is Shape.JSON_LINES else _one_object)(pieces, request.turns)
 
 
-def _alignments(timings: Timings | None, turns: Sequence[Turn], offset: int = 0) -> dict[str, Any]:
-    alignment = timings and {
+def _alignment(timings: Timings) -> dict[str, Any]:
+    return {
         "characters": list(timings.text),
         "character_start_times_seconds": [time / 1000 for time in timings.starts],
         "character_end_times_seconds": [time / 1000 for time in timings.ends],
     }
+
+
+def _alignments(timings: Timings | None, turns: Sequence[Turn], offset: int) -> dict[str, Any]:
+    alignment = timings and _alignment(timings)
     segments = {"voice_segments": voice_segments(turns, timings, offset)} if turns else {}
     return {"alignment": alignment, "normalized_alignment": alignment, **segments}
 
@@ -33,7 +39,16 @@ async def _one_object(pieces: AsyncIterator[Piece], turns: Sequence[Turn]) -> As
     yield b'{"audio_base64":"'
     async for part in as_one_string(pieces, timings.append):
         yield part
-    yield b'",' + json_bytes(_alignments(Timings.chained(timings), turns))[1:]
+    whole = Timings.chained(timings)
+    columns: dict[str, list[bytes]] = {}
+    # A long text's times take tens of milliseconds to write, so other requests get a turn between slices.
+    for start in range(0, len(whole.text) or 1, _SLICE_CHARACTERS):
+        await asyncio.sleep(0)
+        for name, values in _alignment(whole[start : start + _SLICE_CHARACTERS]).items():
+            columns.setdefault(name, []).append(json_bytes(values)[1:-1])
+    alignment = b",".join(b'"%b":[%b]' % (name.encode(), b",".join(each)) for name, each in columns.items())
+    segments = b',"voice_segments":' + json_bytes(voice_segments(turns, whole, 0)) if turns else b""
+    yield b'","alignment":{%b},"normalized_alignment":{%b}%b}' % (alignment, alignment, segments)
 
 
 async def _lines(pieces: AsyncIterator[Piece], turns: Sequence[Turn]) -> AsyncIterator[bytes]:
@@ -47,9 +62,7 @@ async def _lines(pieces: AsyncIterator[Piece], turns: Sequence[Turn]) -> AsyncIt
     async for piece in pieces:
         if isinstance(piece, Timings):
             for start in range(0, len(piece.text), _LINE_CHARACTERS):
-                span = slice(start, start + _LINE_CHARACTERS)
-                stretch = Timings(piece.text[span], piece.starts[span], piece.ends[span])
-                waiting.append((stretch, timed + start))
+                waiting.append((piece[start : start + _LINE_CHARACTERS], timed + start))
             timed += len(piece.text)
         else:
             for audio in as_short_strings(piece):
