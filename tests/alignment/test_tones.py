@@ -206,3 +206,9 @@ async def test_a_kept_clip_is_never_cut_by_estimated_timings(checker, timed, is_
     (whole,) = (await checker.check(take, [(0, len(text))], "v")).clips
     clips = await checker.cut(whole, spans_of(pieces), Voicing("v"))
     assert [clip and clip.timings.text for clip in clips] == (pieces if is_cut else [None] * 3)
+
+
+async def test_an_unusually_slow_take_cannot_hide_that_it_lacks_its_last_word(checker):
+    await learn(checker, gapless)
+    text = "Okay, we will see you then!"
+    assert not await kept(checker, text, gapless(text.removesuffix("then!"), 120), even_timings(text, 120))

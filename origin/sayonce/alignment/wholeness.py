@@ -68,7 +68,7 @@ def has_last_word(
         return ending < _SURELY_WHOLE and not sample.ends_abruptly
     half_the_word = -math.log1p(-len(word) / len(plain) / 2)
     if len(history) >= 2 and all(
-        each.amount + 3 * each.spread < half_the_word for each in history.shortfalls(sample)
+        abs(each.amount) + 3 * each.spread < half_the_word for each in history.shortfalls(sample)
     ):
         return True
     if runs_on:
