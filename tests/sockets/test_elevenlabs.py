@@ -8,7 +8,7 @@ from loadtest.simulator.speech import MS_PER_CHARACTER, audio_for
 from sayonce_edge.sockets.playout import FRAME_BYTES
 from sayonce_edge.text.durations import pause_ms
 from tests.support.audio import seconds
-from tests.support.gateway import VOICE, status
+from tests.support.gateway import SHARED, VOICE, status
 from tests.support.sockets import DIALOGUE, MULTI, SINGLE, Heard, says, socket_to, streamed
 
 ONE, TWO = "Welcome to the bank.", "How can I help you today?"
@@ -194,8 +194,8 @@ async def test_a_context_is_one_stream_in_its_format(gateway, name):
 
 async def test_a_long_hit_goes_out_in_small_frames(gateway):
     text = "word " * 200 + "end."
-    for _ in range(3):
-        heard = await streamed(gateway.url, text)
+    for _ in range(2):
+        heard = await streamed(gateway.url, text, headers=SHARED)
     assert heard.reports[0]["cache-status"] == "sayonce; hit; detail=edge"
     assert max(len(Heard([each]).audio) for each in heard.messages) <= FRAME_BYTES
     assert (heard.audio, heard.text) == (audio_for(text, VOICE), f"{text} ")
@@ -280,12 +280,13 @@ async def test_observe_mode_with_no_socket_to_relay_makes_one_call_a_turn(start,
 
 async def test_a_socket_is_one_sighting(gateway, clock):
     async with socket_to(gateway.url, MULTI) as client:
-        for context in "abc":
+        for context in "abcdef":
             await client.turn(context, ONE)
             await client.ended(context)
-            clock.ahead += 120
-    assert not await gateway.stored()
-    await streamed(gateway.url, ONE)
+            clock.ahead += 60
+    for _ in range(gateway.origin.config.keep.min_callers - 1):
+        assert not await gateway.stored()
+        await streamed(gateway.url, ONE)
     assert len(await gateway.stored()) == 1
 
 
