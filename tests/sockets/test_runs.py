@@ -78,8 +78,9 @@ async def test_later_sentences_gather_while_the_listener_has_audio_coming(gatewa
     assert (len(sim.calls), sim.peak) == (2, 1)
 
 
-async def test_they_stop_waiting_when_the_listener_would_run_out(gateway, sim):
-    first, second = sim.hold("Sure.", after_chunks=1), sim.hold(TWO)
+@pytest.mark.parametrize("chunks", [0, 1])
+async def test_they_stop_waiting_when_the_listener_would_run_out(gateway, sim, chunks):
+    first, second = sim.hold("Sure.", after_chunks=chunks), sim.hold(TWO)
     async with socket_to(gateway.url, MULTI) as client:
         await client.send(context_id="a", text="Sure.")
         await first.reached()

@@ -222,7 +222,9 @@ class Speaking:
             self._ports.count(call.access.tenant, None)
             raise Refusal(Cause.IMPLAUSIBLE_TEXT, f"This does not look like real text. {verdict.reason}")
 
-    async def forward(self, call: Call, *, is_whole: bool = False) -> Spoken:
+    async def forward(
+        self, call: Call, *, is_whole: bool = False, on_admitted: Callable[[], None] | None = None
+    ) -> Spoken:
         """A reply that must be gathered reserves its memory first, so a refusal costs nothing."""
         speech, most = call.speech, self._ports.max_held_bytes
         size = call.expected_bytes() if is_whole or speech.format.codec is Codec.WAV else None
@@ -237,8 +239,11 @@ class Speaking:
             )
             stack.callback(gathering.release)
             stack.callback(recording.release)
-            upstream = await self._origin.ask("POST", SPEECH_PATH, json_bytes(speech.to_json()), call.access)
+            body, is_early = json_bytes(speech.to_json()), on_admitted is not None
+            upstream = await self._origin.ask("POST", SPEECH_PATH, body, call.access, is_early=is_early)
             stack.push_async_callback(upstream.close)
+            if on_admitted:
+                on_admitted()
             spoken = await self._read(call, FrameReader(upstream.chunks()), recording)
             if size is not None:
                 # A WAV's header states its length, so it waits for its end too.

@@ -24,6 +24,8 @@ from sayonce_edge.timings import Piece, Timings
 SPEECH_PATH = "/origin/speech"
 LINKS_PATH = "/origin/links"
 SOCKET_PATH = "/origin/socket"
+EARLY_HEADER = "sayonce-early"
+"""Asks for the status as soon as the reply is admitted. A refusal may then come in place of the outcome."""
 END = b"E\0\0\0\0"
 _PREFIX = struct.Struct(">cI")
 _MAX_CLOCK_SKEW = 300
@@ -74,9 +76,14 @@ class OriginClient:
         self._signatures = EdgeSignatures(secret)
         self._clock = clock
 
-    async def ask(self, method: str, path: str, body: bytes, access: Access) -> Response:
+    async def ask(
+        self, method: str, path: str, body: bytes, access: Access, *, is_early: bool = False
+    ) -> Response:
         """Nothing of the caller's goes along but what is in `body` and `access`."""
-        response = await self._send(self._signatures.signed(method, path, body, access, self._clock()))
+        request = self._signatures.signed(method, path, body, access, self._clock())
+        if is_early:
+            request = replace(request, headers={**request.headers, EARLY_HEADER: "1"})
+        response = await self._send(request)
         if response.status != 200:
             refusal = refusal_from(await response.read())
             if refusal.cause is Cause.UNAUTHORIZED:

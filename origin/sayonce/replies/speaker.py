@@ -60,13 +60,15 @@ class Speaker:
     stats: Stats
     clock: Callable[[], float]
 
-    async def speak(self, speech: SpeechRequest, access: Access) -> Reply:
-        """Returns with the first audio, or raises a `Refusal`."""
+    async def speak(
+        self, speech: SpeechRequest, access: Access, on_admitted: Callable[[], None] = lambda: None
+    ) -> Reply:
+        """Returns with the first audio, or raises a `Refusal`. `on_admitted` may be called sooner."""
         asked = time.perf_counter()
         try:
             job = await self.plan(speech, access)
             planning = _since(asked)
-            reply = await self.reply(job)
+            reply = await self.reply(job, on_admitted)
         except Refusal as refusal:
             self.stats.failed(access.tenant, refusal.cause)
             raise
@@ -77,7 +79,7 @@ class Speaker:
     async def plan(self, speech: SpeechRequest, access: Access) -> Job:
         return await Job.of(speech, access, self.state.current, self.library)
 
-    async def reply(self, job: Job) -> Reply:
+    async def reply(self, job: Job, on_admitted: Callable[[], None] = lambda: None) -> Reply:
         lane, started = self.lanes[job.resolved.engine], time.perf_counter()
         lane.check(job.resolved.voicing)
         if not job.parts and job.resolved.rules.mode is Mode.CACHE:
@@ -97,6 +99,7 @@ class Speaker:
                 failover.opened = await self._open(job)
             except Refusal as refusal:
                 await failover.take_over(refusal)
+            on_admitted()
             lookup = _since(started)
             first = await anext(pieces)
             assert failover.opened

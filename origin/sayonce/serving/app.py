@@ -1,5 +1,6 @@
 """The origin's routes. Apart from health checks, they answer only what an edge has signed."""
 
+import asyncio
 import json
 from collections.abc import AsyncIterator
 from typing import Annotated
@@ -15,15 +16,18 @@ from sayonce.monitoring.metrics import CONTENT_TYPE
 from sayonce.origin import Origin
 from sayonce.replies.reply import Reply
 from sayonce.serving import admin, console, counts, links, publishing
-from sayonce.serving.asgi import answer
+from sayonce.serving.asgi import answer, decoded
 from sayonce.serving.signed import SignedRequests
 from sayonce.serving.socket_relay import SocketRelays
 from sayonce.serving.sockets import SocketRoute
 from sayonce.store.blobs import StoreError
+from sayonce_edge.access import Access
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.http import Response
 from sayonce_edge.speech import SpeechRequest
-from sayonce_edge.wire import END, SOCKET_PATH, SPEECH_PATH, frame, refusal_json
+from sayonce_edge.wire import EARLY_HEADER, END, SOCKET_PATH, SPEECH_PATH, frame, refusal_json
+
+_FRAMES = {"content-type": "application/octet-stream"}
 
 
 def create_app(origin: Origin, secret: str) -> FastAPI:
@@ -79,15 +83,44 @@ class _SpeechRoute:
         access, body = await self._signed.read(scope, receive)
 
         async def respond() -> Response:
-            reply = await self._origin.speaker.speak(SpeechRequest.from_json(json.loads(body)), access)
-            return Response(
-                200,
-                {"content-type": "application/octet-stream"},
-                self._frames(reply, access.tenant),
-                reply.close,
-            )
+            speech = SpeechRequest.from_json(json.loads(body))
+            if EARLY_HEADER in decoded(scope["headers"]):
+                return await self._once_admitted(speech, access)
+            reply = await self._origin.speaker.speak(speech, access)
+            return Response(200, dict(_FRAMES), self._frames(reply, access.tenant), reply.close)
 
         await answer(respond, receive, send)
+
+    async def _once_admitted(self, speech: SpeechRequest, access: Access) -> Response:
+        """A socket may then ask for the rest of its turn, without waiting for this part's first audio."""
+        admitted = asyncio.Event()
+        speaking = asyncio.create_task(self._origin.speaker.speak(speech, access, admitted.set))
+        speaking.add_done_callback(lambda _: admitted.set())
+
+        async def frames() -> AsyncIterator[bytes]:
+            try:
+                reply = await speaking
+            except Refusal as refusal:
+                yield frame(refusal)
+            else:
+                async for each in self._frames(reply, access.tenant):
+                    yield each
+
+        async def close() -> None:
+            # This may itself be cancelled at any wait, so a reply that exists is closed without one.
+            if speaking.cancel():
+                await asyncio.wait([speaking])
+            if not (speaking.cancelled() or speaking.exception()):
+                await speaking.result().close()
+
+        try:
+            await admitted.wait()
+            if speaking.done():
+                speaking.result()
+        except BaseException:
+            await close()
+            raise
+        return Response(200, dict(_FRAMES), frames(), close)
 
     async def _frames(self, reply: Reply, tenant: str) -> AsyncIterator[bytes]:
         told = reply.outcome

@@ -1,7 +1,7 @@
 """Keeping a socket within Cloudflare's limit of six connections that await their headers.
 
 Cloudflare queues a seventh, and counts the cache's calls as well as fetches. The origin sends its headers
-with the first audio, so six slow syntheses would hold up every hit, and time out the store's reads.
+once a request is admitted, so six in its queue would hold up every hit, and time out the store's reads.
 """
 
 import asyncio

@@ -1,7 +1,7 @@
 """Who is on a socket. The key is checked again for every message and every sentence."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from secrets import token_hex
@@ -95,10 +95,13 @@ class SocketCaller:
             return await self.published(sentence, refusal)
         return None
 
-    async def speak(self, speech: SpeechRequest, *, is_joined: bool) -> Spoken:
+    async def speak(
+        self, speech: SpeechRequest, on_admitted: Callable[[], None], *, is_joined: bool
+    ) -> Spoken:
         """For sentences that `look_up` has let through. The edge may hold several as one rendition."""
         call, speaking = Call.of(speech, *await self.check()), self._services.speaking
-        return (await speaking.find(call) if is_joined else None) or await speaking.forward(call)
+        hit = await speaking.find(call) if is_joined else None
+        return hit or await speaking.forward(call, on_admitted=on_admitted)
 
     async def published(self, sentence: SpeechRequest, refusal: Refusal) -> Spoken:
         """Renditions are mostly published without timings. Raises `refusal` unless one can stand in."""

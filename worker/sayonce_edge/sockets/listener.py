@@ -23,6 +23,10 @@ class Listener:
         """About so much more audio has been asked for."""
         self._expected_until = max(self._expected_until, arrives) + seconds
 
+    def postpone(self, seconds: float, arrives: float) -> None:
+        """So much of the audio that was expected begins no sooner than this."""
+        self._expected_until = max(self._expected_until, arrives + seconds)
+
     def expect_no_more(self) -> None:
         """All that was asked for has been sent, so its real length replaces the estimates."""
         self._expected_until = self.hears_until

@@ -109,11 +109,10 @@ class Player:
                 if isinstance(found, Refusal):
                     break
                 arrives = self._now() + (0 if found else self._listener.latency)
+                self._listener.expect(self._expected_seconds(run), arrives)
                 # If a turn's first request is refused, nothing after it may have been paid for.
                 while not (self.has_begun or task.done()):
                     await self._change()
-                if self._playing:
-                    self._listener.expect(self._expected_seconds(run), max(arrives, self._now()))
         await self._send_all(self._playout.finish())
 
     def _played(self, task: Task) -> None:
@@ -199,8 +198,15 @@ class Player:
         self.unspoken -= sum(len(line.text) for line in run.lines)
 
     async def _ask(self, run: Run) -> Spoken:
-        asked = self._now()
-        spoken = await self._caller.speak(self._request(run), is_joined=len(run.lines) > 1)
+        asked, seconds = self._now(), self._expected_seconds(run)
+
+        def admitted() -> None:
+            self._listener.postpone(seconds, self._now() + self._listener.latency)
+            self.has_begun = True
+            self._changed.set()
+
+        spoken = await self._caller.speak(self._request(run), admitted, is_joined=len(run.lines) > 1)
+        self._listener.postpone(seconds, self._now())
         self._waited(asked)
         return spoken
 
