@@ -11,6 +11,7 @@ from sayonce import explanation, purges
 from sayonce.serving import admin, publishing
 from sayonce_edge.errors import Refusal
 from sayonce_edge.fields import MAX_DIGITS, MAX_VALUES, json_object
+from sayonce_edge.speaking import Call
 from tests.support.gateway import SHARED, VOICE, status
 
 TOO_MUCH = {
@@ -27,6 +28,16 @@ async def test_a_body_that_is_large_in_any_way_is_refused_by_its_limit(gateway, 
     assert response.status_code == 400
     assert limit in response.json()["detail"]["message"]
     assert not sim.calls
+
+
+async def test_a_long_text_is_keyed_off_the_event_loop(gateway, monkeypatch):
+    threads, key_of = [], Call.of
+    monkeypatch.setattr(
+        Call, "of", lambda *given: threads.append(threading.current_thread()) or key_of(*given)
+    )
+    for text in ("Please hold.", "Please hold. " * 200):
+        assert status(await gateway.speak(text, format="ulaw_8000"))
+    assert [thread is threading.current_thread() for thread in threads] == [True, False]
 
 
 def values_in(value):

@@ -158,13 +158,13 @@ class Edge:
                 if not is_post:
                     return wrong_method(path, "POST")
                 speech = with_headers(dialect.parse(request, route), request.headers)
-                spoken = await self._speak(request, Call.of(speech, state, access))
+                spoken = await self._speak(request, await self._speaking.understand(speech, state, access))
                 return delivered(speech, spoken)
         if route := SPEECH_URL.fullmatch(path):
             if request.method not in _READING:
                 return wrong_method(path, "GET, HEAD")
             speech = with_headers(speech_in_url(route["ending"], request.query), request.headers)
-            return await self._play(request, Call.of(speech, state, access))
+            return await self._play(request, await self._speaking.understand(speech, state, access))
         if path == "/v1/links":
             return await self._make_link(request, state, access) if is_post else wrong_method(path, "POST")
         if path == "/metrics" or _ADMIN_PATH.fullmatch(path):
@@ -187,7 +187,8 @@ class Edge:
         body = Fields(json_object(request.body))
         seconds = body.integer("expires_in", 1, MAX_LINK_SECONDS) or DEFAULT_LINK_SECONDS
         body.flag("timestamps")
-        call = Call.of(with_headers(native.speech_from(body), request.headers), state, access)
+        asked = with_headers(native.speech_from(body), request.headers)
+        call = await self._speaking.understand(asked, state, access)
         await self._speaking.check_miss(call)
         speech = call.speech
         order = json_bytes({"speech": speech.to_json(), "seconds": seconds})

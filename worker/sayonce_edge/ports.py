@@ -3,7 +3,7 @@
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 from sayonce_edge.http import Request, Response
 from sayonce_edge.memory import MemoryBudget
@@ -40,3 +40,5 @@ class Ports:
     """The most of one reply that the host can hold in memory."""
     origin_socket: Callable[[Request], Awaitable[Socket]] | None = None
     """Opens a WebSocket to the origin, or raises a `Refusal`. Without it, no socket is relayed."""
+    in_thread: Callable[[Callable[[], Any]], Awaitable[Any]] | None = None
+    """Does slow work off the event loop, on a host that has threads."""

@@ -3,6 +3,8 @@
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import TypeVar
 
 from sayonce_edge.access import Access, KeyRole
 from sayonce_edge.bloom import BloomFilter
@@ -35,6 +37,9 @@ from sayonce_edge.tickets import Ticket
 from sayonce_edge.voices import Resolved
 from sayonce_edge.wire import SPEECH_PATH, FrameReader, OriginClient
 
+Result = TypeVar("Result")
+
+_WORKED_IN_PLACE_CHARACTERS = 2000
 _PUBLISHED_SHELF = "published/"
 """Published renditions are cached apart, so a catalogue-only key never sees what others left."""
 _MAX_REKEYED_CHARACTERS = 4000
@@ -124,6 +129,9 @@ class Speaking:
         self._origin = origin
         self._published = Published(ports.stored, ports.clock)
 
+    async def understand(self, speech: SpeechRequest, state: EdgeState, access: Access) -> Call:
+        return await self._worked(speech.text, partial(Call.of, speech, state, access))
+
     async def speak(self, call: Call, *, is_whole: bool = False) -> Spoken:
         """With `is_whole`, the audio is always a `Rendition`."""
         if hit := await self.find(call):
@@ -171,6 +179,13 @@ class Speaking:
         is_listed = bool(edition) and self._published.lists(access.tenant, ticket.key)
         return _places(ticket.key, state, access, is_listed)
 
+    async def _worked(self, text: str, work: Callable[[], Result]) -> Result:
+        """The worst text takes 4 ms for each thousand characters, which would hold up every other request."""
+        if len(text) <= _WORKED_IN_PLACE_CHARACTERS or self._ports.in_thread is None:
+            return work()
+        result: Result = await self._ports.in_thread(work)
+        return result
+
     async def _filter(self, state: EdgeState, access: Access) -> BloomFilter | None:
         try:
             return await self._published.filter(access.tenant, state.tenant(access.tenant).published)
@@ -217,7 +232,9 @@ class Speaking:
             return
         published = await self._filter(call.state, call.access)
         known = KnownWords(call.state, call.access.tenant, self._ports.clock(), published)
-        verdict = judge(call.repaired, call.resolved.voicing.language, known)
+        verdict = await self._worked(
+            call.repaired, partial(judge, call.repaired, call.resolved.voicing.language, known)
+        )
         if not verdict.plausible:
             self._ports.count(call.access.tenant, None)
             raise Refusal(Cause.IMPLAUSIBLE_TEXT, f"This does not look like real text. {verdict.reason}")

@@ -1,5 +1,6 @@
 """The edge's ASGI host: its ports, made from an origin in the same process."""
 
+import asyncio
 import logging
 import secrets
 from functools import partial
@@ -56,6 +57,7 @@ class Gateway:
             origin.reply_memory,
             origin.clock,
             origin_socket=partial(local_socket.connect, SocketRelays(origin, secret).handshake),
+            in_thread=asyncio.to_thread,
         )
         self._edge = Edge(ports, guard, secret)
         self.repeats = Repeats(origin, self._edge, self.cache, buckets)

@@ -15,7 +15,7 @@ from sayonce_edge.http import MAX_BODY_BYTES, Request
 from sayonce_edge.ports import Ports
 from sayonce_edge.sockets.link import Dial
 from sayonce_edge.sockets.port import Socket
-from sayonce_edge.speaking import Call, Speaking, Spoken
+from sayonce_edge.speaking import Speaking, Spoken
 from sayonce_edge.speech import SpeechRequest
 from sayonce_edge.state import EdgeState
 from sayonce_edge.voices import Resolved
@@ -86,7 +86,8 @@ class SocketCaller:
         """Counts one sentence, and gives the edge's own audio for it. `None` lets it go to the origin."""
         state, access = await self.check()
         await self.count_sentence(access)
-        call, speaking = Call.of(sentence, state, access), self._services.speaking
+        speaking = self._services.speaking
+        call = await speaking.understand(sentence, state, access)
         try:
             if hit := await speaking.find(call):
                 return hit
@@ -99,7 +100,8 @@ class SocketCaller:
         self, speech: SpeechRequest, on_admitted: Callable[[], None], *, is_joined: bool
     ) -> Spoken:
         """For sentences that `look_up` has let through. The edge may hold several as one rendition."""
-        call, speaking = Call.of(speech, *await self.check()), self._services.speaking
+        speaking = self._services.speaking
+        call = await speaking.understand(speech, *await self.check())
         hit = await speaking.find(call) if is_joined else None
         return hit or await speaking.forward(call, on_admitted=on_admitted)
 
@@ -107,7 +109,9 @@ class SocketCaller:
         """Renditions are mostly published without timings. Raises `refusal` unless one can stand in."""
         if sentence.timestamps and refusal.cause in (Cause.NOT_PUBLISHED, Cause.UNAVAILABLE):
             with suppress(Refusal):
-                call = Call.of(replace(sentence, timestamps=False), *await self.check())
+                call = await self._services.speaking.understand(
+                    replace(sentence, timestamps=False), *await self.check()
+                )
                 catalogue_only = replace(call.access, role=KeyRole.PUBLIC, budget=None)
                 if hit := await self._services.speaking.find(replace(call, access=catalogue_only)):
                     return hit
