@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from sayonce_edge.text.markup import strip_markup
 from sayonce_edge.text.personal import personal_reason
 from sayonce_edge.text.repair import repair
-from sayonce_edge.text.screen import speakable
+from sayonce_edge.text.screen import has_words, speakable
 from sayonce_edge.text.split import Splitter, ends_in_abbreviation, split
 from tests.text.strategies import languages, prose, seeded
 
@@ -49,6 +49,14 @@ SENTENCES = {
         "Your order is ready. Ok",
         "Your order is ready. ¦Ok.",
         "Hi\nYour order is ready.",
+        "Take 2 caps. at night and 1 amp. in the morning. ¦Open a new tab. ¦Then close the tab. ¦thank you.",
+        "Use the ophth. drops daily. ¦Thank you. ¦see you soon.",
+        "Write to Yahoo! Finance. ¦We use Yahoo! ¦They are good.",
+        "Call LIC. ¦Agents are waiting.",
+        "It is booked.¦Please wait!¦Thank you. ¦See Amazon.In or file.Name or www.site.Is now.",
+        "It was teh [sic] best. ¦Press [Enter] now. ¦It is so [citation needed]. ¦Bye.",
+        "$$\nGood food.\n+ +\n¦Good wine.\n%",
+        "Which one? ¦Do you know?",
         "As shown [1] here. ¦If a < b, stop. ¦Done.",
     ],
     "mr": [
@@ -65,11 +73,13 @@ SENTENCES = {
         "शुल्क रु. ५००. ¦धन्यवाद.",
         "पर्याय १. चहा २. कॉफी",
         "किंमत:रु. पाचशे आहे.",
+        "राहुल जी. पाटील आले आहेत.¦कृपया थांबा.",
         '"तू ये." असे तो म्हणाला. ¦मग Dr. Rao आले.',
     ],
     "hi": [
         "वह घर गया। ¦फिर सो गया।",
         "वह घर गया । ¦फिर आया।¦फिर गया| ¦फिर आया |",
+        "चाय | कॉफ़ी | दूध मिलता है | ¦धन्यवाद, राहुल जी. ¦क्या और कुछ चाहिए?",
         "सुश्री. मीना 5 फर. को आएंगी। ¦धन्यवाद।",
         "यह सही है. ¦डॉ. शर्मा और ए. पी. जे. कलाम आए थे. ¦ठीक है.",
     ],
@@ -81,6 +91,11 @@ SENTENCES = {
     ],
     "de": ["Das gilt z. B. am 3. Mai inkl. Steuer.", "Wir haben geschlossen. ¦Kommen Sie morgen? ¦Danke!"],
     "ru": ["Это ул. Ленина, дом пять."],
+    "ja": ["行きますか？って聞いた。¦本当ですか？¦とても嬉しいです。"],
+    "pa": ["ਆਪਣਾ ਓ.ਟੀ.ਪੀ. ਕਿਸੇ ਨੂੰ ਨਾ ਦੱਸੋ।"],
+    "ur": ["پی۔ ٹی۔ سی۔ ایل۔ میں خوش آمدید۔ ¦کیا حال ہے؟ ¦سب ٹھیک ہے۔"],
+    "am": ["እንኳን ደህና መጡ። ¦እባክዎ ይጠብቁ።"],
+    "hy": ["Բարի գալուստ։ ¦Խնդրում ենք սպասել։"],
 }
 CLAUSES = [
     ("en", "Okay, ¦that is 1,000 points; ¦note: ¦come at 10:30 on May 5, 2031."),
@@ -157,6 +172,14 @@ def test_a_dictated_code_reaches_the_personal_test_whole(code):
     assert [bool(personal_reason(repair(piece, None))) for piece in pieces] == [True, False]
 
 
+@pytest.mark.parametrize(
+    "code",
+    ["char, aath, do, ek", "vier. acht. zwei. eins", "cuatro, ocho, dos, uno", "நான்கு, எட்டு, இரண்டு, ஒன்று"],
+)
+def test_a_code_dictated_in_any_language_is_not_cut(code):
+    check(f"Listen, ¦{code}! ¦Thank you.", None, clauses=True)
+
+
 def test_a_piece_is_given_out_one_word_into_the_next():
     splitter = Splitter("en")
     assert splitter.feed("Hello there. ") == []
@@ -201,10 +224,10 @@ def test_strip_markup(text, plain):
 
 @seeded
 @given(prose, languages, st.booleans())
-def test_pieces_are_the_whole_text_and_each_is_speakable(text, language, clauses):
+def test_pieces_are_the_whole_text_and_each_has_a_letter_or_digit(text, language, clauses):
     pieces = split(text, language, clauses=clauses)
     assert "".join(pieces) == text
-    assert all(map(speakable, pieces)) or not speakable(text)
+    assert all(map(has_words, pieces)) or len(pieces) == 1
 
 
 @seeded
@@ -218,7 +241,7 @@ def test_chunking_moves_no_cut(text, language, clauses, size):
 @given(prose, languages, st.booleans())
 def test_texts_that_repair_alike_are_cut_alike(text, language, clauses):
     def clips(spelling):
-        pieces = split(spelling, language, clauses=clauses)
+        pieces = split(spelling, language, clauses=clauses, markdown=False)
         return [repair(piece, language) for piece in pieces if speakable(piece)]
 
     assert clips(text) == clips(repair(text, language)) == clips(unicodedata.normalize("NFD", text))

@@ -71,7 +71,7 @@ class Cut:
 
 def words_of(sentence: str, repair: Callable[[str], str]) -> list[Word]:
     words: list[Word] = []
-    markup = MarkupReader()
+    markup = MarkupReader(every_bracket=True)
     beside_markup = False
     for chunk in _CHUNK.finditer(sentence):
         text = repair(chunk[0])

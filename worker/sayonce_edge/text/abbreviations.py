@@ -18,6 +18,8 @@ class Shortening(Enum):
     INITIAL = auto()
     BEFORE_NUMBER = auto()
     """An ordinary word, unless a number or lower case follows: No., Sat., min."""
+    BEFORE_LOWER_CASE = auto()
+    """An ordinary word, unless its sentence seems to go on: 1 tab. twice a day"""
     AMONG_INITIALS = auto()
     """An ordinary word, unless an initial stands beside it: ना. सी. फडके"""
 
@@ -71,7 +73,10 @@ _NOT_SHORTENED = _words("pm hm hmm hmmm mm mmm shh")
 
 
 def shortening(stem: str) -> Shortening | None:
-    """What kind of short form `stem` is, given that a full stop follows it. `stem` is repaired text."""
+    """What kind of short form `stem` is, given that a full stop follows it. `stem` is repaired text.
+
+    Spoken forms and slots depend on this, so a new word belongs in `doubted` below.
+    """
     word = stem.lower() if stem.isascii() else stem
     if word in _SHORT_WORDS:
         return Shortening.AMONG_INITIALS
@@ -88,6 +93,45 @@ def shortening(stem: str) -> Shortening | None:
     return None
 
 
+_DOUBTED_LEADING = _words(
+    "lic licda arq dña dpto depto pág núm aprox apdo excmo ilmo profa exmo exma boul mlles mmes",
+    "dipl bspw sog ggü einschl geb dott.ssa sig.ra avv geom egr bijv",
+    # Titles in India's other scripts. A shorter word needs no entry, since its stop never cuts.
+    "திருமதி செல்வி செல்வன் டாக்டர் முனைவர் பேராசிரியர் திருவாளர் மருத்துவர் டபிள்யூ",
+    "శ్రీమతి డాక్టర్ కుమారి ప్రొఫెసర్ డబ్ల్యూ ಶ್ರೀಮತಿ ಡಾಕ್ಟರ್ ಕುಮಾರಿ ಪ್ರೊಫೆಸರ್ ಡಬ್ಲ್ಯೂ",
+    "ശ്രീമതി ഡോക്ടർ കുമാരി പ്രൊഫസർ ഡബ്ല്യു શ્રીમતી કુમારી સુશ્રી ડૉક્ટર ડોક્ટર ડબલ્યુ",
+    "শ্রীমতী শ্রীমতি কুমারী ডাক্তার মোহাম্মদ ডব্লিউ ਸ਼੍ਰੀਮਤੀ ਸ੍ਰੀਮਤੀ ଶ୍ରୀମତୀ ଡାକ୍ତର",
+)
+_DOUBTED_TRAILING = _words(
+    "extn indl inj susp oint syp subj regd recd encl med ex janv févr avr juil déc okt dez ene abr dic",
+    "mwSt uSt mwst ust mio cía ltda tél pag ecc enz vorm nachm",
+)
+_DOUBTED_BEFORE_LOWER_CASE = _words(
+    "tab tabs cap caps meds amp sol soln cal lab diag cert info doc reg req env gem abs soc prev orig",
+    "cont equip elec maint admin mgmt emerg pharm",
+)
+_LATIN_WORD = re.compile("[A-Za-zÀ-ÖØ-öø-ž.]+")
+_OTHER_ALPHABETS = "\u0370-\u052f\u0980-\u0dff\u200c\u200d"  # Greek, Cyrillic, and Bengali to Sinhala
+_DOUBTED_SHAPE = re.compile(
+    rf"(?:[{_OTHER_ALPHABETS}]{{1,7}}\.)+[{_OTHER_ALPHABETS}]{{1,5}}"  # ஓ.டி.பி.
+    r"|[A-Za-zÄÖÜäöüß-]{2,}(?:str|nr|[bdfghkmnpstz]l)"  # Hauptstr., Kundennr., zuzügl.
+    r"|EE|UU|RR|JJ|OO|FF"  # Spanish doubles a letter for a plural: EE. UU.
+)
+
+
+def doubted(stem: str) -> Shortening | None:
+    """Like `shortening`, for more short forms. These only ever prevent a cut."""
+    # LIC is an insurer, and Lic. is a title.
+    word = stem[:1].lower() + stem[1:] if _LATIN_WORD.fullmatch(stem) else stem
+    if word in _DOUBTED_LEADING:
+        return Shortening.LEADING
+    if word in _DOUBTED_BEFORE_LOWER_CASE:
+        return Shortening.BEFORE_LOWER_CASE
+    if word in _DOUBTED_TRAILING or _DOUBTED_SHAPE.fullmatch(stem):
+        return Shortening.TRAILING
+    return None
+
+
 SENTENCE_OPENERS = _words(
     "A After All Also An And Any Anything Are As At Before But Call Can Could Did Do Does Enjoy For Go Good",
     "Great Has Have He Hello Here Hope How However I If In Is It Its Just Let My No Now OK Ok Okay On Once",
@@ -96,3 +140,31 @@ SENTENCE_OPENERS = _words(
     "You Your",
 )
 """English words that, with this capital, show that a new sentence has begun. None is a common name."""
+
+LOWER_CASE_OPENERS = _words(
+    "i i'm i'll i've it it's its you you're your we we'll we're he she they that that's this there what",
+    "what's when where which who why how can could would will shall should do does did is are was may have",
+    "please thank thanks sorry ok okay yes no sure anything any let let's enjoy here just now also so",
+)
+"""People who type in a hurry open a sentence with these."""
+
+WHOLE_WORDS = _words(
+    "you it me us that this them one ok okay yes yeah yep no sure thanks sorry great good fine right done",
+    "now here there today too up out hi hello hey please well day help time order sir again soon then",
+)
+"""Short words that often end a sentence, and are short for nothing."""
+
+DEVANAGARI_OPENERS = _words(
+    "आणखी अजून कृपया धन्यवाद मी आम्ही तुम्ही तुमचा तुमची तुमचे तुमच्या तुम्हाला आपण आपला आपली आपले आपल्या आता",
+    "काय मैं हम आप आपका आपकी आपके आपको क्या अब बताइए",
+)
+
+EXCLAIMED_NAMES = _words("Yahoo Yum Jeopardy Joomla Wham")
+"""Names that end in an exclamation mark."""
+
+URDU_LETTER_NAMES = _words("اے بی سی ڈی ای ایف جی ایچ آئی جے ایل ایم این او پی کیو آر ایس ٹی یو وی ایکس")
+
+ORDINAL_LEADERS = _words(
+    "der die das dem den des am im vom zum zur beim ihr ihren ihrem sein seinen unser unserem"
+)
+"""After these German words, a number with a full stop is an ordinal."""

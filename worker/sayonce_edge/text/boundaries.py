@@ -6,15 +6,37 @@ A missed cut costs a little reuse, and a wrong one is heard. So every doubt is s
 import re
 from dataclasses import dataclass
 
-from sayonce_edge.text.abbreviations import ANSWERS, NUMBERED, SENTENCE_OPENERS, Shortening, shortening
+from sayonce_edge.text.abbreviations import (
+    ANSWERS,
+    DEVANAGARI_OPENERS,
+    EXCLAIMED_NAMES,
+    LOWER_CASE_OPENERS,
+    NUMBERED,
+    ORDINAL_LEADERS,
+    SENTENCE_OPENERS,
+    URDU_LETTER_NAMES,
+    WHOLE_WORDS,
+    Shortening,
+    doubted,
+    shortening,
+)
 from sayonce_edge.text.characters import DEVANAGARI, HAN, category
+from sayonce_edge.text.numbers import is_number_word
 from sayonce_edge.text.numerals import DIGIT_WORDS, DIGITS, HAN_DIGITS
-from sayonce_edge.text.words import CLOSERS, OPENERS, UNSPACED_PAUSES, UNSPACED_STOPS, Gap
+from sayonce_edge.text.words import (
+    CLOSERS,
+    FINAL_VERB,
+    OPENERS,
+    OTHER_STOPS,
+    UNSPACED_PAUSES,
+    UNSPACED_STOPS,
+    Gap,
+)
 
 _LEADERS = OPENERS + "\"'*_"
 _TRAILERS = CLOSERS + "\"'*_"
 _PAUSES = ",;:" + UNSPACED_PAUSES
-_MARKS = ".?!…|" + UNSPACED_STOPS + _PAUSES
+_MARKS = ".?!…|" + OTHER_STOPS + UNSPACED_STOPS + _PAUSES
 PUNCTUATION = _MARKS + _TRAILERS
 
 _KNOWN_LANGUAGES = (None, "mr", "hi", "en", "zh")
@@ -32,7 +54,13 @@ _LIST_LABEL = re.compile(rf"[{DIGITS}]{{1,3}}(?:\.[{DIGITS}]{{1,2}})*|[ivx]{{1,4
 _OPENING_WORD = re.compile(r"[A-Za-z]+(?![A-Za-z-])(?<![AI](?=\.))")
 _PART_SEPARATOR = re.compile("[-–—/(:,]")
 _BEFORE_KEY = ("press", "dial")
-_QUOTATIVES = ("असे", "असं", "असा", "अशी", "म्हणून")
+_QUOTATIVES = ("असे", "असं", "असा", "अशी", "म्हणून", "என்று", "అని", "ಎಂದು", "എന്ന്", "라고", "하고")
+_JAPANESE_QUOTATIVE = re.compile("って|と(?!ころ|ても|りあえず|にかく|もかく|き|くに)")
+_DAY_AND_MONTH = re.compile(r"[0-3]?[0-9]\.[01]?[0-9]")
+_SPELT_LETTER = re.compile(r"[A-Z][.,]")
+_LATIN_START = re.compile("[A-Za-zÀ-ÖØ-öø-ž]")
+_SHORT_LATIN_WORD = re.compile(f"[A-Za-zÀ-ÖØ-öø-ž]{{2,{_LONGEST_UNKNOWN_ABBREVIATION}}}(?<![eyw])")
+_FINAL_VERB = re.compile(FINAL_VERB)
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +83,8 @@ class Ending:
         if self.marks != ".":
             return None
         # In "Mon.-Fri." and "किंमत:रु." it is the last part that is shortened.
-        return shortening(self.stem) or shortening(_PART_SEPARATOR.split(self.stem)[-1])
+        last = _PART_SEPARATOR.split(self.stem)[-1]
+        return shortening(self.stem) or shortening(last) or doubted(last)
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +100,8 @@ class Junction:
     """Whether `before` is the first word of a piece or a line."""
     item: int
     """The number of the last list item before `before`, or 0."""
+    uses_capitals: bool
+    """Whether the piece began with a capital, so that its writer would begin the next one so too."""
 
     @property
     def numbers_item(self) -> bool:
@@ -102,18 +133,48 @@ def is_boundary(junction: Junction, language: str | None, *, clauses: bool) -> b
         return clauses and _ends_clause(ending, junction.gap)
     if ending.closed and not _ends_quotation(ending, junction.after):
         return False
+    if ending.marks in ("!", "！") and ending.stem.endswith(tuple(EXCLAIMED_NAMES)):
+        return _opens_sentence(following)
     if any(mark in UNSPACED_STOPS for mark in ending.marks):
-        return True
+        return not (ending.marks[-1] in "？！" and _JAPANESE_QUOTATIVE.match(junction.after))
     if junction.gap is Gap.NONE:
         return ending.marks[-1] in "?!" and bool(_HAN.match(ending.stem[-1:]) and _HAN.match(following))
+    if any(mark in OTHER_STOPS for mark in ending.marks):
+        # Urdu also puts its stop after initials.
+        return ending.marks != "۔" or not _is_urdu_initial(junction, ending, following)
+    if ending.marks == "|":
+        # Typed for a danda, a bar follows a verb. Elsewhere it separates items.
+        return bool(_FINAL_VERB.fullmatch(ending.stem))
     return _ends_sentence(junction, ending, following, language)
+
+
+def _is_urdu_initial(junction: Junction, ending: Ending, following: str) -> bool:
+    if len(ending.stem) == 1 or "۔" in ending.stem or _SMALL_NUMBER.fullmatch(ending.stem):
+        return True
+    neighbours = Ending.of(junction.earlier), Ending.of(following)
+    return ending.stem in URDU_LETTER_NAMES and any(
+        each.marks == "۔" and each.stem in URDU_LETTER_NAMES for each in neighbours
+    )
 
 
 def _inside_number(junction: Junction, ending: Ending, following: str) -> bool:
     """A code read as "4, 8, 2, 1" must reach the personal test whole."""
     if junction.gap >= Gap.LINE and junction.item and list_number(following) == junction.item + 1:
         return False
-    return bool(_STARTS_WITH_NUMERAL.match(following) and _ENDS_IN_NUMERAL.search(ending.stem))
+    if junction.gap < Gap.LINE and _SMALL_NUMBER.fullmatch(ending.stem) and _SPELT_LETTER.match(following):
+        return True
+    if _STARTS_WITH_NUMERAL.match(following) and _ENDS_IN_NUMERAL.search(ending.stem):
+        return True
+    after = Ending.of(following)
+    if not (_is_digit_word(ending.stem) and _is_digit_word(after.stem)):
+        return False
+    # One language's number is another's everyday word, as in "Which one? Do you know?"
+    is_listed = bool(after.marks) or (ending.marks == "," and not _is_upper(following))
+    return ending.marks != "?" and (is_listed or _is_digit_word(Ending.of(junction.earlier).stem))
+
+
+def _is_digit_word(word: str) -> bool:
+    return bool(_SMALL_NUMBER.fullmatch(word)) or is_number_word(word)
 
 
 def _ends_line(junction: Junction, ending: Ending, following: str) -> bool:
@@ -163,17 +224,38 @@ def _ends_sentence(junction: Junction, ending: Ending, following: str, language:
     if _is_label(junction, ending):
         return False
     # With no language, "am 3. Mai" may be German.
-    if language is None and _SMALL_NUMBER.fullmatch(ending.stem) and following.isascii():
+    if language is None and _may_be_ordinal(junction, ending, following):
         return junction.earlier.lower() in _BEFORE_KEY or _opens_sentence(following)
     return _is_full_stop(junction, ending, following)
+
+
+def _may_be_ordinal(junction: Junction, ending: Ending, following: str) -> bool:
+    if _SMALL_NUMBER.fullmatch(ending.stem):
+        return following.isascii() or bool(_LATIN_START.match(following))
+    is_number = _STARTS_WITH_NUMBER.match(ending.stem) and junction.earlier.lower() in ORDINAL_LEADERS
+    return bool(is_number or (_DAY_AND_MONTH.fullmatch(ending.stem) and _is_lower(following)))
+
+
+def _goes_on(following: str) -> bool:
+    return _is_lower(following) and Ending.of(following).stem.replace("’", "'") not in LOWER_CASE_OPENERS
 
 
 def _is_full_stop(junction: Junction, ending: Ending, following: str) -> bool:
     match ending.shortening:
         case None:
-            return True
+            # A writer who uses capitals, and has none here, has probably shortened a word.
+            may_be_short = _SHORT_LATIN_WORD.fullmatch(ending.stem) and ending.stem.lower() not in WHOLE_WORDS
+            return not (may_be_short and junction.uses_capitals and _goes_on(junction.after))
+        case Shortening.BEFORE_LOWER_CASE:
+            return not _goes_on(following)
         case Shortening.LEADING:
             return False
+        case Shortening.INITIAL if ending.stem == "जी":
+            # It is the letter G, and also the honorific that ends "धन्यवाद, राहुल जी."
+            is_initial = Ending.of(junction.earlier).shortening is Shortening.INITIAL
+            return _opens_sentence(following) or (
+                not is_initial and Ending.of(following).stem in DEVANAGARI_OPENERS
+            )
         case Shortening.TRAILING | Shortening.INITIAL:
             return _opens_sentence(following)
         case Shortening.BEFORE_NUMBER:

@@ -11,6 +11,10 @@ SPACES = " \t\xa0\u1680\u2000-\u200a\u202f\u205f\u3000"
 LINE_BREAKS = "\n\r\v\f\x85\u2028\u2029"
 JOINERS = "\u200c\u200d"
 ZERO_WIDTH_SPACE = "\u200b"
+HIDDEN = "\x1a"
+"""Stands in for a character that is not spoken, so that offsets still match the caller's text."""
+CELL_END = "\x19"
+"""Stands in for the bar between a table's cells. Repair makes it a comma."""
 INVISIBLES = (
     "\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f"  # controls
     "\xad\u2060\ufeff"  # soft hyphen, word joiner, byte order mark

@@ -22,11 +22,32 @@ def strip_markup(text: str) -> str:
     return _MARKUP_RUN.sub(gap, text)
 
 
+# Engines take any words in brackets for an audio tag, so only what is evidently something else is not one.
+_TAG_WORDS = re.compile("[a-z\u0080-\U0010ffff][A-Za-z\u0080-\U0010ffff ,'-]+")
+_KNOWN_TAG = re.compile(
+    r"whisper|shout|laugh|chuckl|giggl|sigh|gasp|cry|pause|excite|happy|sad|angry|calm|curious|sarcas"
+    r"|nervous|serious|cheerful|tired|sing|soft|loud|slow|fast|accent|tone|voice|(?:ly|ing|ed)\Z",
+    re.IGNORECASE,
+)
+_EDITORIAL = re.compile(
+    "sic|citation needed|edit|edited|note|source|link|optional|required|redacted|emphasis (?:added|mine)"
+    "|name|date|time|number|amount|address|image|photo|ref|(?:insert|your|see|source|note)[ :].*",
+    re.IGNORECASE,
+)
+_LONGEST_AUDIO_TAG = 200
+
+
+def is_audio_tag(words: str) -> bool:
+    """Whether `[words]` may direct the voice, as `[whispers]` does and `[sic]` or `[Enter]` does not."""
+    return not _EDITORIAL.fullmatch(words) and bool(_TAG_WORDS.fullmatch(words) or _KNOWN_TAG.search(words))
+
+
 class _State(Enum):
     TEXT = auto()
     AFTER_ANGLE = auto()
     TAG = auto()
     AFTER_BRACKET = auto()
+    BRACKET = auto()
     PHONEMES = auto()
     REST = auto()
     """Markup that may govern everything after it."""
@@ -43,7 +64,9 @@ _NAME_LENGTH = len("bookmark ")
 class MarkupReader:
     """Follows markup through a text that arrives a word at a time."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, every_bracket: bool = False) -> None:
+        """With `every_bracket`, all words in square brackets count as an audio tag."""
+        self._bracket = _State.REST if every_bracket else _State.BRACKET
         self._state = _State.TEXT
         self._depth = 0
         self._name = ""
@@ -65,7 +88,7 @@ class MarkupReader:
             self._state = self._after(character)
             self._previous = character
             touched |= self._state in (_State.TAG, _State.PHONEMES, _State.REST)
-        return touched
+        return touched or self._state is _State.BRACKET
 
     def _after(self, character: str) -> _State:
         match self._state:
@@ -77,7 +100,13 @@ class MarkupReader:
             case _State.TAG:
                 self._name = (self._name + character)[:_NAME_LENGTH]
             case _State.AFTER_BRACKET if not _DIGIT.match(character):  # [1] is a footnote
-                return _State.PHONEMES if character == "[" else _State.REST
+                self._name = character
+                return {"[": _State.PHONEMES, "]": _State.TEXT}.get(character, self._bracket)
+            case _State.BRACKET if character == "]":
+                return _State.REST if is_audio_tag(self._name) else _State.TEXT
+            case _State.BRACKET:
+                self._name += character
+                return _State.BRACKET if len(self._name) < _LONGEST_AUDIO_TAG else _State.TEXT
             case _State.PHONEMES if character == self._previous == "]":
                 return _State.TEXT
             case _State.TEXT | _State.AFTER_ANGLE | _State.AFTER_BRACKET:

@@ -9,7 +9,9 @@ from collections.abc import Callable
 from functools import partial
 
 from sayonce_edge.text.characters import (
+    CELL_END,
     DEVANAGARI,
+    HIDDEN,
     INVISIBLES,
     JOINERS,
     LINE_BREAKS,
@@ -51,7 +53,22 @@ def _replacing(table: dict[str, str]) -> _Step:
     return partial(re.compile("|".join(table)).sub, lambda found: table[found[0]])
 
 
-_drop_invisibles = partial(re.compile(f"[{INVISIBLES}]+").sub, "")
+_INVISIBLE = re.compile(f"[{INVISIBLES}]+")
+_SPACED_OUT = re.compile(f"[ {HIDDEN}{CELL_END}]+")
+_CLOSING_MARK = re.compile("[.,;:?!)।](?![0-9A-Za-z])")
+
+
+def _drop_invisibles(text: str) -> str:
+    def closed_up(gap: re.Match[str]) -> str:
+        """Without its emoji, "Thanks 🙂!" is "Thanks!"."""
+        if CELL_END in gap[0] and gap.start():
+            return " " if text[gap.start() - 1] in ".,;:?!।" else ", "
+        return "" if HIDDEN in gap[0] and _CLOSING_MARK.match(text, gap.end()) else gap[0]
+
+    if HIDDEN in text or CELL_END in text:
+        text = _SPACED_OUT.sub(closed_up, text)
+    return _INVISIBLE.sub("", text)
+
 
 _UNSPACED_SCRIPTS = "\u0e00-\u109f\u1780-\u17ff"  # Thai, Lao, Tibetan, Myanmar, Khmer
 _JOINING_SCRIPTS = (

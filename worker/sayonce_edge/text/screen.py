@@ -47,6 +47,11 @@ def speakable(text: str) -> bool:
     return any(map(_voiced, text))
 
 
+def has_words(text: str) -> bool:
+    """Whether there is a letter or a digit."""
+    return any(_voiced(each) and each not in _READ_OUT and category(each) != "Sc" for each in text)
+
+
 def _voiced(character: str) -> bool:
     kind = category(character)
     if kind == "Cn":

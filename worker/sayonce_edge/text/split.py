@@ -5,29 +5,38 @@ from itertools import pairwise
 
 from sayonce_edge.text.abbreviations import Shortening
 from sayonce_edge.text.boundaries import PUNCTUATION, Ending, Junction, is_boundary, list_number
-from sayonce_edge.text.characters import LINE_BREAKS
+from sayonce_edge.text.characters import LINE_BREAKS, category
 from sayonce_edge.text.durations import spoken_ms
 from sayonce_edge.text.enclosures import Enclosures
 from sayonce_edge.text.language import primary
+from sayonce_edge.text.markdown import Unmarker
 from sayonce_edge.text.markup import MarkupReader
-from sayonce_edge.text.screen import speakable
-from sayonce_edge.text.words import OPENERS, UNSPACED_PAUSES, UNSPACED_STOPS, Gap, Word, WordReader
+from sayonce_edge.text.screen import has_words, speakable
+from sayonce_edge.text.words import (
+    OPENERS,
+    OTHER_STOPS,
+    UNSPACED_PAUSES,
+    UNSPACED_STOPS,
+    Gap,
+    Word,
+    WordReader,
+)
 
 SHORTEST_LEFTOVER_MS = 300
 """A piece that does not end in punctuation needs this much speech to stand alone."""
 
 _LEADS_ON = OPENERS + "-–—−•*#"
 _LONGEST_ENDING = 128
-_MAY_END_PIECE = re.compile(f"[.?!…|{UNSPACED_STOPS}{LINE_BREAKS}]")
+_MAY_END_PIECE = re.compile(f"[.?!…|{OTHER_STOPS}{UNSPACED_STOPS}{LINE_BREAKS}]")
 _MAY_END_CLAUSE = re.compile(f"[,;:\u037e{UNSPACED_PAUSES}]")
 
 
-def split(text: str, language: str | None, *, clauses: bool = False) -> list[str]:
+def split(text: str, language: str | None, *, clauses: bool = False, markdown: bool = True) -> list[str]:
     """The pieces of a whole text: the same that a `Splitter` gives."""
     body = text.rstrip(" \n.?!।。")
     if not (_MAY_END_PIECE.search(body) or (clauses and _MAY_END_CLAUSE.search(body))):
         return [text] if text else []
-    splitter = Splitter(language, clauses=clauses)
+    splitter = Splitter(language, clauses=clauses, markdown=markdown)
     return splitter.feed(text) + splitter.flush()
 
 
@@ -46,7 +55,9 @@ class Splitter:
     one word.
     """
 
-    def __init__(self, language: str | None, *, clauses: bool = False) -> None:
+    def __init__(self, language: str | None, *, clauses: bool = False, markdown: bool = True) -> None:
+        """With `markdown`, the text is cut as if its markdown and emoji were not there."""
+        self._markdown = markdown
         self._language = language
         self._clauses = clauses
         self._restart()
@@ -54,6 +65,7 @@ class Splitter:
     def _restart(self) -> None:
         self._chunks: list[str] = []
         self._given = 0
+        self._unmarker = Unmarker() if self._markdown else None
         self._words = WordReader(self._language)
         self._cutter = _Cutter(self._language, self._clauses)
 
@@ -66,11 +78,13 @@ class Splitter:
     def feed(self, text: str) -> list[str]:
         """The pieces that are now certain."""
         self._chunks.append(text)
-        return self._cut_at([cut for word in self._words.feed(text) for cut in self._cutter.read(word)])
+        words = self._words.feed(self._unmarker.feed(text) if self._unmarker else text)
+        return self._cut_at([cut for word in words for cut in self._cutter.read(word)])
 
     def flush(self) -> list[str]:
         """All that is left. What is fed next is a new text."""
-        cuts = [cut for word in self._words.finish() for cut in self._cutter.read(word)]
+        words = self._words.feed(self._unmarker.finish() if self._unmarker else "") + self._words.finish()
+        cuts = [cut for word in words for cut in self._cutter.read(word)]
         pieces = self._cut_at(cuts + self._cutter.finish())
         if rest := self.pending:
             pieces.append(rest)
@@ -106,6 +120,7 @@ class _Cutter:
         self._candidate: int | None = None
         self._held: int | None = None
         self._piece_ms = 0
+        self._has_words = self._uses_capitals = False
 
     def read(self, word: Word) -> list[int]:
         """The cuts that `word` makes certain."""
@@ -127,7 +142,7 @@ class _Cutter:
         return []
 
     def finish(self) -> list[int]:
-        return self._release() if self._stands_alone() else []
+        return self._release() if self._has_words and self._stands_alone() else []
 
     def _may_cut_before(self, word: Word) -> bool:
         if not self._last or self._last_is_markup or self._markup.governing:
@@ -142,19 +157,31 @@ class _Cutter:
         number = list_number(self._last)
         if self._candidate is not None or number is not None:
             junction = Junction(
-                self._earlier, self._last, self._gap, word.text, self._last_starts, self._item
+                self._earlier,
+                self._last,
+                self._gap,
+                word.text,
+                self._last_starts,
+                self._item,
+                self._uses_capitals,
             )
             if number is not None and junction.numbers_item:
                 self._item = number
             if self._candidate is not None and self._stands_alone() and self._is_boundary(junction):
-                cuts = self._release()
-                self._held, self._piece_ms, starts_piece = self._candidate, 0, True
+                # Signs alone, such as a line of $$, stay with the piece before them, or else the one after.
+                if self._has_words or self._held is not None:
+                    cuts = self._release() if self._has_words else []
+                    self._held, self._piece_ms, self._has_words = self._candidate, 0, False
+                starts_piece = True
+        if starts_piece:
+            self._uses_capitals = category(word.text.lstrip(OPENERS + "\"'")[0]) == "Lu"
+        self._has_words = self._has_words or has_words(word.text)
         self._earlier, self._last = self._last, word.text
         self._last_is_markup, self._last_starts = is_markup, starts_piece
         self._candidate, self._gap = None, Gap.NONE
         if self._piece_ms < SHORTEST_LEFTOVER_MS:
             self._piece_ms += spoken_ms(word.text, self._language)
-        return cuts + self._release() if self._piece_ms >= SHORTEST_LEFTOVER_MS else cuts
+        return cuts + self._release() if self._has_words and self._piece_ms >= SHORTEST_LEFTOVER_MS else cuts
 
     def _is_boundary(self, junction: Junction) -> bool:
         return is_boundary(junction, primary(self._language), clauses=self._clauses)

@@ -6,27 +6,56 @@ whatever the tables do not hold stands in braces.
 """
 
 import re
+from collections.abc import Callable, Iterator
+from functools import partial
 
 from sayonce_edge.text.abbreviations import Shortening, shortening
 from sayonce_edge.text.characters import CONSONANTS, DEVANAGARI, HAN, VOWEL_SIGNS, VOWELS
 from sayonce_edge.text.language import primary
 from sayonce_edge.text.numerals import DIGITS, HAN_DIGITS
 
+Respelling = tuple[re.Pattern[str], Callable[[re.Match[str]], str]]
+
 
 def spoken_form(repaired: str, language: str | None, *, lenient: bool = False) -> str:
     """IPA before schwa deletion for Marathi and Hindi; otherwise the text with its punctuation folded."""
-    language = primary(language)
-    text = _fold_punctuation(repaired)
+    language, text = primary(language), repaired
+    for pattern, respelt in respellings(repaired, language):
+        text = pattern.sub(respelt, text)
     if lenient:
         text = text.translate(_ASCII_DIGITS)
     if language == "mr":
-        text = _respell_nasals(_open_candrabindu(_fold_stops(text)), _MARATHI_ANUSVARA)
         return _transcribe(text.translate(_MARATHI_LENIENT) if lenient else text, _MARATHI)
     if language == "hi":
-        text = _FINAL_CANDRABINDU.sub("\u0902", _fold_stops(text))
-        return _transcribe(_respell_nasals(text, _HINDI_ANUSVARA), _HINDI)
+        return _transcribe(text, _HINDI)
     # Unicode's two encodings of the eyelash ra, in any language that has one.
     return text.replace("र्\u200d", "\u0931्").replace(" ।", "।")
+
+
+def respellings(repaired: str, language: str | None, *, to_anusvara: bool = False) -> Iterator[Respelling]:
+    """The merges, in order. An engine that would say the spellings differently is given their result.
+
+    With `to_anusvara`, nasals are merged the other way, into the usual spelling.
+    """
+    if not _has_markup(repaired):
+        yield _FOLDABLE, _narrowed
+    if language in ("mr", "hi"):
+        yield _SPACE_BEFORE_STOP, lambda _: ""
+        if "।" in repaired:
+            yield _WORD_AND_DANDA, _danda_as_stop
+    if language == "mr":
+        yield _CANDRABINDU, _opened_candrabindu
+        yield _CANDRA_E, lambda _: "ॲ"
+    if language == "hi":
+        yield _FINAL_CANDRABINDU, lambda _: "\u0902"
+    if anusvara := {"mr": _MARATHI_ANUSVARA, "hi": _HINDI_ANUSVARA}.get(language or ""):
+        yield (_NASAL_AND_STOP, partial(_as_anusvara, anusvara)) if to_anusvara else (anusvara, _class_nasal)
+
+
+def with_plain_signs(repaired: str) -> str:
+    """For every engine. These share a key with their plain forms, and a word is lost if one is skipped."""
+    is_merged = _WORDY_SIGN.search(repaired) and not _has_markup(repaired)
+    return _FOLDABLE.sub(_narrowed, repaired) if is_merged else repaired
 
 
 # Respelling
@@ -43,10 +72,16 @@ _FOLDABLE = re.compile(
 )
 
 
-def _fold_punctuation(text: str) -> str:
-    if "<" in text or "[[" in text:  # in markup, a straight quote is syntax and a curly one is not
-        return text
-    return _FOLDABLE.sub(lambda mark: _NARROW[mark[0]], text)
+_WORDY_SIGN = re.compile("[‐‑％￥]")
+
+
+def _narrowed(mark: re.Match[str]) -> str:
+    return _NARROW[mark[0]]
+
+
+def _has_markup(text: str) -> bool:
+    """In markup, a straight quote is syntax and a curly one is not."""
+    return "<" in text or "[[" in text
 
 
 _SPACE_BEFORE_STOP = re.compile(rf" (?<=[{DEVANAGARI}0-9०-९] )(?=।|(?<![0-9०-९] )[?!,.](?![^ \n]))")
@@ -54,30 +89,25 @@ _WORD_AND_DANDA = re.compile(r"(?<![^ \n])([^ \n।]*)।(?=[\"')]*(?![^ \n]))")
 _ENDS_IN_LETTER = re.compile(rf"[{DEVANAGARI}]\Z")
 
 
-def _fold_stops(text: str) -> str:
+def _danda_as_stop(found: re.Match[str]) -> str:
     """A danda is a full stop, except where a full stop would mark a short form or an ordinal."""
-
-    def fold(found: re.Match[str]) -> str:
-        word = found[1]
-        kind = shortening(word.lstrip("\"'("))
-        if found.end() == len(text):
-            same = kind not in (Shortening.LEADING, Shortening.TRAILING) and not word.endswith(".")
-        else:
-            same = kind in (None, Shortening.AMONG_INITIALS) and bool(_ENDS_IN_LETTER.search(word))
-        return f"{word}." if same else found[0]
-
-    text = _SPACE_BEFORE_STOP.sub("", text)
-    return _WORD_AND_DANDA.sub(fold, text) if "।" in text else text
+    word = found[1]
+    kind = shortening(word.lstrip("\"'("))
+    if found.end() == len(found.string):
+        same = kind not in (Shortening.LEADING, Shortening.TRAILING) and not word.endswith(".")
+    else:
+        same = kind in (None, Shortening.AMONG_INITIALS) and bool(_ENDS_IN_LETTER.search(word))
+    return f"{word}." if same else found[0]
 
 
+_CANDRA_E = re.compile("ऍ")
 _CANDRA = {"अ": "ॲ", "आ": "ऑ", "\u093e": "\u0949"}
 _CANDRABINDU = re.compile(f"([अआ\u093e\u093c{CONSONANTS}])\u0901")
 
 
-def _open_candrabindu(text: str) -> str:
+def _opened_candrabindu(found: re.Match[str]) -> str:
     """Marathi's candrabindu is an English vowel and a nasal, and that vowel has two letters."""
-    text = _CANDRABINDU.sub(lambda found: _CANDRA.get(found[1], found[1] + "\u0945") + "\u0902", text)
-    return text.replace("ऍ", "ॲ")
+    return _CANDRA.get(found[1], found[1] + "\u0945") + "\u0902"
 
 
 _CLASS_NASALS = {
@@ -104,9 +134,18 @@ _FINAL_CANDRABINDU = re.compile(f"\u0901(?<=[आऊाू].)(?![{DEVANAGARI}])")
 _MARATHI_ANUSVARA = re.compile(_ANUSVARA + _NOT_TOOTH + _NOT_LOCATIVE)
 
 
-def _respell_nasals(text: str, anusvara: re.Pattern[str]) -> str:
+def _class_nasal(found: re.Match[str]) -> str:
     """Before a stop, an anusvara is the nasal of that stop's class: संत is सन्त."""
-    return anusvara.sub(lambda found: _CLASS_NASALS[found[1]], text)
+    return _CLASS_NASALS[found[1]]
+
+
+_NASAL_AND_STOP = re.compile("|".join(f"{nasal}(?={stop})" for stop, nasal in _CLASS_NASALS.items()))
+
+
+def _as_anusvara(anusvara: re.Pattern[str], found: re.Match[str]) -> str:
+    before = found.string[max(found.start() - 8, 0) : found.start()]
+    respelt = f"{before}\u0902{found.string[found.end() : found.end() + 4]}"
+    return "\u0902" if anusvara.match(respelt, len(before)) else found[0]
 
 
 # Transcription

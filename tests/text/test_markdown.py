@@ -1,0 +1,110 @@
+import random
+
+import pytest
+
+from sayonce_edge.text.markdown import Unmarker, unmarked
+from sayonce_edge.text.repair import repair
+from sayonce_edge.text.split import split
+from tests.text.test_split import check, streamed
+
+SPOKEN = {
+    "**Book** a *slot* ***now***, _not_ __later__ or ~~never~~.": "Book a slot now, not later or never.",
+    "**Note:** it costs *₹500* for *5 items*.": "Note: it costs ₹500 for 5 items.",
+    "**Half of a bold span.": "Half of a bold span.",
+    "And its end.**": "And its end.",
+    "**पुणे**ला जा. *आत्ता* जा.": "पुणेला जा. आत्ता जा.",
+    "这是**重要**的。": "这是重要的。",
+    "# Title\n## More\nText": "Title\nMore\nText",
+    "Title\n=====\nText\n\n---\n\nMore\n* * *\nEnd": "Title\nText\n\nMore\nEnd",
+    "- one\n  * two\n+ three\n• four\n- [x] five\n1. six": "one\ntwo\nthree\nfour\nfive\n1. six",
+    "> Quoted\n> > - twice": "Quoted\ntwice",
+    "Run `ls` or `a*b*`.\n```python\n# x_ = _y\n```\n*Done*": "Run ls or a*b*.\n# x_ = _y\nDone",
+    "| Item | Price |\n|---|:-:|\n| **Tea** | 20 |\n|Milk||5|": "Item, Price\nTea, 20\nMilk, 5",
+    'See [our **site**](https://a.example/a_(b) "Home").': "See our site.",
+    "Look ![a cat](cat.png) here[^1], at [this][2] or <https://a.example>.": "Look here, at this or https://a.example.",
+    "Wow![Click](https://a.example)": "Wow!Click",
+    r"5 \* 3, \_a\_ and 1\. b": "5 * 3, _a_ and 1. b",
+    "Dial ***121#** or **dial *99*1#** now": "Dial *121# or dial *99*1# now",
+    "Have a great day! 😊": "Have a great day!",
+    "Thanks 👍🏽! We ❤️ you 👨‍👩‍👧 in 🇮🇳, ✅done✨now ➡️ ↩️": "Thanks! We you in, done now",
+    "Press 1️⃣ or #️⃣ 🏴\U000e0067\U000e0062\U000e007f": "Press 1 or #",
+    "🙂 ***": "***",
+    "***\n###\n🙂": "",
+}
+KEPT = [
+    "Dial *121# or *#06# or **21*123# now.",
+    "Dial *67 first, then press * or #. Press *.",
+    "5 * 3 is 5*3, and 2 ** 3 is 2**3 or x**2.",
+    "C# and F#, snake_case_name, _id, a_b@c_d.example",
+    "-5 degrees\n#1 in India\n+91 98765\n> 5 items\n1. One\n2) Two",
+    "# दबाएँ।\n* दाबा.\n# of items",
+    "The card ****1234, or 12** and ____, got an A* at a 5★ hotel.",
+    'Press "*" or (*), ~5 times, and don`t stop.',
+    '[whispers] Say <phoneme ph="_a*b*`">it</phoneme> or [[h@_l*oU_]] [sic] [word](+2).',
+    "Settings → Account™ © | C:\\Users",
+]
+
+
+@pytest.mark.parametrize(("written", "spoken"), [*SPOKEN.items(), *zip(KEPT, KEPT, strict=True)])
+def test_what_is_spoken(written, spoken):
+    assert len(unmarked(written)) == len(written)
+    assert repair(unmarked(written), None) == spoken
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "**One thing.** ¦*Another one.* 😊 ¦`Third` one.",
+        "**First. ¦Second.** ¦See [Dr. Rao. ¦Now](https://a.example/x?y=1.Z). ¦Done.",
+        "# Results\n¦=======\n- Masala tea\n¦- Filter coffee\n\n---\n",
+    ],
+)
+def test_marks_stay_with_their_words(marked):
+    check(marked, "en")
+
+
+def test_plain_text_is_not_held_back():
+    unmarker = Unmarker()
+    assert [unmarker.feed(each) for each in "Hi there. It is 5,\nok"] == list("Hi there. It is 5,\nok")
+
+
+@pytest.mark.parametrize("opening", ["[", "[a](", "<a ", "*5 ", "\n", "\n|", "😀"])
+@pytest.mark.parametrize("filler", ["a", " ", "-", "😀", "*"])
+def test_a_stream_is_never_held_without_limit(opening, filler):
+    assert len(Unmarker().feed(opening + filler * 5000)) > 2000
+
+
+ATOMS = [
+    *"*_~`#>-+=|:[]()<>!\\\"'.$^ \n\r😀★↩\ufe0f\u200d好1x",
+    *[
+        "**",
+        "```",
+        "---",
+        "](",
+        "[[",
+        "]]",
+        "word",
+        "Two",
+        "key",
+        "to",
+        "दबा",
+        "12",
+        ". ",
+        "\n",
+        " ",
+        " ",
+        "- ",
+        "# ",
+    ],
+    *["[a](b)", "https://", "[x] ", "[1]", "* "],
+]
+
+
+def test_chunking_changes_nothing():
+    chosen = random.Random(1)
+    for index in range(20_000):
+        text = "".join(chosen.choices(ATOMS, k=chosen.randint(1, 14)))
+        unmarker = Unmarker()
+        assert "".join(map(unmarker.feed, text)) + unmarker.finish() == unmarked(text), text
+        if index % 10 == 0:
+            assert streamed(text, "en", False) == split(text, "en"), text

@@ -1,0 +1,263 @@
+"""Hiding the markdown and emoji in a text, whether it comes whole or a character at a time.
+
+A hidden character becomes `HIDDEN`, which repair deletes. The length never changes, so a cut in the result
+is also a cut in the caller's text.
+
+This is not a markdown parser. A client may send half of a bold span, and a stream cannot wait for the end of
+a paragraph, so each sign is judged by its neighbours and by a short look ahead.
+"""
+
+import re
+from collections import Counter
+
+from sayonce_edge.text.characters import CELL_END, HAN, HIDDEN, category
+
+_PICTURES = (
+    "\u231a\u231b\u2328\u23cf\u23e9-\u23f3\u23f8-\u23fa\u25aa\u25ab\u25b6\u25c0\u25fb-\u25fe"
+    "\u2600-\u266c\u2670-\u275a\u2763-\u2767\u2794-\u27bf\u2934\u2935\u2b05-\u2b07\u2b1b\u2b1c\u2b50\u2b55"
+    "\U0001f000-\U0001f0ff\U0001f170-\U0001faff"
+)
+_SELECTORS = "\ufe0e\ufe0f\u20e3\U000e0020-\U000e007f"  # presentation, keycaps, and the flags of regions
+_EMOJI = re.compile(f"[{_PICTURES}{_SELECTORS}][{_PICTURES}{_SELECTORS}\u200d]{{0,63}}")
+_AFTER_NUMBER = "★☆⭐➕➖➗✖"
+"""After a digit, these are a rating or arithmetic."""
+
+_SIGNS = rf"[*_~`\\\[<!\n\u2139\u2194-\u21aa{_PICTURES}{_SELECTORS}]"
+_SIGN = re.compile(_SIGNS)
+_SIGN_IN_TABLE = re.compile(rf"{_SIGNS}|\|")
+_MAY_HIDE = re.compile(
+    rf"[*_~`\\\[<\u2139\u2194-\u21aa{_PICTURES}{_SELECTORS}]|^[ \t]*[-+#>=|:•◦‣]", re.MULTILINE
+)
+
+# Each construct has a second pattern, for a text that ends too soon to tell.
+_RULE = re.compile(
+    r"[ \t]{0,40}(?:(?P<fence>```+|~~~+)[A-Za-z0-9+#-]{0,20}|#{2,6}|>"
+    r"|(?=[^\n]{0,9}?[-=*_] ?[-=*_]|\|[ :]*-)[-=*_|: ]{2,400})"
+    r"[ \t\r]{0,40}(?:\n|\Z)"
+)
+_LINE_MARK = re.compile(
+    r"[ \t]{0,40}(?:>(?!=| ?[-$₹]?[0-9०-९]) ?"
+    r"|(?:[-•◦‣]|\+(?! [0-9])|(?:\*|#{1,6})(?! (?:key|button|दबा|दाब|बट[नण]))(?<!#(?= (?:of|to) )))[ \t]{1,8}"
+    r"(?:\[[ xX]\] )?)"
+)
+_ROW = re.compile(r"[ \t]{0,40}\| ?")
+_LINE_UNSETTLED = re.compile(
+    r"[-=*_|:#>+•◦‣ \t\r]{0,480}(?:(?<=[*#] )(?:ke?|b(?:u(?:t(?:to?)?)?)?|[दब]\S?|of?|to?)|(?<=[>])[$₹]"
+    r"|(?<=> )[$₹]|(?<=[ \t])\[[ xX]?\]?|[`~]{1,40}[A-Za-z0-9+#-]{0,20}[ \t\r]{0,40})?\Z"
+)
+_BAR = re.compile(r"\|[ \t]{0,80}")
+
+# Kokoro gives a word's sounds as [word](/sounds/), and its stress as [word](+1).
+_LINK = re.compile(
+    r"(?P<image>!)?\[(?P<label>[^\[\]\n]{0,300})\]"
+    r"(?:\((?![-+][0-9]\)|/[^/)]{0,99}[^\0-~])(?:[^()\s]|\([^()\s]{0,99}\)){1,2000}(?: \"[^\"\n]{0,200}\")?\)"
+    r"|(?<![0-9]\])\[[0-9]{1,3}\])|\[\^[A-Za-z0-9]{1,20}\]"
+)
+_LINK_UNSETTLED = re.compile(
+    r"!\Z|!?\[(?:[^\[\]\n]{0,300}(?:\](?:\[[0-9]{0,3}|\((?:[^()\s]|\([^()\s]{0,99}\)){0,2000}"
+    r"(?:\([^()\s]{0,99}| (?:\"[^\"\n]{0,200}\"?)?)?)?)?|\[[^\[\]]{0,300}\]?)\Z"
+)
+_MARKUP = re.compile(r"\[\[[^\[\]]{0,300}\]\]|<(?P<address>https?://)?[A-Za-z/][^<>]{0,500}>")
+_TAG_UNSETTLED = re.compile(r"<(?:[A-Za-z/][^<>]{0,508})?\Z")
+
+_RUN = re.compile(r"(.)\1{0,63}")
+_ESCAPED = "\\`*_{}[]()#+-.!|<>~$"
+_DIAL_CODE = re.compile(r"#?[0-9][0-9*#]{0,40}#(\*{0,3})")
+_DIAL_CODE_UNSETTLED = re.compile(r"[0-9*#]{0,46}\Z")
+_REST_OF_SENTENCE = re.compile(r"(?:[^\n.?!।。]|[.?!।。](?!\s)){0,200}")
+_ENDS_PHRASE = ".?!:,।。！？"
+_NEVER_OPENS = ".?!:;,)]}।。！？，"
+_UNSPACED = re.compile(f"[{HAN}\u3040-\u30ff]")
+_DIGIT = re.compile("[0-9०-९]")
+
+
+def unmarked(text: str) -> str:
+    """`text` with its markdown and emoji hidden: the same that an `Unmarker` gives."""
+    return Unmarker().finish(text) if _MAY_HIDE.search(text) else text
+
+
+class _Unsettled(Exception):
+    """The next characters will decide."""
+
+
+class Unmarker:
+    def __init__(self, *, in_line: bool = False) -> None:
+        self._text = "\n"
+        """The last character that was given out, and all that is held after it."""
+        self._is_whole = False
+        self._starts_line = not in_line
+        self._in_row = self._in_code = self._in_fence = False
+        self._open = Counter[str]()
+
+    def feed(self, text: str) -> str:
+        """As much as is now certain. It holds back a few thousand characters at most."""
+        self._text += text
+        at, pieces = 1, []
+        try:
+            while at < len(self._text):
+                pieces.append(self._next(at))
+                at += len(pieces[-1])
+        except _Unsettled:
+            pass
+        self._text = self._text[at - 1 :]
+        return "".join(pieces)
+
+    def finish(self, text: str = "") -> str:
+        self._is_whole = True
+        return self.feed(text)
+
+    def _wait_if(self, unsettled: re.Pattern[str], at: int) -> None:
+        if not self._is_whole and unsettled.match(self._text, at):
+            raise _Unsettled
+
+    def _peek(self, at: int) -> str:
+        """A line break stands for the end of the text."""
+        if at >= len(self._text) and not self._is_whole:
+            raise _Unsettled
+        return self._text[at : at + 1] or "\n"
+
+    def _next(self, at: int) -> str:
+        """What stands for the characters from `at` on. It changes no state until it is sure not to wait."""
+        text = self._text
+        if self._starts_line:
+            return self._line_start(at)
+        sign = (_SIGN_IN_TABLE if self._in_row else _SIGN).search(text, at)
+        if sign is None or sign.start() > at:
+            return text[at : sign.start() if sign else None]
+        character = text[at]
+        if character == "\n":
+            self._starts_line, self._in_row, self._in_code = True, False, False
+            self._open.clear()
+            return character
+        if not character.isascii():
+            return self._emoji(at)
+        if character == "`" and not self._in_fence:
+            return self._backticks(at)
+        if self._in_code or self._in_fence:
+            return character
+        if character in "*_~":
+            return self._emphasis(at)
+        if character == "\\":
+            after = self._peek(at + 1)
+            return HIDDEN + after if after in _ESCAPED else character
+        return self._cell_end(at) if character == "|" else self._bracket(at)
+
+    def _line_start(self, at: int) -> str:
+        text = self._text
+        self._wait_if(_LINE_UNSETTLED, at)
+        rule = _RULE.match(text, at)
+        if rule and (rule["fence"] or not self._in_fence):
+            self._in_fence ^= bool(rule["fence"])
+            return HIDDEN * len(rule[0])
+        if not self._in_fence and (mark := _LINE_MARK.match(text, at)):
+            return HIDDEN * len(mark[0])
+        row = None if self._in_fence else _ROW.match(text, at)
+        self._starts_line, self._in_row = False, row is not None
+        return HIDDEN * len(row[0]) if row else ""
+
+    def _cell_end(self, at: int) -> str:
+        """Cells are read as a list."""
+        end = _matched(_BAR, self._text, at).end()
+        return HIDDEN * (end - at) if self._peek(end) in "\r\n|" else CELL_END.ljust(end - at)
+
+    def _emoji(self, at: int) -> str:
+        text = self._text
+        before, character = text[at - 1], text[at]
+        if not (emoji := _EMOJI.match(text, at)):
+            # An arrow is an emoji only with the selector that says so.
+            return HIDDEN if self._peek(at + 1) == "\ufe0f" else character
+        if character in _AFTER_NUMBER and _DIGIT.match(before):
+            return character
+        after = self._peek(emoji.end())
+        parts_words = (_is_word(before) or before in _ENDS_PHRASE) and _is_word(after)
+        return HIDDEN * (len(emoji[0]) - 1) + (" " if parts_words and not _UNSPACED.match(after) else HIDDEN)
+
+    def _backticks(self, at: int) -> str:
+        run = _matched(_RUN, self._text, at)
+        after = self._peek(run.end())
+        if not self._in_code and _is_word(self._text[at - 1]) and "a" <= after <= "z":
+            return run[0]  # don`t
+        self._in_code = not self._in_code
+        return HIDDEN * len(run[0])
+
+    def _bracket(self, at: int) -> str:
+        text = self._text
+        self._wait_if(_TAG_UNSETTLED if text[at] == "<" else _LINK_UNSETTLED, at)
+        if markup := _MARKUP.match(text, at):
+            return HIDDEN + markup[0][1:-1] + HIDDEN if markup["address"] else markup[0]
+        if not (link := _LINK.match(text, at)):
+            return text[at]
+        if link["image"] and _is_word(text[at - 1]):
+            return text[at]
+        label = "" if link["image"] or not link["label"] else Unmarker(in_line=True).finish(link["label"])
+        return (HIDDEN + label).ljust(len(link[0]), HIDDEN)
+
+    def _emphasis(self, at: int) -> str:
+        text = self._text
+        run = _matched(_RUN, text, at)
+        sign, count, before, after = run[1], len(run[0]), text[at - 1], self._peek(run.end())
+        if sign == "*" and not _is_word(before) and (after == "#" or _DIGIT.match(after)):
+            self._wait_if(_DIAL_CODE_UNSETTLED, run.end())
+            if code := _DIAL_CODE.match(text, run.end()):
+                # In ***121#**, the stars that match those after the code are emphasis.
+                marks = len(code[1]) if len(code[1]) <= count and not self._open[sign] else 0
+                self._open[sign] += marks
+                return HIDDEN * marks + run[0][marks:] + text[run.end() : code.start(1)]
+        if count > 3 or (sign == "~" and count != 2):
+            return run[0]
+        if self._closes(sign, count, before, after):
+            self._open[sign] = max(self._open[sign] - count, 0)
+        elif self._opens(run, before, after):
+            self._open[sign] += count
+        else:
+            return run[0]
+        return HIDDEN * count
+
+    def _closes(self, sign: str, count: int, before: str, after: str) -> bool:
+        is_open = self._open[sign] >= count
+        if before.isspace():
+            return is_open and count > 1 and not _is_word(after)
+        if not _is_word(after):
+            # Its opening may have come in an earlier request. But A* is a grade, and 12** a masked number.
+            is_evident = before in _ENDS_PHRASE or (count == 2 and not _DIGIT.match(before))
+            return (is_open and before not in "(\"'") or (is_open and count > 1) or is_evident
+        is_product = count == 1 and _DIGIT.match(after)
+        return is_open and sign != "_" and not is_product and (_is_word(before) or before in _ENDS_PHRASE)
+
+    def _opens(self, run: re.Match[str], before: str, after: str) -> bool:
+        sign, count = run[1], len(run[0])
+        if after.isspace() or after in _NEVER_OPENS:
+            return False
+        if _is_word(before):
+            # Only scripts without spaces begin emphasis inside a word. Elsewhere it is snake_case or 2*3.
+            return sign != "_" and bool(_UNSPACED.match(before)) and self._is_closed_soon(run)
+        if count > 1 or category(after) in (("Lu", "Ll", "Lo") if sign == "*" else ("Lu",)):
+            return True
+        return not (after == before and after in "\"'") and self._is_closed_soon(run)
+
+    def _is_closed_soon(self, run: re.Match[str]) -> bool:
+        """Whether the same run ends a word later in the sentence."""
+        text, start = self._text, run.end()
+        end = _matched(_REST_OF_SENTENCE, text, start).end()
+        self._peek(end)
+        at = text.find(run[0], start + 1, end)
+        while at >= 0:
+            after = text[at + len(run[0]) : at + len(run[0]) + 1]
+            if not text[at - 1].isspace() and not (after.isascii() and after.isalnum()):
+                return True
+            at = text.find(run[0], at + 1, end)
+        return False
+
+
+def _matched(pattern: re.Pattern[str], text: str, at: int) -> re.Match[str]:
+    found = pattern.match(text, at)
+    assert found
+    return found
+
+
+def _is_word(character: str) -> bool:
+    return (
+        category(character)[0] in "LN"
+        or "\u0900" <= character <= "\u0963"
+        or "\u0980" <= character <= "\u0dff"
+    )
