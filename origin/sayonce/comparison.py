@@ -1,13 +1,17 @@
 """One text under each reuse setting, for listening side by side."""
 
+import hashlib
 import html
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from sayonce.cache.policy import Keep
 from sayonce.config import Config
 from sayonce.origin import Origin, Purpose
+from sayonce.publishing.own_pages import is_stamped, own_page, stamped
 from sayonce.replies.choices import CHOICES, Choice
 from sayonce.replies.feed import Feed
 from sayonce.replies.job import Job
@@ -25,6 +29,8 @@ from sayonce_edge.voicing import Voicing
 from sayonce_edge.wav import with_true_sizes
 
 MAX_CHARACTERS = 2000
+PAGE = "index.html"
+_TITLE = "Reuse settings compared"
 _FORMAT = format_named("wav_24000")
 
 
@@ -36,7 +42,28 @@ class Rendering:
 
     @property
     def file_name(self) -> str:
-        return f"{self.choice.name.replace('+', '-')}.wav"
+        return _file_name(self.choice)
+
+
+def _file_name(choice: Choice) -> str:
+    return f"{choice.name.replace('+', '-')}.wav"
+
+
+def in_the_way(folder: Path) -> list[str]:
+    """The files that a comparison would overwrite, and that an earlier one did not leave as they are."""
+    earlier = own_page(folder / PAGE, _TITLE)
+
+    def is_own(path: Path) -> bool:
+        if earlier is None or path.is_symlink() or not path.is_file():
+            return False
+        return path.name == PAGE or not is_stamped(earlier) or _digest(path.read_bytes()).encode() in earlier
+
+    paths = [folder / name for name in (PAGE, *map(_file_name, CHOICES))]
+    return [path.name for path in paths if os.path.lexists(path) and not is_own(path)]
+
+
+def _digest(audio: bytes) -> str:
+    return hashlib.sha256(audio).hexdigest()
 
 
 async def renderings(
@@ -82,26 +109,27 @@ async def _rendering(origin: Origin, job: Job, choice: Choice) -> Rendering:
     return Rendering(choice, parts, with_true_sizes(b"".join(pieces)))
 
 
-def page(heard: Sequence[Rendering]) -> str:
+def page(heard: Sequence[Rendering]) -> bytes:
     rows = "\n".join(
-        f'<h2>{each.choice.name}</h2>\n<audio controls src="{each.file_name}"></audio>\n<p dir="auto">'
+        f'<h2>{each.choice.name}</h2>\n<audio controls src="{each.file_name}"'
+        f' data-sha256="{_digest(each.wav)}"></audio>\n<p dir="auto">'
         + "".join(f'<span class="{part.role}">{html.escape(part.source)}</span>' for part in each.parts)
         + "</p>"
         for each in heard
     )
-    return f"""<!doctype html>
+    return stamped(f"""<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width">
-<title>Reuse settings compared</title>
+<title>{_TITLE}</title>
 <style>
 body {{ font: 1.1rem/2.2 system-ui, sans-serif; max-width: 48rem; margin: 2rem auto; padding: 0 1rem }}
 h2 {{ font-size: 1rem; margin-bottom: 0 }}
 span {{ border: 1px solid #888; border-radius: .3rem; padding: .2rem .4rem; margin-right: .3rem }}
 .slot {{ background: #ffe9a8 }}
 </style>
-<h1>Reuse settings compared</h1>
+<h1>{_TITLE}</h1>
 <p>Each box is spoken by itself, and shaded boxes are numbers. Listen at the joins.</p>
 {rows}
 </html>
-"""
+""")

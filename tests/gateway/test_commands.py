@@ -32,6 +32,8 @@ async def test_say_makes_a_playable_file_and_the_repeat_hits(tmp_path):
         (("--config", "missing.toml", "serve"), "", "missing.toml: No such file"),
         (("say", "Hello.", "-o", "a.txt"), "", "--format"),
         (("say", "...", "-o", "a.mp3"), "", "text"),
+        (("say", "-o", "a.mp3"), "", "either the text or --file"),
+        (("say", "--file", "lost.md", "-o", "a.mp3"), "", "lost.md: No such file"),
         (("ipa", "--language", "fr"), "", "hi and mr"),
         (("purge", "--all", "--text", "x"), "", "exactly one"),
     ],
@@ -43,6 +45,37 @@ async def test_a_mistake_gets_one_clear_line(tmp_path, arguments, config, cause)
     assert (finished.code, finished.out, finished.err.count("\n")) == (1, "", 1)
     assert cause in finished.err
     assert not (tmp_path / "a.mp3").exists()
+
+
+async def test_say_speaks_a_file_and_never_its_name(gateway, sim, tmp_path):
+    def say(*arguments):
+        return sayonce("say", *arguments, "-o", "a.pcm", "--voice", VOICE, "--url", gateway.url, cwd=tmp_path)
+
+    (tmp_path / "article.md").write_text(MARATHI, encoding="utf-16")
+    (tmp_path / "legacy.txt").write_bytes("Café ouvert.".encode("cp1252"))
+    named, legacy = await say("article.md"), await say("--file", "legacy.txt")
+    assert (named.code, "use --file article.md" in named.err) == (1, True)
+    assert (legacy.code, "UTF-8" in legacy.err, sim.calls) == (1, True, [])
+    assert (await say("--file", "article.md")).code == 0
+    assert " ".join(call.text for call in sim.calls) == MARATHI
+
+
+async def test_compare_overwrites_only_its_own_files(sim, store, tmp_path):
+    def compare(text):
+        return sayonce("compare", text, "-o", "site", "--voice", VOICE, cwd=tmp_path)
+
+    write_config(tmp_path / "sayonce.toml", settings_for(sim.url, store))
+    page, audio = tmp_path / "site/index.html", tmp_path / "site/whole.wav"
+    page.parent.mkdir()
+    page.write_text("<html>Mine</html>")
+    refused = await compare("Hello.")
+    assert (refused.code, "index.html" in refused.err, sim.calls) == (1, True, [])
+    assert [path.read_text() for path in page.parent.iterdir()] == ["<html>Mine</html>"]
+    page.unlink()
+    assert [(await compare(text)).code for text in ("Hello.", "Goodbye.")] == [0, 0]
+    assert "Goodbye." in page.read_text()
+    audio.write_bytes(b"my recording")
+    assert ("whole.wav" in (await compare("Hello.")).err, audio.read_bytes()) == (True, b"my recording")
 
 
 async def test_ipa_is_line_for_line(tmp_path):

@@ -40,14 +40,14 @@ def export(
             if not rows:
                 where = f" in the voice {voice!r}" if voice else ""
                 raise CommandError(f"Nothing is published{where}. Run `sayonce warm` first.")
-            bundle = Export(folder, fetch, chosen)
+            bundle = Export(folder, fetch, chosen, voice)
             with progress("Exporting", len(rows)) as advance:
                 return await bundle.write(rows, advance), bundle.problems
 
     try:
         count, problems = run(act())
-    except ForeignFolder:
-        raise CommandError(f"{folder} holds other files. Name a new or empty folder.") from None
+    except ForeignFolder as error:
+        raise CommandError(error) from None
     except OSError as error:
         raise CommandError(f"{error.filename or folder}: {error.strerror}.") from None
     for problem in problems:

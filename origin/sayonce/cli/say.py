@@ -1,5 +1,7 @@
 """`sayonce say`."""
 
+import json
+import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -18,10 +20,13 @@ from sayonce.cli.common import (
     run,
 )
 
+_MAX_FILE_BYTES = 1 << 20
+
 
 def say(
-    text: Annotated[str, typer.Argument(help="What to say, or - to read standard input.")],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The file to write.")],
+    text: Annotated[str | None, typer.Argument(help="What to say, or - to read standard input.")] = None,
+    file: Annotated[Path | None, typer.Option(metavar="PATH", help="Say what this text file holds.")] = None,
     voice: VoiceOption = None,
     language: LanguageOption = None,
     audio_format: Annotated[
@@ -42,8 +47,9 @@ def say(
         raise CommandError(f"Give --format, or end the file's name in one of {' '.join(by_suffix)}.")
     if not output.parent.is_dir():
         raise CommandError(f"There is no folder {output.parent}.")
-    said = "\n".join(input_lines()) if text == "-" else text
-    body = {"text": said, "voice": voice, "language": language, "format": audio_format}
+    if file and output.exists() and file.exists() and output.samefile(file):
+        raise CommandError(f"The audio would overwrite {file}. Name another file with -o.")
+    body = {"text": _said(text, file), "voice": voice, "language": language, "format": audio_format}
 
     async def speak() -> tuple[Mapping[str, str], bytes]:
         async with connect(config, url, tenant) as gateway:
@@ -55,6 +61,34 @@ def say(
     except OSError as error:
         raise CommandError(f"{output}: {error.strerror}") from None
     print(f"{_summary(headers)}: wrote {output}")
+
+
+def _said(text: str | None, file: Path | None) -> str:
+    if file is not None and text is None:
+        return _read(file)
+    if file is not None or text is None:
+        raise CommandError("Give either the text or --file.")
+    if text == "-":
+        return "\n".join(input_lines())
+    if os.path.isfile(text):  # noqa: PTH113 - Path.is_file raises on a text that is too long for a name.
+        raise CommandError(f"{text} is a file. To say what it holds, use --file {text}")
+    return text
+
+
+def _read(file: Path) -> str:
+    try:
+        with file.open("rb") as source:
+            data = source.read(_MAX_FILE_BYTES + 1)
+        if len(data) > _MAX_FILE_BYTES:
+            raise CommandError(f"{file} is too long to say in one request.")
+        text = data.decode(json.detect_encoding(data))
+    except OSError as error:
+        raise CommandError(f"{file}: {error.strerror}.") from None
+    except UnicodeError:
+        text = "\0"
+    if "\0" in text or text.startswith("%PDF-"):
+        raise CommandError(f"{file} is not plain text in UTF-8 or UTF-16.")
+    return text
 
 
 def _summary(headers: Mapping[str, str]) -> str:

@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from sayonce.publishing.file_names import file_names
-from sayonce.publishing.page import page
+from sayonce.publishing.own_pages import own_page, stamped
+from sayonce.publishing.page import TITLE, page
 from sayonce_edge.formats import PCM_RATES, AudioFormat, Codec, format_named
 from sayonce_edge.urls import ending_of
 
@@ -22,6 +23,7 @@ _PREVIEWS = "_listen.d"
 """No voice's folder has a dot in its name."""
 _HEADERLESS = (Codec.PCM, Codec.ULAW, Codec.ALAW, Codec.G722, Codec.GSM)
 _AT_ONCE = 4
+_PROMPT_FIELDS = {"id", "text", "voice", "language", "folder", "format"}
 
 Listed = dict[str, Any]
 """A row, as /v1/admin/published gives it."""
@@ -30,41 +32,53 @@ Fetch = Callable[[dict[str, Any]], Awaitable[bytes | str]]
 
 
 class ForeignFolder(Exception):
-    """The folder holds files that an export did not write."""
+    """The folder holds files that an export did not write. The message says what to do."""
 
 
 @dataclass(slots=True)
 class Export:
+    """It overwrites and removes only files that an earlier export wrote, and that nobody has changed."""
+
     folder: Path
     fetch: Fetch
     audio_format: AudioFormat | None = None
     """Otherwise, the first that each row was warmed in."""
+    voice: str | None = None
+    """The one voice that was asked for. An earlier export's other voices stay as they are."""
     problems: list[str] = field(default_factory=list)
+    _earlier: dict[str, str | None] = field(default_factory=dict)
+    """The earlier export's files, each with its SHA-256 if the manifest has it."""
 
     async def write(self, rows: Sequence[Listed], advance: Callable[[], None] = lambda: None) -> int:
-        """Over an earlier export, it removes that one's files that are no longer wanted, and no others."""
-        before = self._earlier_files()
+        earlier = self._read_manifest()
+        if _is_taken(self.folder / PAGE) and not own_page(self.folder / PAGE, TITLE):
+            raise ForeignFolder(f"{self.folder / PAGE} is not an export's. Move it, or name another folder.")
         self.folder.mkdir(parents=True, exist_ok=True)
-        if not before:
+        if not self._earlier:
             self._write_manifest([])  # Claims the folder, so that an export that breaks off can be rerun.
-        waiting, written = _with_stems(rows), dict[str, Listed]()
+        others = [each for each in earlier if self.voice not in (None, each["voice"])]
+        waiting, written = _with_stems(rows, {each["voice"] for each in others}), list[Listed]()
 
         async def worker() -> None:
             for row, stem in waiting:
                 if prompt := await self._prompt(row, stem):
-                    written[stem] = prompt
+                    written.append(prompt)
                 advance()
 
         await asyncio.gather(*(worker() for _ in range(_AT_ONCE)))
-        prompts = [written[stem] for stem in sorted(written, key=lambda stem: stem.split("/"))]
-        with (self.folder / PAGE).open("w", encoding="utf-8") as file:
-            file.writelines(page(prompts))
+        prompts = sorted([*others, *_in_other_formats(earlier, written), *written], key=_place)
+        shown = {_place(prompt): prompt for prompt in prompts}
+        (self.folder / PAGE).write_bytes(stamped("".join(page(list(shown.values())))))
         # A row that failed keeps its earlier files. They stay listed, so a later export can remove them.
-        unwanted = before - set(_files(prompts))
-        if not self.problems:
-            self._remove(unwanted)
-        self._write_manifest(prompts, unwanted if self.problems else ())
-        return len(prompts)
+        unwanted = set(filter(self._is_own, self._earlier.keys() - _files(prompts).keys()))
+        if self.problems:
+            left_over = unwanted
+        else:
+            folders = {prompt["folder"] for prompt in (*earlier, *written) if prompt["voice"] == self.voice}
+            left_over = {name for name in unwanted if self.voice and _folder_of(name) not in folders}
+            self._remove(unwanted - left_over)
+        self._write_manifest(prompts, left_over)
+        return len(written)
 
     async def _prompt(self, row: Listed, stem: str) -> Listed | None:
         audio_format = self.audio_format or format_named(row["formats"][0])
@@ -92,12 +106,16 @@ class Export:
             if isinstance(audio, str):
                 self.problems.append(f"{row['id']!r} in {row['voice']!r}: {audio}")
                 return None
-            path = self.folder / name
+            path, digest = self.folder / name, hashlib.sha256(audio).hexdigest()
+            # An export that broke off has left files that no manifest lists, with these very bytes.
+            if _is_taken(path) and not self._is_own(name) and _digest(path) != digest:
+                self.problems.append(f"{row['id']!r} in {row['voice']!r}: {path} is your own file. Move it.")
+                return None
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(audio)
             recording[role] = name
             if role == "file":
-                recording |= {"bytes": len(audio), "sha256": hashlib.sha256(audio).hexdigest()}
+                recording |= {"bytes": len(audio), "sha256": digest}
         return recording
 
     def _write_manifest(self, prompts: list[Listed], left_over: Collection[str] = ()) -> None:
@@ -109,14 +127,21 @@ class Export:
             json.dump(manifest, file, ensure_ascii=False, indent=1)
         draft.replace(self.folder / MANIFEST)
 
-    def _earlier_files(self) -> set[str]:
+    def _read_manifest(self) -> list[Listed]:
+        """Notes the earlier export's files, and gives its prompts."""
         if not self.folder.exists() or not any(self.folder.iterdir()):
-            return set()
+            return []
         with suppress(FileNotFoundError, ValueError, LookupError, TypeError, AttributeError):
             manifest = json.loads((self.folder / MANIFEST).read_bytes())
-            if manifest["made_by"] == _MADE_BY:
-                return {*_files(manifest["prompts"]), *map(str, manifest.get("left_over", ()))}
-        raise ForeignFolder
+            prompts: list[Listed] = manifest["prompts"]
+            if manifest["made_by"] == _MADE_BY and all(each.keys() >= _PROMPT_FIELDS for each in prompts):
+                self._earlier = dict.fromkeys(map(str, manifest.get("left_over", ()))) | _files(prompts)
+                return prompts
+        raise ForeignFolder(f"{self.folder} holds other files. Name a new or empty folder.")
+
+    def _is_own(self, name: str) -> bool:
+        digest = _digest(self.folder / name) if name in self._earlier else None
+        return digest is not None and self._earlier[name] in (None, digest)
 
     def _remove(self, names: set[str]) -> None:
         root = self.folder.resolve()
@@ -129,19 +154,49 @@ class Export:
                         (root / folder).rmdir()
 
 
-def _files(prompts: Sequence[Listed]) -> Iterator[str]:
-    for prompt in prompts:
-        for recording in prompt.get("parts", [prompt]):
-            yield from (str(recording[role]) for role in ("file", "preview") if role in recording)
+def _is_taken(path: Path) -> bool:
+    return path.exists() or path.is_symlink()
 
 
-def _with_stems(rows: Sequence[Listed]) -> Iterator[tuple[Listed, str]]:
+def _digest(path: Path) -> str | None:
+    is_plain = path.is_file() and not path.is_symlink()
+    return hashlib.sha256(path.read_bytes()).hexdigest() if is_plain else None
+
+
+def _files(prompts: Sequence[Listed]) -> dict[str, str | None]:
+    recordings = [recording for prompt in prompts for recording in prompt.get("parts", [prompt])]
+    previews = dict.fromkeys(str(each["preview"]) for each in recordings if "preview" in each)
+    return previews | {str(each["file"]): each["sha256"] for each in recordings}
+
+
+def _place(prompt: Listed) -> tuple[str, str]:
+    return prompt["folder"], prompt["id"]
+
+
+def _folder_of(name: str) -> str:
+    return name.removeprefix(f"{_PREVIEWS}/").partition("/")[0]
+
+
+def _in_other_formats(earlier: Sequence[Listed], written: Sequence[Listed]) -> Iterator[Listed]:
+    """Earlier files with another ending stay beside the new ones, as long as the row says the same."""
+    by_place = {_place(prompt): prompt for prompt in written}
+    for old in earlier:
+        new = by_place.get(_place(old))
+        if (
+            new
+            and all(old.get(name) == new.get(name) for name in ("voice", "text", "values"))
+            and ending_of(format_named(old["format"])) != ending_of(format_named(new["format"]))
+        ):
+            yield old
+
+
+def _with_stems(rows: Sequence[Listed], other_voices: Collection[str]) -> Iterator[tuple[Listed, str]]:
     """A folder for each voice. Where a name has had several sounds, the present one keeps the plain name."""
     by_tag, tags = defaultdict[str, list[Listed]](list), defaultdict[str, set[str]](set)
     for row in rows:
         by_tag[row["tag"]].append(row)
         tags[row["voice"]].add(row["tag"])
-    voices = file_names(tags)
+    voices = file_names({*tags, *other_voices})
     for tag, its_rows in by_tag.items():
         voice = its_rows[0]["voice"]
         folder = voices[voice] + ("" if its_rows[0]["current"] or len(tags[voice]) == 1 else f"~{tag[:8]}")

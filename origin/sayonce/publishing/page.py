@@ -8,6 +8,8 @@ from itertools import groupby
 from typing import Any
 from urllib.parse import quote
 
+TITLE = "Published prompts"
+
 _STYLE = """
 :root { color-scheme: light dark; --soft: color-mix(in srgb, CanvasText 62%, Canvas);
   --rule: color-mix(in srgb, CanvasText 14%, Canvas); --mark: color-mix(in srgb, #e8890c 22%, Canvas); }
@@ -68,10 +70,10 @@ def page(prompts: Sequence[dict[str, Any]]) -> Iterator[str]:
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="{policy}">
-<title>Published prompts</title>
+<title>{TITLE}</title>
 <style>{_STYLE}</style>
 <header>
-<h1>Published prompts ({len(prompts):,})</h1>
+<h1>{TITLE} ({len(prompts):,})</h1>
 <input id="find" type="search" placeholder="Find" aria-label="Find" size="12">
 <label><input id="onward" type="checkbox"> Play through</label>
 <audio controls></audio>
