@@ -192,3 +192,13 @@ async def test_takes_beyond_the_queue_are_in_doubt(checker, monkeypatch):
 )
 def test_the_reference_voice_follows_the_language_or_else_the_script(text, language, voice):
     assert voice_for(text, language, installed_voices()[0]) == voice
+
+
+@pytest.mark.parametrize(("stop", "is_cut"), [(".", True), ("...", False), (",", False)])
+async def test_a_dip_as_brief_as_a_consonant_s_counts_only_at_a_full_stop(trial, stop, is_cut):
+    (heard,) = await record(EspeakSettings(), "en-gb", [["Open the panel now", "We will wait here"]])
+    at = 2 * (heard.timings.starts[heard.spans[1][0]] * heard.rate // 1000)
+    pcm = heard.pcm[:at] + bytes(2 * (70 * heard.rate // 1000)) + heard.pcm[at:]
+    sentences = [heard.sentences[0] + stop, heard.sentences[1]]
+    checked = await trial.check(replace(heard, sentences=sentences, pcm=pcm))
+    assert [clip is not None for clip in checked.clips] == [is_cut, is_cut]

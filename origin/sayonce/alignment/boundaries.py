@@ -8,7 +8,7 @@ import numpy as np
 from sayonce.alignment.aligner import Alignment
 from sayonce.alignment.history import sizes_of
 from sayonce.alignment.sound import Sound
-from sayonce.alignment.words import Gap, ends_a_clause, ends_a_sentence, gaps
+from sayonce.alignment.words import Gap, ends_a_clause, ends_a_sentence, gaps, is_full_stop
 from sayonce_edge.text.durations import estimate_timings
 from sayonce_edge.timings import Timings
 
@@ -16,6 +16,8 @@ Window = tuple[int, int]
 
 # Some voices leave only a brief dip between sentences, no deeper than the one before a `t`.
 _DIP_DB, _SHORTEST_DIP_MS = -26, 45
+# No consonant makes a dip this long, or this long and this deep.
+_SURE_MS, _SURE_DEEP_MS, _DEEP_DB = 180, 100, -50
 # An engine's word boundaries are about this exact, and tend to be late.
 _EARLIER_MS, _LATER_MS = 40, 20
 # Costs are in the units of `Alignment.detours_to`.
@@ -63,7 +65,15 @@ def by_alignment(sound: Sound, alignment: Alignment, plain: str, gap: Gap) -> Wi
         return None
     (score, cost, dip), *others = sorted(scored)
     is_clear = cost < _MOST_DETOUR and all(each[0] > score + _CLEAR_LEAD for each in others)
-    return dip if is_clear and dip[1] - dip[0] >= _SHORTEST_DIP_MS else None
+    return dip if is_clear and _is_a_pause(sound, dip, is_expected=is_full_stop(plain, gap)) else None
+
+
+def _is_a_pause(sound: Sound, dip: Window, *, is_expected: bool) -> bool:
+    """A voice may read straight through a comma or an ellipsis, and then the nearest dip is a consonant's."""
+    length = dip[1] - dip[0]
+    if is_expected:
+        return length >= _SHORTEST_DIP_MS
+    return length >= (_SURE_DEEP_MS if sound.between(*dip).min() < _DEEP_DB else _SURE_MS)
 
 
 def _if_narrow(sound: Sound, likely: list[int]) -> Window | None:

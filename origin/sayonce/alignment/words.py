@@ -73,6 +73,13 @@ def ends_a_sentence(plain: str, gap: Gap) -> bool:
     return any(pause_ms(character) >= pause_ms(".") for character in plain[gap.start : gap.stop])
 
 
+def is_full_stop(plain: str, gap: Gap) -> bool:
+    """Whether every voice would pause here."""
+    marks = plain[gap.start : gap.stop]
+    may_go_on = ".." in marks or "…" in marks or ("." in marks and plain[gap.stop].islower())
+    return ends_a_sentence(plain, gap) and not may_go_on
+
+
 def sounds(character: str) -> bool:
     """Whether an engine may say it. That includes symbols and emoji."""
     return unicodedata.category(character)[0] in "LMNS" or speakable(character)
