@@ -49,7 +49,7 @@ groups:
         for: 5m
         labels: { severity: critical }
         annotations:
-          summary: The provider refuses most calls. Check its key, its quota and the engine's concurrency.
+          summary: The provider refuses most calls. Check the voices, models and settings that clients ask for.
 
       - alert: SayonceFallingBack
         expr: sum by (kind) (rate(sayonce_fallbacks_total[5m])) > 0

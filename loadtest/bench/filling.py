@@ -31,7 +31,10 @@ async def memory(scale: float) -> list[Findings]:
     step = max(int(200_000 * scale) // _STEPS, 1)
     rows: list[dict[str, str | float]] = []
     async with servers.engine(chunk_interval=0) as engine:
-        sections = servers.before(engine, "mr-IN") | {"store": {"memory_mb": _MEMORY_MB, "max_gb": _MAX_GB}}
+        sections = servers.before(engine, "mr-IN") | {
+            "store": {"memory_mb": _MEMORY_MB, "max_gb": _MAX_GB},
+            "keep": {"min_callers": 2},
+        }
         async with servers.gateway(sections) as gateway, client(gateway, "mp3_44100_128") as caller:
 
             async def say_twice(number: int) -> None:
