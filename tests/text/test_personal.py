@@ -1,6 +1,17 @@
+"""The sentences here and in the two data files are model-written and model-labelled."""
+
+import json
+from pathlib import Path
+
 import pytest
 
-from sayonce_edge.text.personal import Personal, personal_reason
+from sayonce_edge.text.personal import MAY_STAY_IN_MEMORY, Personal, personal_reason, stricter
+from sayonce_edge.text.repair import repair
+
+
+def rows(name):
+    return list(map(json.loads, (Path(__file__).parents[1] / "data" / name).read_text("utf-8").splitlines()))
+
 
 CASES = {
     Personal.DIGITS: [
@@ -19,6 +30,20 @@ CASES = {
         "फोर एट टू वन",
         "Born on 12/05/90.",
         "A4B8C2D1",
+        "_7_ _3_ _0_ _9_",
+        "`73` `09`",
+        "nau aath saat chhah",
+        "ਸੱਤ ਤਿੰਨ ਪੰਜ ਨੌਂ",
+        "ఏడు మూడు ఐదు తొమ్మిది",
+        "ಏಳು ಮೂರು ಐದು ಒಂಬತ್ತು",
+        "ഏഴ് മൂന്ന് അഞ്ച് ഒമ്പത്",
+        "ସାତ ତିନି ପାଞ୍ଚ ନଅ",
+        "سات تین پانچ نو",
+        "سبعة ثلاثة خمسة تسعة",
+        "sette tre zero nove",
+        "sete, três, 0, nove",
+        "семь три ноль девять",
+        "अट्ठानवे बाईस पैंतालीस बारह",
         "Your code is 1, 2, 3, 4.",
         "Call 98 76 10-15 minutes later.",
         "Code 4821, valid 10-15 minutes.",
@@ -58,6 +83,18 @@ CASES = {
         "ரூ. 500",
         "৫০০ টাকা",
         "500円",
+        "siebenhundertfünfzig Euro",
+        "setecientos dólares",
+        "sept cents euros",
+        "пятьсот рублей",
+        "pachshe rupaye",
+        "₹ paanch sau",
+        "unsath rupye",
+        "পাঁচশো টাকা",
+        "ஐந்நூறு ரூபாய்",
+        "پانچ سو روپے",
+        "خمسمائة ريال",
+        "Your balance is 750.",
     ],
     Personal.EMAIL: [
         "Write to a.b@example.com.",
@@ -65,6 +102,25 @@ CASES = {
         "asha at example dot com",
         "asha at gmail.com",
         "asha@okbank",
+        "राजू ऐट जीमेल डॉट कॉम",
+    ],
+    Personal.SECRET: [
+        "Your password is tiger lily.",
+        "The card ending in 42 is blocked.",
+        "Hello Asha Rao, your PIN is 482.",
+        "482 is your OTP.",
+        "Ihr Code lautet sieben drei neun.",
+        "您的密码是482。",
+    ],
+    Personal.BIRTH: ["Asha, you were born on 3 May.", "आपकी उम्र पैंतालीस साल है।", "您的生日是三月十二日。"],
+    Personal.ADDRESS: ["Mr Rao lives at Flat 3B.", "Wir liefern an die Lindenstraße 5.", "送到中山路12号。"],
+    Personal.NAME: [
+        "Thanks, Rahul.",
+        "Mr Kulkarni",
+        "राहुल जी",
+        "पाटील साहेब",
+        "Hola María.",
+        "王先生，您好。",
     ],
     None: [
         "Press 1 for sales, 2 for help.",
@@ -88,6 +144,14 @@ CASES = {
         "कृपया पैसे भरा.",
         "रुग्ण ५ आहेत.",
         "我们一块去。",
+        "Dial *121*1# now.",
+        "Do dollars work here?",
+        "un due tre dos",
+        "Open 9 A.M. - 5 P.M.",
+        "Aapka 1 RuPay card taiyar hai.",
+        "Error code 404.",
+        "This is Priya from the bank.",
+        "各位先生，欢迎光临。",
         "",
     ],
 }
@@ -115,3 +179,34 @@ def test_personal_reason(text, reason):
 )
 def test_a_large_figure_is_a_quantity_only_in_impersonal_english_prose(text, reason):
     assert personal_reason(text) == reason
+
+
+@pytest.mark.parametrize("case", rows("personal_cases.jsonl"), ids=lambda case: case["text"])
+def test_speech_that_used_to_reach_the_disk(case):
+    assert personal_reason(repair(case["text"], case["language"])) == case["reason"]
+
+
+@pytest.mark.parametrize("language", ["en", "hi", "mr", "hi-Latn"])
+@pytest.mark.parametrize("personal", [True, False])
+def test_what_phone_agents_say(language, personal):
+    sentences = rows("personal_sentences.jsonl")
+    texts = [row["text"] for row in sentences if (row["language"], row["personal"]) == (language, personal)]
+    assert len(texts) > 90
+    assert [text for text in texts if bool(personal_reason(repair(text, None))) != personal] == []
+
+
+def test_only_names_addresses_and_birth_dates_may_stay_in_memory():
+    assert {"name", "address", "birth"} == MAY_STAY_IN_MEMORY
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "expected"),
+    [
+        ("name", "secret", "secret"),
+        ("digits", "name", "digits"),
+        ("name", None, "name"),
+        (None, "name", "name"),
+    ],
+)
+def test_the_stricter_reason_wins(first, second, expected):
+    assert stricter(first, second) == expected

@@ -1,17 +1,20 @@
 """What stays personal when a personal sentence is cut up.
 
-Whole, such a sentence is never kept, and that shields the names in it too. The personal test does not find
-names, so a fragment that might hold one inherits the sentence's reason. A false alarm costs a synthesis.
+Alone, "Asha," or "March" shows no reason, since the words that gave it away are in another fragment. So a
+fragment inherits the sentence's reason if it holds any part of what the personal test found. It also does if
+it might hold a name that the test missed, which the whole sentence would have shielded.
 """
 
 import re
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import accumulate
 
 from sayonce.replies.cuts import Cut
 from sayonce_edge.text.abbreviations import SENTENCE_OPENERS
 from sayonce_edge.text.characters import DEVANAGARI
-from sayonce_edge.text.personal import personal_reason
+from sayonce_edge.text.personal import findings, plain
 
 _CAPITALISED = re.compile(r"(?<![\w'’])([A-Z][a-z]+)(,|['’]s\b)?")
 _COURTESY = re.compile(
@@ -28,15 +31,28 @@ _LAST_ADDRESS = re.compile(f", ((?:[{DEVANAGARI}]+ ){{0,2}}[{DEVANAGARI}]+)[.!?�
 
 def guarded(cuts: Sequence[Cut], texts: Sequence[str], reason: str) -> list[Cut]:
     """`cuts` of a sentence that is personal for `reason`, and their repaired `texts`."""
-    if not any(map(personal_reason, texts)):
-        # A cut went through whatever the test found, so no fragment can be cleared.
-        return [replace(each, personal=reason) for each in cuts]
+    holders = _holders(texts, reason)
     return [
         replace(each, personal=reason)
-        if _may_name(text, texts[at - 1] if at else None, is_last=at + 1 == len(cuts))
+        if at in holders or _may_name(text, texts[at - 1] if at else None, is_last=at + 1 == len(cuts))
         else each
         for at, (each, text) in enumerate(zip(cuts, texts, strict=True))
     ]
+
+
+def _holders(texts: Sequence[str], reason: str) -> set[int]:
+    """Which fragments hold something personal."""
+    texts = [plain(text) for text in texts]
+    found = set(findings(" ".join(texts)))
+    if reason not in {each.reason for each in found}:
+        # It lay in markup, or a cut went through a word. No fragment can be cleared.
+        return set(range(len(texts)))
+    ends = list(accumulate(len(text) + 1 for text in texts))
+    return {
+        at
+        for _, start, end in found
+        for at in range(bisect_right(ends, start), bisect_right(ends, end - 1) + 1)
+    }
 
 
 def _may_name(text: str, before: str | None, *, is_last: bool) -> bool:

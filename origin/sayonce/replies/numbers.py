@@ -5,8 +5,9 @@ import unicodedata
 from collections.abc import Sequence
 
 from sayonce.replies.cuts import Slot, Word
+from sayonce_edge.text.numbers import is_scale_word, is_short_amount
 from sayonce_edge.text.numerals import DIGITS
-from sayonce_edge.text.personal import Personal, personal_reason
+from sayonce_edge.text.personal import MAY_STAY_IN_MEMORY, Personal
 
 HAS_DIGIT = re.compile(f"[{DIGITS}]")
 _OPENING = re.compile(rf"[-−]?([A-Z]{{0,2}}[$¢-¥₠-⃀]|[^{DIGITS}.]+)")
@@ -21,8 +22,11 @@ _UNIT = re.compile(
 def number_slots(words: Sequence[Word], personal: str | None) -> list[Slot]:
     """Each word with a digit, along with its currency, its unit and any numbers beside it.
 
-    `personal` is the sentence's reason. One number can give away another, so all of them inherit it.
+    `personal` is the sentence's reason. One number can give away another, so all of them inherit it,
+    unless the reason is a name, an address or a birth date. Those pass only to the fragments that hold them.
     """
+    personal = None if personal in MAY_STAY_IN_MEMORY else personal
+    joins_neighbours = bool(personal) and personal is not Personal.SECRET
     slots: list[Slot] = []
     at = 0
     while at < len(words):
@@ -32,7 +36,7 @@ def number_slots(words: Sequence[Word], personal: str | None) -> list[Slot]:
         floor = slots[-1].end if slots else 0
         first, at = _start(words, at, floor), _end(words, at + 1)
         # The month in "12 March 1990" is as personal as the numbers around it.
-        if slots and first - floor <= bool(personal):
+        if slots and first - floor <= joins_neighbours:
             first = slots.pop().first
         slots.append(Slot(first, at, personal))
     return slots
@@ -69,7 +73,7 @@ def _has_currency_first(word: str) -> bool:
 
 
 def _is_currency(word: str) -> bool:
-    return not HAS_DIGIT.search(word) and _is_amount(f"{word} 1")
+    return not HAS_DIGIT.search(word) and is_short_amount(f"{word} 1")
 
 
 def _start(words: Sequence[Word], first: int, floor: int) -> int:
@@ -83,13 +87,19 @@ def _end(words: Sequence[Word], end: int) -> int:
         last, word = words[end - 1], words[end]
         if word.has_digit or _is_numeric(word.text) or _belongs_to(last, word):
             end += 1
-        elif end + 1 < len(words) and _is_amount(f"1 {word.text} {words[end + 1].text}"):  # 5 US dollars
-            if words[end + 1].has_digit or not _is_amount(f"1 {words[end + 1].text}"):
+        elif not last.after and is_scale_word(word.text) and _follows_currency(words, end - 1):
+            end += 1  # ₹5 hazaar is said as "5 hazaar rupees"
+        elif end + 1 < len(words) and is_short_amount(f"1 {word.text} {words[end + 1].text}"):  # 5 US dollars
+            if words[end + 1].has_digit or not is_short_amount(f"1 {words[end + 1].text}"):
                 break
             end += 2
         else:
             break
     return end
+
+
+def _follows_currency(words: Sequence[Word], at: int) -> bool:
+    return _has_currency_first(words[at].text) or (at > 0 and _is_currency(words[at - 1].text))
 
 
 def _belongs_to(last: Word, word: Word) -> bool:
@@ -101,9 +111,5 @@ def _belongs_to(last: Word, word: Word) -> bool:
 
 
 def _is_numeric(word: str) -> bool:
-    """A currency or a number in words, as the personal test knows them: what it joins is not cut apart."""
-    return _is_amount(f"1 {word}") or _is_amount(f"₹ {word}")
-
-
-def _is_amount(text: str) -> bool:
-    return personal_reason(text) is Personal.AMOUNT
+    """A currency or a number in words, which is not cut apart from the number beside it."""
+    return is_short_amount(f"1 {word}") or is_short_amount(f"₹ {word}")

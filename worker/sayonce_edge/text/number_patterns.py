@@ -79,7 +79,7 @@ _OTHER_AMOUNT = re.compile(
     rf"\d\s?(?:/-|[块塊毛]|角(?![星形度]))|{_HAN_NUMBER}[块塊毛](?:[钱錢]|{_HAN_NUMBER}|(?!\w))"
     # A balance given to the paisa, or in thousands, needs no currency.
     r"|(?:balance|शिल्लक|थकबाकी|शेष|बकाया|बॅलन्स|बैलेंस|余额)(?: is| of|:|：|为|是)? ?-?"
-    rf"(?:\d++\.\d|(?:\d++|{_NUMBER_WORDS}) (?:thousand|lakh|हज़?ार|लाख))"
+    rf"(?P<balance>\d++\.\d|(?:\d++|{_NUMBER_WORDS}) (?:thousand|lakh|हज़?ार|लाख))"
 )
 
 
@@ -102,4 +102,4 @@ def amounts(text: str) -> Iterator[Span]:
             yield start, number.end()
         elif number := _NUMBER_BEFORE.search(text, max(start - _LONGEST_NUMBER_BEFORE, 0), start):
             yield number.start(), end
-    yield from (found.span() for found in _OTHER_AMOUNT.finditer(text))
+    yield from (found.span("balance" if found["balance"] else 0) for found in _OTHER_AMOUNT.finditer(text))

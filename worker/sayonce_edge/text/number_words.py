@@ -60,8 +60,8 @@ LARGER_NUMBERS = SCALES | table(
     "tien twaalf twintig dertig veertig vijftig zestig zeventig tachtig negentig honderd duizend",
     "dix onze douze treize quatorze quinze seize vingt vingts trente quarante cinquante soixante mille",
     "diez once doce trece catorce quince veinte treinta cuarenta cincuenta sesenta setenta ochenta noventa",
-    "cien ciento quinientos mil millones dez doze treze vinte trinta quarenta cinquenta sessenta oitenta cem",
-    "dieci venti trenta quaranta cinquanta sessanta settanta ottanta novanta cento mila",
+    "cien ciento quinientos mil millones dez doze treze vinte trinta quarenta cinquenta sessenta oitenta",
+    "cem dieci venti trenta quaranta cinquanta sessanta settanta ottanta novanta cento mila",
     "dziesięć dwadzieścia trzydzieści czterdzieści sto dwieście trzysta czterysta pięćset tysiąc tysiące",
     "tysięcy десять двадцать тридцать сорок девяносто сто двести триста четыреста тысяча тысячи тысяч",
 )
@@ -75,13 +75,15 @@ NUMBER_ENDINGS = tuple(
 
 ALSO_ORDINARY = table(
     "do don teen tin char che chha sat ath nav nao das bis tis vis bees tees saath bara tera sola satra",
-    "once due sei tre un um een null nul dos nove otto meia elf seize sept mil sto dez cem venti mila quince",
+    "once due sei tre un um een null nul dos nove otto meia elf seize sept mil sto dez cem venti mila",
+    "quince",
 )
 """Number words that are everyday words of English or of romanised Hindi."""
 
 ORDINALS = table(
-    "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth fourteenth",
-    "fifteenth sixteenth seventeenth eighteenth nineteenth twentieth thirtieth पहली पहिली pehli pahli",
+    "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth",
+    "fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth thirtieth पहली पहिली pehli",
+    "pahli",
 )
 MONTHS = table(
     "january february march april may june july august september october november december",
@@ -92,10 +94,12 @@ MONTHS = table(
     "septembre octobre novembre décembre enero febrero marzo abril mayo junio julio agosto septiembre",
     "octubre noviembre diciembre",
 )
+MONTHS |= {month + ending for month in MONTHS if month > "\u0900" for ending in ("ला", "मध्ये", "ची", "चा")}
 
 ROMANISED_RUPEES = table(
     "rupaye rupaya rupay rupye rupya rupaiye rupaiya rupiya rupiye rupae rupaey rupayee rupayon rupayo",
-    "rupayanche rupayancha rupayanchi rupayanchya rupayanna rupyanche rupyancha rupyanchi roopaye rupe rupey",
+    "rupayanche rupayancha rupayanchi rupayanchya rupayanna rupyanche rupyancha rupyanchi roopaye rupe",
+    "rupey",
 )
 CURRENCIES = ROMANISED_RUPEES | table(
     "rupee rupees rs inr dollar dollars euro euros pound pounds peso pesos franc francs dirham dirhams",
@@ -106,4 +110,4 @@ CURRENCIES = ROMANISED_RUPEES | table(
     "يورو ليرة روبية ڈالر درہم ডলার ડોલર ਡਾਲਰ டாலர் డాలర్లు ಡಾಲರ್ ഡോളർ",
 )
 """Names that follow their number."""
-CURRENCY_STEMS = tuple(table("रुपय रुपए रूपय ரூபா రూపాయ ರೂಪಾಯ രൂപ રૂપિય ਰੁਪ টাকা রুপি ଟଙ୍କା روپ rupay"))
+CURRENCY_STEMS = tuple(table("रुपय रुपए रूपय ரூபா రూపాయ ರೂಪಾಯ രൂപ રૂપિય ਰੁਪ টাকা রুপি ଟଙ୍କା روپ"))

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from sayonce_edge.text import number_patterns as patterns
 from sayonce_edge.text import number_words as words
-from sayonce_edge.text.characters import DEVANAGARI, HAN
+from sayonce_edge.text.characters import DEVANAGARI
 from sayonce_edge.text.markup import strip_markup
 from sayonce_edge.text.tokens import Tokens, folded, romanised, table
 
@@ -43,17 +43,24 @@ _ENDINGS = words.NUMBER_ENDINGS + tuple(
 )
 # From 19 to 99 each Marathi and Hindi number has a name of its own: a form of the unit, then one of the ten.
 _COMPOUND = re.compile(
-    f"(?<![{DEVANAGARI}])(?!सर्व|स्पष्ट|सप्|बातम)(?:इक|एक|ब|त[ेिै]|त्र|च[ौोवु]|प[चंैसा]|छ|स|अ[ठडट]|आठ|उन|न[िव])"
-    f"[{DEVANAGARI}]{{0,8}}(?:ीस|ईस|तिस|न्नास|वन्न|पन्न|[ाौ]वन|पन|साठ|सठ|सष्ट|त्तर|ऐंशी|यासी|रासी|[चठत]ासी|"
-    f"व्वद|ण्णव|न[बव]े|शे)(?![{DEVANAGARI}])"
+    "(?!सर्व|स्पष्ट|सप्|बातम)(?:इक|एक|ब|त[ेिै]|त्र|च[ौोवु]|प[चंैसा]|छ|स|अ[ठडट]|आठ|उन|न[िव])"
+    f"[{DEVANAGARI}]{{0,8}}"
+    "(?:ीस|ईस|तिस|न्नास|वन्न|पन्न|[ाौ]वन|पन|साठ|सठ|सष्ट|त्तर|ऐंशी|यासी|रासी|"
+    "[चठत]ासी|व्वद|ण्णव|न[बव]े|शे)"
 )
+_COMPOUND_ENDINGS = ("स", "न", "ठ", "्ट", "्तर", "शी", "सी", "्वद", "्णव", "बे", "वे", "शे")
 # The same in Latin letters. It fits "basis" too, so it counts only where a number is likely.
 _ROMAN_COMPOUND = re.compile(
     "(?:ik|ek|b[aeiy]|t[aeir]|c[aeiou]|p[aei]|s[ae]|a[tdr]|un|nin|nav)[a-z]{0,8}"
-    "(?:is|ais|cas|nas|van|pan|sat|sast|tar|asi|ainsi|n[a]?[bv]e|nav|vad|se|sau)"
+    "(?:is|ais|cas|nas|van|pan|sat|sast|tar|asi|ainsi|n[a]?[bv]e|nav|vad|ise|[rd]ase|sau)|(?:ek|don|tin|car|panc|pac|saha|sat|at|nau)se"
 )
 _FIGURE = re.compile(r"\d")
-_HAN = re.compile(f"[{HAN}]")
+# Most sentences have no money in them. These let through every one that a pattern or a table could match.
+_MONEY = words.CURRENCIES | table(
+    "usd eur gbp cny rmb jpy aud cad aed sgd hkd chf npr pkr paisa paise buck bucks cent cents pence yuan yen",
+    "riyal riyals ruble rubles rouble roubles balance रु रू शिल्लक थकबाकी शेष बकाया बॅलन्स बैलेंस",
+)
+_MAY_BE_MONEY = re.compile("[$¢-¥\u0400-\u08ff\u0980-\u1fff\u20a0-\U0010ffff]|/-|र[ुू]प|पै[सश]|ड[ॉा]लर|य[ुू]रो|ंड")
 _INSIDE_NUMBER = frozenset(["", "-", "–", ",", ".", ":", "/", "،"])
 _BETWEEN_DIGITS = re.compile(r"[\s\-‐-―,.;…।،۔]*")
 _SPELT_OUT = re.compile(r"(?<!\w)(?:(?![AP]\. ?M\b)[A-Z\d][ .,\-]{1,3}){3,}+(?:[A-Z\d](?!\w))?")
@@ -65,7 +72,7 @@ _SHORTEST_CODE = 4
 def is_number_word(word: str) -> bool:
     """Whether some language has it as a number. It may be an everyday word of another: "do", "once"."""
     key = folded(word)
-    return key in _NUMBERS or bool(_COMPOUND.fullmatch(key))
+    return key in _NUMBERS or (key.endswith(_COMPOUND_ENDINGS) and bool(_COMPOUND.fullmatch(key)))
 
 
 def is_scale_word(word: str) -> bool:
@@ -83,14 +90,15 @@ def is_short_amount(text: str) -> bool:
 def read_numbers(tokens: Tokens) -> list[Number]:
     """In the text's order. One may lie inside another: a date holds a number, and its year is a code too."""
     runs = number_runs(tokens)
-    if not runs and tokens.text.isascii() and not tokens.has(_NUMBERS) and "oh" not in tokens.present:
+    has_money = tokens.has(_MONEY) or bool(_MAY_BE_MONEY.search(tokens.text))
+    if not (runs or has_money or tokens.has(_SAID_DIGITS) or tokens.has(words.MONTHS)):
         return []
     lower = tokens.text.replace("İ", "I").lower()  # the one letter whose lower case is longer
     plain = [tokens.span(*run) for run in runs]
     found = {Number(*span, Kind.NUMBER) for span in plain}
     for kind, spans in (
         (Kind.CODE, _codes(tokens, runs, lower)),
-        (Kind.AMOUNT, _amounts(tokens, runs, lower)),
+        (Kind.AMOUNT, _amounts(tokens, runs, lower) if has_money else ()),
         (Kind.DATE, _dates(tokens, runs, lower)),
     ):
         found.update(Number(*_widened(span, plain), kind) for span in spans)
@@ -102,7 +110,11 @@ def number_runs(tokens: Tokens, *, expected: bool = False) -> list[Run]:
     text, keys = tokens.text, tokens.keys
     known = tokens.present & _NUMBERS
     if not text.isascii():
-        known.update(_COMPOUND.findall(" ".join(keys)))
+        known.update(key for key in keys if key.endswith(_COMPOUND_ENDINGS) and _COMPOUND.fullmatch(key))
+        if expected:  # एकोणीसने संपणारे: "ending in nineteen"
+            known.update(
+                key for key in keys if key.endswith("ने") and len(key) > 4 and is_number_word(key[:-2])
+            )
     elif expected or tokens.has(words.SCALES):
         known.update(key for key in tokens.present if _ROMAN_COMPOUND.fullmatch(romanised(key)))
     if not known and not _FIGURE.search(text):
@@ -127,15 +139,24 @@ def _widened(span: patterns.Span, plain: Sequence[patterns.Span]) -> patterns.Sp
 
 def _codes(tokens: Tokens, runs: Sequence[Run], lower: str) -> Iterator[patterns.Span]:
     digits = sum(len(key) if key.isdecimal() else 1 for first, end in runs for key in tokens.keys[first:end])
-    if digits >= _SHORTEST_CODE or tokens.has(_SAID_DIGITS) or _HAN.search(lower):
+    if digits >= _SHORTEST_CODE or tokens.has(_SAID_DIGITS) or tokens.has_han:
         yield from patterns.codes(lower)
     if digits >= _SHORTEST_CODE and tokens.has(_DIGITS):
         for language in filter(tokens.has, _LANGUAGES):
             yield from _dictated(tokens, language)
+    if digits >= _SHORTEST_CODE:
+        yield from (tokens.span(*run) for run in runs if _is_in_pairs(tokens, *run))
     if digits >= 2:
         for found in _SPELT_OUT.finditer(tokens.text):
             if sum(map(str.isdecimal, found[0])) >= 2 <= sum(map(str.isalpha, found[0])):
                 yield found.span()
+
+
+def _is_in_pairs(tokens: Tokens, first: int, end: int) -> bool:
+    """A phone number as Hindi and Marathi say it: अट्ठानवे बाईस पैंतालीस बारह."""
+    keys = tokens.keys[first:end]
+    is_sum = any(key in words.SCALES or key.endswith("शे") for key in keys)
+    return len(keys) >= _SHORTEST_CODE and not is_sum and any(map(_COMPOUND.fullmatch, keys))
 
 
 def _dictated(tokens: Tokens, language: frozenset[str]) -> Iterator[patterns.Span]:
@@ -152,7 +173,8 @@ def _dictated(tokens: Tokens, language: frozenset[str]) -> Iterator[patterns.Spa
 def _amounts(tokens: Tokens, runs: Sequence[Run], lower: str) -> Iterator[patterns.Span]:
     yield from patterns.amounts(lower)
     for at, key in enumerate(tokens.keys):
-        if (key in words.CURRENCIES or key.startswith(words.CURRENCY_STEMS)) and tokens.gap(at) in ("", "-"):
+        is_currency = key in words.CURRENCIES or key.startswith(words.CURRENCY_STEMS)
+        if is_currency and tokens.gap(at) in ("", "-") and tokens.words[at] != "RuPay":
             before = at - 1 - (tokens.key(at - 1) in _BEFORE_CURRENCY)
             if _counts_money(tokens.key(before), key):
                 yield tokens.span(before, at + 1)

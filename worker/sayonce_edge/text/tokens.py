@@ -4,6 +4,8 @@ import re
 from functools import cached_property
 from itertools import accumulate
 
+from sayonce_edge.text.characters import HAN
+
 # Each Indic block without its digits and dandas. `\w` would break a word at every vowel sign.
 _INDIC = "".join(
     f"{chr(block)}-{chr(block + 0x63)}{chr(block + 0x70)}-{chr(block + 0x7F)}"
@@ -11,6 +13,7 @@ _INDIC = "".join(
 )
 _LETTERS = f"a-zA-ZÀ-ÖØ-öø-ɏ\u0300-\u052f\u0620-\u065f\u066e-\u06d3{_INDIC}\u200c\u200d"
 _TOKEN = re.compile(rf"([{_LETTERS}]+|\d+)")
+_HAN = re.compile(f"[{HAN}]")
 _REPEATS = re.compile(r"(.)\1+")
 _ROMAN_VARIANTS = (("ee", "i"), ("oo", "u"), ("w", "v"), ("z", "j"), ("ph", "f"), ("q", "k"))
 _ASPIRATION = re.compile("(?<=[^aeiou])h+")
@@ -21,9 +24,8 @@ def folded(text: str) -> str:
     text = text.lower()
     if text.isascii():
         return text
-    for variant, plain in (("\u093c", ""), ("\u0901", "\u0902"), ("\u200d", ""), ("\u200c", ""), ("أ", "ا")):
-        text = text.replace(variant, plain)
-    return text
+    text = text.replace("\u093c", "").replace("\u200c", "").replace("\u200d", "")
+    return text.replace("\u0901", "\u0902").replace("أ", "ا")
 
 
 def romanised(word: str) -> str:
@@ -46,6 +48,7 @@ class Tokens:
         self.words: list[str] = self._pieces[1::2]
         self.keys = folded(" ".join(self.words)).split(" ") if self.words else []
         self.present = set(self.keys)
+        self.has_han = not text.isascii() and bool(_HAN.search(text))
 
     def __len__(self) -> int:
         return len(self.words)

@@ -1,0 +1,143 @@
+"""The words that stand around a person's name."""
+
+from sayonce_edge.text.tokens import table
+
+TITLES = table(
+    "mr mrs ms miss mx mister dr doctor prof professor shri shree sri smt shrimati sushri kumari adv master",
+    "herr frau monsieur madame mme señor señora sr sra senhor senhora signor signora",
+    "श्री श्रीमती श्रीमान श्रीयुत सुश्री सौ कु कुमारी चि डॉ डा डॉक्टर प्रा मिस्टर मिसेज मिसेस मिस",
+    "শ্রী শ্রীমতী શ્રી શ્રીમતી ਸ਼੍ਰੀ திரு திருமதி శ్రీ శ్రీమతి ಶ್ರೀ ಶ್ರೀಮತಿ ശ്രീ ശ്രീമതി ଶ୍ରୀ جناب محترمہ السيد السيدة",
+)
+TITLES_WITH_STOP = table("सौ कु चि डा प्रा")
+"""Without a stop these are other words: सौ is a hundred."""
+GREETINGS = table(
+    "hello hi hey hiya dear thanks welcome bye goodbye sorry morning afternoon evening congratulations",
+    "congrats birthday okay ok alright namaste namaskar namaskaar pranam dhanyavaad dhanyavad dhanyawad",
+    "dhanyawaad shukriya hola gracias bonjour merci hallo danke ciao grazie olá obrigado obrigada",
+    "नमस्कार नमस्ते प्रणाम प्रिय आदरणीय धन्यवाद शुक्रिया हेलो हैलो हॅलो हलो हाय सुप्रभात अभिनंदन सॉरी ओके मॉर्निंग",
+    "बरं अच्छा शुभेच्छा शुभकामनाएं",
+)
+TWO_WORD_GREETINGS = frozenset(
+    tuple(pair.split("_"))
+    for pair in table(
+        "thank_you welcome_back welcome_aboard hi_there hello_again take_care well_done good_night good_day",
+        "so_much theek_hai thik_hai badhai_ho maaf_kijiye स्वागत_है स्वागत_आहे ठीक_है ठीक_आहे बधाई_हो माफ_करा",
+        "माफ_कीजिए माफ_कीजिये क्षमा_करें शुभ_सकाळ शुभ_प्रभात शुभ_संध्या शुभ_संध्याकाळ शुभ_दुपार मुबारक_हो",
+    )
+)
+HONORIFICS = table(
+    "ji jee sahab saheb sahib saab bhai bhaiya ben behen didi tai kaka bhau garu sir madam maam mam ma",
+    "जी साहब साहेब सर मैडम मॅडम मैम ताई भाऊ काका काकू दादा मावशी आजी आजोबा वहिनी बाई भाई भैया दीदी बहन",
+    "यांना यांनी यांचा यांची यांचे यांचं यांच्या यांच्याशी यांच्याकडे यांच्यासाठी यांच्याकडून यांच्यासोबत ह्यांना ह्यांचा",
+    "ह्यांची ह्यांचे ह्यांच्या গারু గారు ಅವರೇ அவர்களே ਜੀ صاحب صاحبہ",
+)
+JOINED_HONORIFICS = ("साहेब", "ताई", "राव", "भाऊ", "काका", "काकू", "बाई", "दादा", "मॅडम", "जी", "भाई", "बेन")
+NOT_JOINED = table("काळजी निष्काळजी भाजी सब्जी एलर्जी ॲलर्जी ऍलर्जी अर्जी मर्जी निजी अंग्रेजी इंग्रजी ऐवजी", "रोजी")
+CASE_ENDINGS = (
+    "च्याशी",
+    "च्या",
+    "साठी",
+    "कडून",
+    "कडे",
+    "सोबत",
+    "शी",
+    "ला",
+    "ना",
+    "नी",
+    "ने",
+    "चा",
+    "ची",
+    "चे",
+    "चं",
+)
+"""Marathi writes these as part of the name."""
+
+NAME_LABELS = table("name named surname naam naav nav नाम नाव नांव आडनाव उपनाम सरनेम")
+ROLES = table(
+    "patient nominee beneficiary payee holder cardholder policyholder applicant recipient receiver sender",
+    "guarantor customer passenger guest son daughter wife husband spouse mother father brother sister child",
+    "baby neighbour neighbor driver rider partner agent manager technician mareez mariz beta bete beti",
+    "patni मरीज रोगी रुग्ण पेशंट नॉमिनी लाभार्थी वारसदार खातेदार खाताधारक खातेधारक प्राप्तकर्ता बेटा बेटे बेटी पत्नी पति",
+    "पती मुलगा मुलगी वडील पिता ड्राइवर ड्रायव्हर",
+    "padosi पडोसी शेजारी बहन भाई",
+)
+HOLDERS = table("nominee beneficiary payee holder cardholder policyholder applicant recipient guarantor")
+COPULAS = table("is was are as hai hain he aahe ahe है हैं आहे आहेत असे असं ist lautet es est é è")
+SPEAKERS = table("my mera meri majhe maza majha our hamara मेरा माझे माझं माझा हमारा हमारे हमारी आमचे आमच्या")
+"""An agent's own name is the same for every caller."""
+SELVES = table("main mai mein mi मैं मी")
+LISTENERS = table("you aap tumhi aapan आप तुम्ही आपण")
+SPEAKING = table("बोल बोलत बोलताय बोलता बोलतोय बोलतेय बात bol bolat boltay baat")
+SPEAKS_WITH = table("speaking speak talking talk chatting")
+BEFORE_PERSON = table("to for by with of under that is was are as have called")
+HEALTH = table(
+    "test tests report reports result results biopsy diagnosis diagnosed scan surgery prescription positive",
+    "negative blood sugar cancer hiv diabetes pregnancy pregnant chemotherapy dialysis insulin mri",
+    "treatment रिपोर्ट अहवाल जांच तपासणी चाचणी बायोप्सी सर्जरी ऑपरेशन शस्त्रक्रिया कैंसर कर्करोग मधुमेह डायबिटीज एचआईवी",
+    "एचआयव्ही टीबी शुगर पॉजिटिव पॉझिटिव्ह निदान",
+    "colonoscopy endoscopy ultrasound sonography therapy infection dose medication vaccination vaccine",
+    "tumour tumor thyroid cholesterol admitted discharged discharge biopsy ilaaj dawai jaanch",
+    "tb asthma दमा क्षयरोग थायराइड थायरॉईड सोनोग्राफी एमआरआई एमआरआय",
+)
+FINDINGS = table(
+    "positive negative abnormal normal high low diagnosed पॉजिटिव पॉझिटिव्ह नेगेटिव निगेटिव निगेटिव्ह सामान्य",
+    "नॉर्मल बढा बढी वाढली वाढले निदान",
+    "diabetes cancer tb hiv asthma dengue मधुमेह डायबिटीज कैंसर कर्करोग टीबी दमा डेंगू क्षयरोग",
+)
+BODY = table(
+    "vitamin lipid liver kidney urine dengue malaria hepatitis ray pap",
+    "खून रक्त रक्ताचा रक्ताची पेशाब लघवीची आंख आंखों दिल कोरोना कोविड थायराइड khoon covid",
+)
+ACTS_ON_PERSON = table(
+    "add added tell told ask asked inform informed remind reminded paid meet met refer referred admitted",
+    "discharged notify notified thank let booked examined treated",
+)
+RECEIVING = table("received signed collected accepted picked opened held handed gave given paid spoke")
+PLACES = table(
+    "mumbai delhi pune nagpur nashik thane bengaluru bangalore chennai hyderabad kolkata ahmedabad jaipur",
+    "lucknow surat indore bhopal patna noida gurgaon gurugram kochi goa kolhapur chandigarh maharashtra",
+    "gujarat karnataka kerala punjab rajasthan pradesh bengal nadu london york मुंबई दिल्ली पुणे नागपूर नाशिक",
+    "जयपुर लखनऊ महाराष्ट्र",
+)
+"""Large places, which an agent names to every caller."""
+BRAND_WORDS = table(
+    "blue green red black white golden royal fresh smart swift speedy fast rapid star sun sunrise city",
+    "metro national united global first classic basic max pro elite privilege signature select family daily",
+    "big basket dart american fixed saver secure wellness voter identity independence republic lanka navi",
+    "delhivery shiprocket ekart fedex zomato swiggy uber ola airtel jio apple android",
+)
+"""Businesses and products are named with these. A person who is, such as Mr White, needs a title."""
+ABOUT_BUSINESS = table(
+    "welcome choosing shopping reached upgrade upgraded switch download swagat taraf visit",
+    "banking flying staying travelling contacting using",
+)
+HANDED = table(
+    "भेज भेजे भेजा भेजी दे दिया दिए सौंप सौंपा ट्रांसफर मिल मिला bhej bheje bheja de diya diye saunp transfer"
+)
+BELONGINGS = table(
+    "prescription reservation package policy cheque",
+    "पार्सल ऑर्डर अपॉइंटमेंट बुकिंग दवा दवाई पैकेज चेक parcel order appointment booking dawai",
+    "खाता कार्ड नंबर पॉलिसी रिपोर्ट khata account",
+)
+
+ORGANISATIONS = table(
+    "bank clinic hospital hospitals pharmacy medical medicals health healthcare diagnostics lab labs care",
+    "store stores shop mart market supermarket bazaar bazar mall traders jewellers sweets electronics",
+    "motors courier couriers express logistics cargo post finance financial capital insurance life mutual",
+    "telecom airlines airways travels hotel inn restaurant cafe kitchen venue university college school",
+    "institute ltd limited pvt inc company group services solutions centre center support team foundation",
+    "trust pay road street marg nagar avenue boulevard lane chowk station airport park branch jayanti",
+    "apartments बैंक बँक क्लिनिक क्लीनिक अस्पताल हॉस्पिटल रुग्णालय दवाखाना फार्मेसी फार्मसी मेडिकल लैब लॅब डायग्नोस्टिक्स",
+    "स्टोर स्टोअर स्टोअर्स स्टोर्स मार्ट बाजार मॉल ज्वेलर्स ट्रेडर्स कूरियर कुरियर कुरिअर एक्सप्रेस एक्स्प्रेस फाइनेंस फायनान्स",
+    "इंश्योरेंस कंपनी होटल हॉटेल सहकारी पतसंस्था सेंटर केंद्र रोड मार्ग नगर चौक स्टेशन मंदिर जयंती चतुर्थी योजना किराणा",
+    "plaza complex tower towers square point practice dental chemist chemists mobiles foods textiles",
+    "furniture fashion fashions bakery dairy pathlabs wing ward desk department app",
+    "हेल्थ हेल्थकेयर हेल्थकेअर केयर केअर पैथोलॉजी पॅथॉलॉजी डेंटल लॉजिस्टिक्स स्वीट्स बेकरी डेयरी डेअरी",
+    "सुपरमार्केट इलेक्ट्रॉनिक्स भंडार भांडार वस्त्रालय औषधालय चिकित्सालय नर्सिंग ग्रामीण अर्बन",
+)
+ORGANISATION_STEMS = tuple(
+    table("बँके क्लिनिक हॉस्पिटल रुग्णालया दवाखान्या स्टोअर मार्ट कुरिअर कुरियर मेडिकल फार्मसी ज्वेलर्स बाजार शाखे")
+)
+
+AFTER_FIRST_NAME = table("सिंह सिंग खान जैन शाह शहा देवी राव मोरे काळे कदम माने वाघ राणे दास")
+"""Surnames that are other words too."""
