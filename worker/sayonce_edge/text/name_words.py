@@ -69,10 +69,10 @@ SELVES = table("main mai mein mi मैं मी")
 LISTENERS = table("you aap tumhi aapan आप तुम्ही आपण")
 SPEAKING = table("बोल बोलत बोलताय बोलता बोलतोय बोलतेय बात bol bolat boltay baat")
 SPEAKS_WITH = table("speaking speak talking talk chatting")
-BEFORE_PERSON = table("to for by with of under that is was are as have called")
+BEFORE_PERSON = table("to for by with of under that is was are as called")
 HEALTH = table(
     "test tests report reports result results biopsy diagnosis diagnosed scan surgery prescription positive",
-    "negative blood sugar cancer hiv diabetes pregnancy pregnant chemotherapy dialysis insulin mri",
+    "negative blood cancer hiv diabetes pregnancy pregnant chemotherapy dialysis insulin mri",
     "treatment रिपोर्ट अहवाल जांच तपासणी चाचणी बायोप्सी सर्जरी ऑपरेशन शस्त्रक्रिया कैंसर कर्करोग मधुमेह डायबिटीज एचआईवी",
     "एचआयव्ही टीबी शुगर पॉजिटिव पॉझिटिव्ह निदान",
     "colonoscopy endoscopy ultrasound sonography therapy infection dose medication vaccination vaccine",
@@ -139,5 +139,5 @@ ORGANISATION_STEMS = tuple(
     table("बँके क्लिनिक हॉस्पिटल रुग्णालया दवाखान्या स्टोअर मार्ट कुरिअर कुरियर मेडिकल फार्मसी ज्वेलर्स बाजार शाखे")
 )
 
-AFTER_FIRST_NAME = table("सिंह सिंग खान जैन शाह शहा देवी राव मोरे काळे कदम माने वाघ राणे दास")
+AFTER_FIRST_NAME = table("सिंह सिंग खान जैन शाह शहा देवी राव मोरे काळे कदम माने राणे दास")
 """Surnames that are other words too."""

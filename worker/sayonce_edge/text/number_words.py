@@ -68,7 +68,7 @@ LARGER_NUMBERS = SCALES | table(
 NUMBER_ENDINGS = tuple(
     table(
         "cientos cientas centos zentos nhentos dici dziesiąt naście надцать десят сот séis trés dós cent",
-        "শো শ িশ સો ીસ பது நூறு ாயிரம் ூறு ತ್ತು ನೂರು ೂರು പത് ൂറ് ായിരം ଶହ ିଶ یس مائة مئة",
+        "cents শো শ িশ સો ીસ பது நூறு ாயிரம் ூறு ತ್ತು ನೂರು ೂರು പത് ൂറ് ായിരം ଶହ ିଶ یس مائة مئة",
     )
 )
 """How a compound ends, where that is not a number by itself. These count only before a currency."""

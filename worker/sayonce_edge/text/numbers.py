@@ -57,8 +57,8 @@ _ROMAN_COMPOUND = re.compile(
 _FIGURE = re.compile(r"\d")
 # Most sentences have no money in them. These let through every one that a pattern or a table could match.
 _MONEY = words.CURRENCIES | table(
-    "usd eur gbp cny rmb jpy aud cad aed sgd hkd chf npr pkr paisa paise buck bucks cent cents pence yuan yen",
-    "riyal riyals ruble rubles rouble roubles balance रु रू शिल्लक थकबाकी शेष बकाया बॅलन्स बैलेंस",
+    "usd eur gbp cny rmb jpy aud cad aed sgd hkd chf npr pkr paisa paise buck bucks cent cents pence yuan",
+    "yen riyal riyals ruble rubles rouble roubles balance रु रू शिल्लक थकबाकी शेष बकाया बॅलन्स बैलेंस",
 )
 _MAY_BE_MONEY = re.compile("[$¢-¥\u0400-\u08ff\u0980-\u1fff\u20a0-\U0010ffff]|/-|र[ुू]प|पै[सश]|ड[ॉा]लर|य[ुू]रो|ंड")
 _INSIDE_NUMBER = frozenset(["", "-", "–", ",", ".", ":", "/", "،"])
@@ -95,13 +95,19 @@ def read_numbers(tokens: Tokens) -> list[Number]:
         return []
     lower = tokens.text.replace("İ", "I").lower()  # the one letter whose lower case is longer
     plain = [tokens.span(*run) for run in runs]
-    found = {Number(*span, Kind.NUMBER) for span in plain}
+    found = [Number(*span, Kind.NUMBER) for span in plain]
     for kind, spans in (
         (Kind.CODE, _codes(tokens, runs, lower)),
         (Kind.AMOUNT, _amounts(tokens, runs, lower) if has_money else ()),
         (Kind.DATE, _dates(tokens, runs, lower)),
     ):
-        found.update(Number(*_widened(span, plain), kind) for span in spans)
+        reached = 0
+        for start, end in sorted(
+            {_widened(span, plain) for span in spans}, key=lambda span: (span[0], -span[1])
+        ):
+            if end > reached:  # Two rules may find the same one.
+                found.append(Number(start, end, kind))
+                reached = end
     return sorted(found)
 
 

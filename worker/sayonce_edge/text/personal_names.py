@@ -341,6 +341,8 @@ def _is_full_name(tokens: Tokens, first: int, end: int) -> bool:
     if _is_caseless(tokens, first) or tokens.near(first - 4, first, words.SPEAKERS):
         return False
     is_thing = tokens.key(end) and not tokens.gap(end) and tokens.words[end].istitle()
+    if _is_in_list(tokens, first, end):
+        return False
     if after in _OF:
         return after not in ("ke", "ki") or tokens.near(end, end + 3, words.BELONGINGS)
     return before in words.BEFORE_PERSON and tokens.key(first - 2) not in ("this", "it") and not is_thing
