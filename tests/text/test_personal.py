@@ -150,6 +150,7 @@ CASES = {
         "Open 9 A.M. - 5 P.M.",
         "Aapka 1 RuPay card taiyar hai.",
         "Error code 404.",
+        "Asha hai aap theek hain.",
         "This is Priya from the bank.",
         "各位先生，欢迎光临。",
         "",

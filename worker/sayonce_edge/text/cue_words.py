@@ -91,7 +91,7 @@ AREAS = table(
     "nagar colony society apartment apartments residency enclave vihar heights towers tower niwas nivas",
     "sadan bhavan bhawan chawl wadi peth layout villa villas gardens park complex building mohalla kunj",
     "bagh नगर कॉलोनी कालोनी कॉलनी सोसायटी सोसाइटी अपार्टमेंट अपार्टमेंट्स रेसिडेन्सी रेजीडेंसी एन्क्लेव विहार हाइट्स टावर",
-    "टॉवर निवास सदन भवन चाळ वाडी पेठ पार्क बिल्डिंग मोहल्ला कुंज बाग बंगला आळी",
+    "टॉवर निवास सदन भवन चाळ वाडी पेठ पार्क बिल्डिंग मोहल्ला कुंज बंगला आळी",
 )
 PLACE_STEMS = tuple(table("रोडव रस्त्याव सोसायटी कॉलनी अपार्टमेंट नगरम नगरा पेठे चाळी गल्ली निवासा चौका"))
 PLACE_ENDINGS = (

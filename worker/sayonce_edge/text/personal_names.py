@@ -371,10 +371,16 @@ def _is_well_known(tokens: Tokens, first: int, end: int) -> bool:
     is_agent |= tokens.key(end) == "here" or (before[0] == "speaking" and tokens.key(first - 4) == "you")
     is_speaker = tokens.key(end) in _SAYS and _stem(keys[-1]) == keys[-1]
     is_agent |= is_speaker and not tokens.near(first - 3, first, words.LISTENERS)
-    return not is_agent and tokens.key(end) not in ("grahak", "graahak")  # प्रिय, "dear", is spelt Priya too
+    return not is_agent and (keys[-1], tokens.key(end)) not in _NO_NAME
 
 
 _SAYS = table("बोल बोलत बोलतोय बोलतेय बोलते बोलतो bol bolat")
+_NO_NAME = {
+    ("priya", "grahak"),
+    ("priya", "graahak"),
+    *(("asha", verb) for verb in ("hai", "karte", "karti", "karta")),
+}
+"""Romanised, "dear customer" and "I hope" are spelt like names."""
 _WITH = table("se ko ke ki ka से को के की का")
 _Frame = Callable[[Tokens, int, int], bool]
 _CUED_FRAMES: tuple[tuple[frozenset[str], _Frame], ...] = (
