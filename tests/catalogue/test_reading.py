@@ -112,8 +112,11 @@ def test_a_plain_line_keeps_its_id_when_it_moves(saved):
         ("a.yaml", "- text: {name}\n- text: Fine.", 1, "in quotes"),
         ("a.csv", "id,text,notes\na,Hello, you.,\nb,Fine,a note", 2, "run on"),
         ("a.csv", "text;notes\nHold; we are busy.\nFine.; a note", 2, "run on"),
+        ("a.txt", "Fine.\nPlease hold.|hold", 2, "into cells"),
+        ("a.txt", "Fine.\nmain_menu: Hello.", 2, "starts with an id"),
+        ("a.txt", "Fine.\n\x1b[32mHello.", 2, "colour codes"),
     ],
-    ids=range(14),
+    ids=range(17),
 )
 def test_a_bad_row_is_named_and_the_rest_are_kept(saved, name, content, line, cause):
     catalogue = saved(name, content)
@@ -126,7 +129,7 @@ def test_a_bad_row_is_named_and_the_rest_are_kept(saved, name, content, line, ca
     ("name", "content", "cause"),
     [
         ("a.csv", "id,text\na,Fine.\nb,Café.".encode("cp1252"), "Line 3 is not UTF-8.*legacy code page"),
-        ("a.csv", "id,prompt\na,Hello.", "column named `text`"),
+        ("a.csv", "id,words\na,Hello.", "`text` column"),
         ("a.csv", "id,text,Text\na,One.,Two.", "two `text` columns"),
         ("a.csv", "id,text\n", "no rows"),
         ("a.xlsx", b"PK\x03\x04 cut short", "not an xlsx"),
@@ -135,7 +138,7 @@ def test_a_bad_row_is_named_and_the_rest_are_kept(saved, name, content, line, ca
         ("a.yaml", "- " + "[" * 100, "nested too deeply"),
         ("a.yaml", "voice: asha\nwelcome: Hello.", "Line 1 has 'voice' outside any row"),
         ("a.yaml", "prompts:\n- Hello.\nversion: 2", "Line 3 has 'version' outside any row"),
-        ("a.json", '{"language": "mr", "prompts": {"a": "Hello."}}', "'language' outside any row"),
+        ("a.json", '{"speed": "1.2", "prompts": {"a": "Hello."}}', "'speed' outside any row"),
     ],
     ids=range(11),
 )

@@ -1,8 +1,10 @@
 import json
+from pathlib import Path
 
 import pytest
 
 from sayonce.replay.log import Log, LogError
+from tests.support.process import sayonce
 
 TEXTS = ["नमस्कार, आपले स्वागत आहे.", 'Say "yes"; or no.']
 CSV = 'session,text\na,"नमस्कार, आपले स्वागत आहे."\nb,"Say ""yes""; or no."\n'
@@ -91,3 +93,71 @@ def test_an_unreadable_log_names_the_cause(saved, name, content, encoding, cause
 def test_a_table_is_known_by_its_header_whatever_its_name(saved):
     assert [entry.text for entry in saved("n,text\n1,Hello.\n", "calls.log")] == ["Hello."]
     assert len(list(saved("Call, text, or write\nHello.\n", "calls.log"))) == 2
+
+
+FILES = Path(__file__).parents[1] / "catalogue/files"
+WELCOME = "Welcome to the clinic."
+
+
+@pytest.mark.parametrize(
+    ("name", "sessions", "last_time"),
+    [
+        ("log-app-lines.log", [None, None], 306),
+        ("log-content-key.jsonl", [None, None], 900),
+        ("log-unknown-header.csv", ["a", "b"], 300),
+        ("log-with-roles.jsonl", ["a", "b"], 900),
+    ],
+)
+def test_each_sample_gives_what_the_agent_said(name, sessions, last_time):
+    entries = list(log := Log(FILES / name))
+    assert [(entry.text, entry.session) for entry in entries] == [(WELCOME, each) for each in sessions]
+    assert (round(entries[-1].time), log.skipped.count) == (last_time, 0)
+
+
+async def test_replay_counts_only_the_agent_and_says_what_it_left_out(tmp_path):
+    replayed = await sayonce("replay", FILES / "log-with-roles.jsonl", cwd=tmp_path)
+    assert replayed.out.startswith(f"2 replies, {2 * len(WELCOME)} characters")
+    assert "Left out 2 rows that the agent did not say: 2 user." in replayed.err
+
+
+def test_a_list_of_messages_is_one_session(saved):
+    parts = [{"type": "thinking", "text": "Hmm."}, {"type": "text", "text": "Hi."}, "Bye."]
+    messages = [
+        {"role": "system", "content": "Be kind."},
+        {"role": "User", "content": [{"type": "text", "text": "Hello?"}]},
+        {"role": "assistant", "content": None, "tool_calls": [{}]},
+        {"role": "tool", "content": "42"},
+        {"role": "assistant", "content": parts},
+        {"role": "narrator", "content": "Later."},
+    ]
+    log = saved(2 * (json.dumps({"messages": messages}) + "\n"), "log.jsonl")
+    assert [(entry.text, entry.session) for entry in log] == [("Hi. Bye.", "line 1"), ("Hi. Bye.", "line 2")]
+    assert (log.skipped.unspoken.total(), log.skipped.count) == (8, 2)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("log.csv", "Speaker,Message\nCustomer,Hello?\nBot,Hi.\nPriya,Me too.\n"),
+        ("log.csv", "speaker,text\nanushka,Hi.\n"),
+        ("log.csv", "prompt,response\nHello?,Hi.\n"),
+        ("log.txt", "Caller: Hello?\nAgent: Hi.\n"),
+        ("log.jsonl", '{"message": {"role": "assistant", "content": "Hi."}}\n'),
+        ("log.jsonl", '{"message": "Connected"}\n{"message": "TTS#0: Generating TTS [Hi.]"}\n'),
+    ],
+)
+def test_other_shapes_of_a_conversation(saved, name, content):
+    assert [entry.text for entry in saved(content, name)] == ["Hi."]
+
+
+def test_pipecats_lines_are_found_among_the_rest(saved):
+    at = "2026-03-02 09:00:01.120 | DEBUG | "
+    noise = f"{at}Linking A -> B\n" * 1200
+    log = saved(
+        f"{noise}{at}Generating TTS [[sighs] One.\n\nTwo.]\n{at}Generating chat [Hello?]\n", "bot.log"
+    )
+    assert ([entry.text for entry in log], log.skipped.unspoken.total()) == (["[sighs] One.\n\nTwo."], 1201)
+    with pytest.raises(LogError, match='no "Generating TTS'):
+        saved(noise, "bot.log")
+    with pytest.raises(LogError, match="more than what was said"):
+        saved("call1|Hello.\ncall2|Hello.\n", "bot.log")

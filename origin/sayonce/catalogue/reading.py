@@ -6,44 +6,83 @@ from itertools import chain, islice
 from pathlib import Path
 
 from sayonce.catalogue.documents import json_entries, yaml_entries
+from sayonce.catalogue.languages import language_in_path
+from sayonce.catalogue.lists import headerless_entries, list_entries, separator_after_ids
+from sayonce.catalogue.markup import xml_entries
+from sayonce.catalogue.resources import po_entries, properties_entries
 from sayonce.catalogue.rows import Catalogue, Entry, gathered
 from sayonce.catalogue.saved import Unreadable, text_lines
-from sayonce.catalogue.tables import HEADER_WITHIN, csv_entries, separator_of, xlsx_entries
+from sayonce.catalogue.sheets import rate_header, rate_header_in_text, table_entries
+from sayonce.catalogue.tables import HEADER_WITHIN, csv_table, xlsx_table
 
 _MAX_BYTES = 128 << 20
 _ZIP = b"PK\x03\x04"
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
+_GZIP = b"\x1f\x8b"
 _JSON_ROW = re.compile(r'\s*\{(?=\s*")[^{]*"text"\s*:.*\}\s*', re.IGNORECASE)
+_JSON_START = re.compile(r'\s*(?:\{\s*"|\[\s*["{])')
+_XML_START = re.compile(r"\s*<(?:\?xml|!--|resources|language|include)")
+_NOT_READ = frozenset(
+    {".ini", ".toml", ".strings", ".stringsdict", ".resx", ".xlf", ".xliff", ".vxml", ".ftl", ".mo"}
+    | {".html", ".htm", ".srt", ".vtt", ".pdf", ".rtf", ".docx", ".js", ".ts", ".py", ".php"}
+)
 
 
-def read(path: Path, voice: str | None = None) -> Catalogue:
-    """`voice` is for the rows that name none. Raises `Unreadable`; a bad row is only a `Problem`."""
-    catalogue = gathered(_entries(path), voice)
+def read(path: Path, voice: str | None = None, language: str | None = None) -> Catalogue:
+    """`voice` and `language` are for rows that give none. Raises `Unreadable`; a bad row is a `Problem`."""
+    catalogue = gathered(_entries(path), voice, language or language_in_path(path))
     if not (catalogue.rows or catalogue.problems):
-        raise Unreadable("It has no rows.")
+        raise Unreadable(" ".join(["It has no rows.", *catalogue.omissions()]))
     return catalogue
 
 
 def _entries(path: Path) -> Iterable[Entry]:
-    signature = _signature(path)
+    signature, suffix = _signature(path), path.suffix.lower()
+    if suffix in _NOT_READ:
+        raise Unreadable(f"{suffix} files are not read. Save the prompts as a table: id, text")
     if signature == _ZIP:
-        return xlsx_entries(path)
+        return _workbook(path)
     if signature == _OLD_OFFICE:
         raise Unreadable("It is an old .xls workbook, or has a password. Save it as xlsx without one.")
+    if signature.startswith(_GZIP):
+        raise Unreadable("It is compressed. Unpack it with gunzip.")
+    return xml_entries(path) if suffix == ".xml" else _text_entries(path, suffix)
+
+
+def _workbook(path: Path) -> Iterator[Entry]:
+    with xlsx_table(path, rate_header) as table:
+        yield from table_entries(table)
+
+
+def _text_entries(path: Path, suffix: str) -> Iterable[Entry]:
     rest = text_lines(path)
     start = list(islice(rest, HEADER_WITHIN))
-    lines, suffix = chain(start, rest), path.suffix.lower()
-    first = next(filter(str.strip, start), "")
+    lines, written = chain(start, rest), [line for line in start if line.strip()] or [""]
+    if suffix in (".po", ".pot") or any(line.startswith('msgid "') for line in start):
+        return po_entries(list(lines))
+    if suffix == ".properties":
+        return properties_entries(list(lines))
     is_json_lines = suffix in (".jsonl", ".ndjson")
-    if (is_json_lines and not first.lstrip().startswith("[")) or _JSON_ROW.fullmatch(first[:4096]):
+    if (is_json_lines and not written[0].lstrip().startswith("[")) or _starts_with_json_row(written):
         return json_entries(lines)
-    # A JSON document is YAML too.
-    if is_json_lines or suffix in (".yaml", ".yml", ".json"):
-        return yaml_entries(list(lines))
+    if suffix in (".yaml", ".yml"):
+        return yaml_entries(list(lines), is_json=False)
+    if is_json_lines or suffix in (".json", ".arb") or _JSON_START.match("".join(written)):
+        return yaml_entries(list(lines), is_json=True)
+    if _XML_START.match(written[0]):
+        return xml_entries(path)
     # Excel's "Unicode Text" is a table that ends in .txt.
-    if suffix in (".csv", ".tsv", ".xlsx") or (separator_of(start) and separator_of(start, ["id"])):
-        return csv_entries(lines)
-    return _plain(lines)
+    is_table = suffix in (".csv", ".tsv", ".xlsx")
+    if table := csv_table(start, rest, rate_header if is_table else rate_header_in_text):
+        return table_entries(table)
+    if is_table:
+        return headerless_entries(list(lines), "|" if separator_after_ids(start) == "|" else ",")
+    return list_entries(list(lines))
+
+
+def _starts_with_json_row(written: list[str]) -> bool:
+    has_two_objects = len(written) > 1 and all(re.fullmatch(r'\{\s*".*\}\s*', line) for line in written[:2])
+    return has_two_objects or bool(_JSON_ROW.fullmatch(written[0][:4096]))
 
 
 def _signature(path: Path) -> bytes:
@@ -57,7 +96,3 @@ def _signature(path: Path) -> bytes:
             return file.read(4)
     except OSError as error:
         raise Unreadable(f"{error.strerror}.") from None
-
-
-def _plain(lines: Iterable[str]) -> Iterator[Entry]:
-    return ((number, {"text": line}) for number, line in enumerate(lines, start=1) if line.strip())

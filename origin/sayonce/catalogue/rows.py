@@ -1,10 +1,13 @@
 """What makes a row, whichever kind of file it came from."""
 
 import hashlib
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
+from sayonce.catalogue.languages import language_of
+from sayonce.catalogue.placeholders import Syntax, with_slots
 from sayonce.catalogue.saved import Unreadable, damage
 from sayonce_edge.errors import Refusal
 from sayonce_edge.fields import checked_name
@@ -16,8 +19,9 @@ MAX_VALUES = 1000
 _MAX_VALUE_CHARACTERS = 200
 _MAX_FILE_CHARACTERS = 50_000_000
 _CELL_COST = 10
-COLUMNS = ("id", "text", "voice", "values")
+_LINES_SHOWN = 8
 SENTENCE_ENDS = tuple(".?!।。？！")
+_BRACKETED = re.compile(r"\[[^][]*\]|\([^()]*\)|<[^<>]*>")
 _SPREADSHEET_ERRORS = frozenset({"#N/A", "#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "#NUM!", "#ERROR!"})
 
 
@@ -30,6 +34,8 @@ class Row:
     voice: str | None = None
     values: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """For a template: the slots' values that are known ahead, and so are not personal."""
+    language: str | None = None
+    """What the text is written in, if the file says. It picks the voice."""
 
 
 @dataclass(frozen=True, slots=True, order=True)
@@ -39,27 +45,69 @@ class Problem:
 
 
 @dataclass(frozen=True, slots=True)
+class LeftOut:
+    """Something that the file itself marks as not to be spoken, such as a tone. It is no error."""
+
+    line: int
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
 class Catalogue:
     rows: list[Row]
     problems: list[Problem]
-    """One for each row that was left out."""
+    """One for each bad row."""
+    left_out: list[LeftOut]
+
+    def omissions(self) -> list[str]:
+        """A sentence for each reason that something was left out."""
+        lines: dict[str, list[int]] = {}
+        for each in self.left_out:
+            lines.setdefault(each.reason, []).append(each.line)
+        return [f"Left out {rows_at(its_lines)}: {reason}." for reason, its_lines in lines.items()]
 
 
-Entry = tuple[int, Mapping[str, Any]] | Problem
-"""A line's number and its fields, not yet checked."""
+class Draft(NamedTuple):
+    """A row's fields, not yet checked."""
+
+    line: int
+    fields: Mapping[str, Any]
+    syntax: Syntax = Syntax.OWN
+
+
+Entry = Draft | Problem | LeftOut
 
 
 class _BadRow(Exception):
     pass
 
 
-def column_name(heading: str) -> str:
-    return heading.strip().strip("\ufeff\u200b").casefold()
+def rows_at(lines: list[int]) -> str:
+    """Such as "2 rows (lines 4, 9)"."""
+    distinct = list(dict.fromkeys(lines))
+    shown = ", ".join(map(str, distinct[:_LINES_SHOWN])) + ", ..." * (len(distinct) > _LINES_SHOWN)
+    return f"{len(lines):,} row{'s' * (len(lines) > 1)} (line{'s' * (len(distinct) > 1)} {shown})"
 
 
-def gathered(entries: Iterable[Entry], voice: str | None) -> Catalogue:
-    rows: dict[tuple[str, str | None], Row] = {}
+def message(line: int, name: str | None, text: str, language: str | None = None) -> Entry:
+    """A string from a translation file, where an empty one is usual."""
+    if not text.strip():
+        return LeftOut(line, "no text")
+    return Draft(line, {"id": name, "text": text, "language": language}, Syntax.TRANSLATION)
+
+
+def script(line: int, name: str, text: str, language: str | None = None) -> Entry:
+    """A line of a recording script, where brackets hold tones and notes to the speaker."""
+    spoken = " ".join(_BRACKETED.sub(" ", text).split())
+    if text.strip() and not spoken.strip("."):
+        return LeftOut(line, "a tone or a note in brackets, not speech")
+    return message(line, name, re.sub(r" (?=[.,](?: |$))", "", spoken), language)
+
+
+def gathered(entries: Iterable[Entry], voice: str | None, language: str | None) -> Catalogue:
+    rows: dict[tuple[str, str | None, str | None], Row] = {}
     problems: list[Problem] = []
+    left_out: list[LeftOut] = []
     characters = 0
     for count, entry in enumerate(entries, start=1):
         if count > MAX_ROWS:
@@ -67,20 +115,23 @@ def gathered(entries: Iterable[Entry], voice: str | None) -> Catalogue:
         if isinstance(entry, Problem):
             problems.append(entry)
             continue
-        line, fields = entry
+        if isinstance(entry, LeftOut):
+            left_out.append(entry)
+            continue
+        line, fields, _ = entry
         # Counted before any work is done on them, since a YAML alias repeats a long text for nothing.
         characters += _size(fields.get("text")) + _size(fields.get("values"))
         if characters > _MAX_FILE_CHARACTERS:
             raise Unreadable(f"It has over {_MAX_FILE_CHARACTERS:,} characters by line {line}. Split it.")
         try:
-            row = _row(line, fields, voice)
-        except (_BadRow, Refusal) as error:
+            row = _row(entry, voice, language)
+        except (_BadRow, Refusal, ValueError) as error:
             problems.append(Problem(line, str(error)))
             continue
-        first = rows.setdefault((row.id, row.voice), row)
+        first = rows.setdefault((row.id, row.voice, row.language), row)
         if (first.text, first.values) != (row.text, row.values):
             problems.append(Problem(line, f"The id {row.id!r} is already used on line {first.line}."))
-    return Catalogue(list(rows.values()), problems)
+    return Catalogue(list(rows.values()), problems, left_out)
 
 
 def _size(value: Any, depth: int = 2) -> int:
@@ -94,14 +145,20 @@ def _size(value: Any, depth: int = 2) -> int:
     return _CELL_COST + (len(value) if isinstance(value, str) else 0)
 
 
-def _row(line: int, fields: Mapping[str, Any], default_voice: str | None) -> Row:
-    text, name, voice = (_string(fields.get(column), f"`{column}`") for column in ("text", "id", "voice"))
+def _row(draft: Draft, default_voice: str | None, default_language: str | None) -> Row:
+    line, fields, syntax = draft
+    text, name, voice, written_in = (
+        _string(fields.get(column), f"`{column}`") for column in ("text", "id", "voice", "language")
+    )
     if not text:
         raise _BadRow("The row has no `text`.")
-    text = _speakable(text)
+    text = with_slots(_speakable(text), syntax)
     name = checked_name("id", name) if name else hashlib.sha256(text.encode()).hexdigest()[:12]
     voice = checked_name("voice", voice) if voice else ""
-    return Row(line, name, text, voice or default_voice, _values(fields.get("values")))
+    language = language_of(written_in) if written_in else default_language
+    if written_in and not language:
+        raise _BadRow(f"{written_in[:40]!r} is not a language. Give a tag such as mr or en-IN.")
+    return Row(line, name, text, voice or default_voice, _values(fields.get("values")), language)
 
 
 def _string(value: Any, what: str) -> str:

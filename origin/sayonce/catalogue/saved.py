@@ -1,19 +1,12 @@
 """Text as editors and spreadsheets save it."""
 
-import codecs
 import io
+import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
 _MAX_LINE_CHARACTERS = 1 << 20
-# UTF-32's little-endian mark starts with UTF-16's, so it comes first.
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
 _UNDECODED = re.compile("[\ud800-\udfff]")
 _QUESTION_MARKS = re.compile(r"(?<![\w?!.)])\?{2,}")
 # Devanagari, or a curly quote or dash, in UTF-8 that was read as Windows-1252 or Mac Roman.
@@ -31,9 +24,8 @@ def text_lines(path: Path) -> Iterator[str]:
     number = 0
     try:
         with io.BufferedReader(io.FileIO(path)) as file:
-            encoding = _encoding(file.peek(4096))
-            errors = "surrogateescape" if encoding == "utf-8" else "strict"
-            text = io.TextIOWrapper(file, encoding, errors, newline="")
+            # The standard library's test for UTF-8, UTF-16 and UTF-32. Nothing in it is particular to JSON.
+            text = io.TextIOWrapper(file, json.detect_encoding(file.peek(4)), "surrogateescape", newline="")
             while line := text.readline(_MAX_LINE_CHARACTERS + 1):
                 number += 1
                 yield _checked(line, number)
@@ -41,16 +33,6 @@ def text_lines(path: Path) -> Iterator[str]:
         raise Unreadable(f"{error.strerror}.") from None
     except UnicodeError:
         raise Unreadable(f"It is not text, or it is damaged after line {number}.") from None
-
-
-def _encoding(start: bytes) -> str:
-    for mark, encoding in _MARKS.items():
-        if start.startswith(mark):
-            return encoding
-    if start.count(0) < 2:
-        return "utf-8"
-    # UTF-16 without its mark. The high bytes of a script's letters hardly vary.
-    return "utf-16-le" if len(set(start[1::2])) < len(set(start[::2])) else "utf-16-be"
 
 
 def _checked(line: str, number: int) -> str:
@@ -67,9 +49,11 @@ def _checked(line: str, number: int) -> str:
 
 
 def damage(text: str) -> str | None:
-    """What an earlier, wrong encoding did to this text, if anything."""
+    """What an earlier, wrong way of saving did to this text, if anything."""
     if "\ufffd" in text:
         return f"The text has U+FFFD where a character was lost. {SAVE_AS_UTF8}"
+    if "\x1b[" in text:
+        return "The text has a terminal's colour codes in it. Save it without them."
     if garbled := _GARBLED.search(text):
         return f"The text is garbled ({garbled[0]}): UTF-8 was opened in a legacy code page. {SAVE_AS_UTF8}"
     if _QUESTION_MARKS.search(text) and not any(each > "\xff" and each.isalpha() for each in text):

@@ -1,43 +1,74 @@
-"""Tables: CSV with any usual separator, and xlsx."""
+"""Tables, for catalogues and logs: CSV with any usual separator, and xlsx."""
 
 import csv
-import datetime
+import re
 import warnings
 import zipfile
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import closing
-from itertools import chain, islice, pairwise, product
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from itertools import chain, islice, pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from sayonce.catalogue.rows import COLUMNS, SENTENCE_ENDS, Entry, Problem, column_name
+from sayonce.catalogue.rows import Problem
 from sayonce.catalogue.saved import Unreadable
 
 HEADER_WITHIN = 30
 """Titles and notes may take this many lines above the header."""
+NO_HEADER = "No header row has a `text` column, or a column for each language. Start the table with: id, text"
 _SEPARATORS = ",;\t|"
 _MAX_UNPACKED_BYTES = 256 << 20
 _MAX_COLUMNS = 256
-_NO_HEADER = "No header row has a column named `text`. Start the table with: id, text"
+_NOT_IN_HEADINGS = re.compile(r"[\s_.\-\"\ufeff\u200b]+")
 
 Cells = tuple[int, Sequence[Any]] | Problem
+Rate = Callable[[tuple[str, ...]], int]
+"""How well a row's cells would do as the header: 0 for not at all."""
 
 
 class RunsOn(str):
     """An unquoted cell whose separator reads as punctuation, as `Hello` in `a,Hello, you.`"""
 
 
-def separator_of(start: Sequence[str], wanted: Collection[str] = ("text",)) -> str | None:
-    """The one that makes the widest header of these first lines. A header has a column named in `wanted`."""
-    widths = {}
-    for separator, line in product(_SEPARATORS, reversed(start)):
-        names = [column_name(cell).strip('"') for cell in line.split(separator)]
-        if any(name in wanted for name in names):
-            widths[separator] = len(names)
-    return max(widths, key=widths.__getitem__, default=None)
+class Table(NamedTuple):
+    line: int
+    headings: tuple[str, ...]
+    rows: Iterator[Cells]
+    """Without blank rows and repeats of the header."""
 
 
-def csv_cells(lines: Iterable[str], separator: str) -> Iterator[Cells]:
+def heading(name: str) -> str:
+    """One spelling for `Session ID`, `session_id` and `sessionId`."""
+    return _NOT_IN_HEADINGS.sub("", name).casefold()
+
+
+def places(headings: Sequence[str], wanted: Mapping[str, Sequence[str]]) -> dict[str, int]:
+    """Where each wanted field is. Of the headings listed for it, the earliest that is present wins."""
+    names = [heading(name) for name in headings]
+    found = {field: [name for name in aliases if name in names] for field, aliases in wanted.items()}
+    return {field: names.index(present[0]) for field, present in found.items() if present}
+
+
+def csv_table(
+    start: Sequence[str], rest: Iterable[str], rate: Rate, *, lone_cells: bool = False
+) -> Table | None:
+    """`start` is the first lines. With `lone_cells`, a table of one column needs no quotes."""
+    headers = [
+        (rating, -index, len(cells), separator)
+        for index, line in enumerate(start)
+        for separator in _SEPARATORS
+        if (rating := rate(cells := _headings(next(csv_cells([line], separator)))))
+    ]
+    if not headers:
+        return None
+    _, above, width, separator = max(headers, key=lambda header: header[:3])
+    rows = csv_cells(chain(start[-above:], rest), separator, -above)
+    if lone_cells and width == 1:
+        rows = (row if isinstance(row, Problem) else (row[0], [separator.join(row[1])]) for row in rows)
+    return _table(rows)
+
+
+def csv_cells(lines: Iterable[str], separator: str, above: int = 0) -> Iterator[Cells]:
     """Each row, with the line that it starts on."""
     written = ""
 
@@ -49,13 +80,14 @@ def csv_cells(lines: Iterable[str], separator: str) -> Iterator[Cells]:
 
     reader = csv.reader(noted(), delimiter=separator, skipinitialspace=True, strict=True)
     while True:
-        line = reader.line_num + 1
+        line = above + reader.line_num + 1
         try:
             yield line, _marked(next(reader), written, separator)
         except StopIteration:
             return
         except csv.Error:
-            reach = f" It runs on to line {reader.line_num}." if reader.line_num > line else ""
+            end = above + reader.line_num
+            reach = f" It runs on to line {end}." if end > line else ""
             yield Problem(line, f'A quote is not closed, or one inside a cell is not doubled ("").{reach}')
 
 
@@ -69,15 +101,9 @@ def _marked(cells: list[str], written: str, separator: str) -> list[str]:
     return cells
 
 
-def csv_entries(lines: Iterator[str]) -> Iterator[Entry]:
-    start = list(islice(lines, HEADER_WITHIN))
-    separator = separator_of(start)
-    if separator is None:
-        raise Unreadable(_NO_HEADER)
-    return _entries(csv_cells(chain(start, lines), separator))
-
-
-def xlsx_entries(path: Path) -> Iterator[Entry]:
+@contextmanager
+def xlsx_table(path: Path, rate: Rate) -> Iterator[Table]:
+    """Of the one visible sheet that has a header."""
     import openpyxl
 
     try:
@@ -90,7 +116,7 @@ def xlsx_entries(path: Path) -> Iterator[Entry]:
             path.open("rb") as file,
             closing(openpyxl.load_workbook(file, read_only=True, data_only=True)) as book,
         ):
-            yield from _entries(_sheet_cells(_only_table(book.worksheets)))
+            yield _only_table(book.worksheets, rate)
     except Unreadable:
         raise
     except Exception:
@@ -98,18 +124,21 @@ def xlsx_entries(path: Path) -> Iterator[Entry]:
         raise Unreadable("It is damaged, or it is not an xlsx workbook. Save it as xlsx or CSV.") from None
 
 
-def _only_table(sheets: Iterable[Any]) -> Any:
-    tables = [
-        sheet
+def _only_table(sheets: Iterable[Any], rate: Rate) -> Table:
+    headers = [
+        (rating, index, sheet)
         for sheet in sheets
-        if sheet.sheet_state == "visible" and any(map(_is_header, islice(_sheet_cells(sheet), HEADER_WITHIN)))
+        if sheet.sheet_state == "visible"
+        for index, row in enumerate(islice(_sheet_cells(sheet), HEADER_WITHIN))
+        if (rating := rate(_headings(row)))
     ]
-    if len(tables) > 1:
-        names = " and ".join(repr(sheet.title) for sheet in tables[:2])
+    if not headers:
+        raise Unreadable(NO_HEADER)
+    best, index, sheet = max(headers, key=lambda header: header[0])
+    if rival := next((other for rating, _, other in headers if rating == best and other is not sheet), None):
+        names = f"{sheet.title!r} and {rival.title!r}"
         raise Unreadable(f"The sheets {names} both have a `text` column. Hide one, or save them apart.")
-    if not tables:
-        raise Unreadable(_NO_HEADER)
-    return tables[0]
+    return _table(islice(_sheet_cells(sheet), index, None))
 
 
 def _sheet_cells(sheet: Any) -> Iterator[Cells]:
@@ -129,38 +158,28 @@ def _shown(cell: Any) -> Any:
     return value.replace("_x000D_", "") if isinstance(value, str) else value or ""
 
 
-def _is_header(row: Cells) -> bool:
-    return not isinstance(row, Problem) and "text" in _names(row[1])
+def _headings(row: Cells) -> tuple[str, ...]:
+    if isinstance(row, Problem):
+        return ()
+    return tuple(cell if isinstance(cell, str) else str(cell) for cell in row[1][:_MAX_COLUMNS])
 
 
-def _names(cells: Sequence[Any]) -> list[str]:
-    return [column_name(str(cell)) for cell in cells]
+def _table(rows: Iterator[Cells]) -> Table:
+    """The first of `rows` is the header."""
+    header = next(rows)
+    assert not isinstance(header, Problem)
+    headings = _headings(header)
+    return Table(header[0], headings, _body(rows, [name.strip().casefold() for name in headings]))
 
 
-def _entries(rows: Iterator[Cells]) -> Iterator[Entry]:
-    header = next(filter(_is_header, islice(rows, HEADER_WITHIN)), None)
-    if not isinstance(header, tuple):
-        raise Unreadable(_NO_HEADER)
-    names = _names(header[1])
-    if twice := next((name for name in COLUMNS if names.count(name) > 1), None):
-        raise Unreadable(f"The header on line {header[0]} has two `{twice}` columns.")
-    is_spaced = any(isinstance(cell, RunsOn) for cell in header[1])
+def _body(rows: Iterator[Cells], names: list[str]) -> Iterator[Cells]:
+    width = max(index for index, name in enumerate(names, start=1) if name)
     for row in rows:
         if isinstance(row, Problem):
             yield row
-        elif any(cells := _names(row[1])) and cells != names:
-            yield _entry(*row, names, is_spaced=is_spaced)
-
-
-def _entry(line: int, cells: Sequence[Any], names: list[str], *, is_spaced: bool) -> Entry:
-    width = max(index for index, name in enumerate(names, start=1) if name)
-    if any(_names(cells[width:])):
-        return Problem(line, "The row has more cells than the header. Quote a text that has a comma in it.")
-    fields = {name: cell for name, cell in zip(names, cells, strict=False) if name in COLUMNS}
-    text = fields.get("text")
-    if isinstance(text, RunsOn) and not (is_spaced or text.endswith(SENTENCE_ENDS)):
-        return Problem(line, "The text seems to run on into the next column. Put it in quotes.")
-    for name, cell in fields.items():
-        if isinstance(cell, datetime.date | datetime.time | datetime.timedelta):
-            return Problem(line, f"The spreadsheet made a date or time of `{name}`. Format the cell as text.")
-    return line, fields
+            continue
+        cells = [str(cell).strip().casefold() for cell in row[1]]
+        if any(cells[width:]):
+            yield Problem(row[0], "It has more cells than the header. Quote a text that has a comma in it.")
+        elif any(cells) and cells[:width] != names[:width]:
+            yield row

@@ -14,12 +14,13 @@ if TYPE_CHECKING:
     from sayonce.replay.casting import Casting
     from sayonce.replay.log import Log
     from sayonce.replay.simulation import Row
+    from sayonce_edge.voices import Voices
 
 
 def replay(
     path: Annotated[
         Path,
-        typer.Argument(metavar="LOG", help="JSON Lines or CSV with a `text` field, or one reply a line."),
+        typer.Argument(metavar="LOG", help="JSON Lines, CSV, a chat log, Pipecat's log, or a reply a line."),
     ],
     price: Annotated[float | None, typer.Option(min=0, help="What 1,000 characters cost.")] = None,
     catalogue: Annotated[
@@ -58,7 +59,7 @@ def replay(
         _check_target(suggest, [path, catalogue])
     loaded = load_config(config)
     casting = Casting(loaded, voice, language)
-    rows = _catalogue(catalogue) if catalogue else []
+    rows = _catalogue(catalogue, loaded.voices, casting) if catalogue else []
     try:
         log = Log(path, time_format)
         _warn(log)
@@ -81,10 +82,12 @@ def _check_target(target: Path, inputs: list[Path | None]) -> None:
         raise CommandError(f"--suggest would overwrite {target}, which is being read.")
 
 
-def _catalogue(path: Path) -> list["Row"]:
+def _catalogue(path: Path, voices: "Voices", casting: "Casting") -> list["Row"]:
     from sayonce.catalogue import Unreadable, read
+    from sayonce.publishing.casting import voice_for
     from sayonce.replay.simulation import Row
     from sayonce.replies.templates import Template
+    from sayonce_edge.errors import Refusal
 
     try:
         catalogue = read(path)
@@ -93,8 +96,14 @@ def _catalogue(path: Path) -> list["Row"]:
     rows, problems = [], [(problem.line, problem.message) for problem in catalogue.problems]
     for row in catalogue.rows:
         try:
-            rows.append(Row(Template.parse(row.id, row.text, row.values), row.voice))
-        except ValueError as error:
+            voice = row.voice
+            if row.language:
+                resolved = casting.resolve(voice)
+                named = resolved.profile or resolved.voicing.voice
+                chosen = voice_for(named, row.language, voices)
+                voice = voice if chosen == named else chosen
+            rows.append(Row(Template.parse(row.id, row.text, row.values), voice))
+        except (ValueError, Refusal) as error:
             problems.append((row.line, str(error)))
     if problems:
         line, message = min(problems)
@@ -107,6 +116,7 @@ def _warn(log: "Log") -> None:
     warnings = [f"Skipped {problem}" for problem in log.skipped.first]
     if more := log.skipped.count - len(warnings):
         warnings.append(f"Skipped {more:,} more.")
+    warnings += log.skipped.omissions()
     if log.times.disordered:
         warnings.append(f"{log.times.disordered:,} times are out of order. Sort the log for truer figures.")
     for warning in warnings:

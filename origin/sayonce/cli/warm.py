@@ -18,7 +18,7 @@ from sayonce_edge.http import MAX_BODY_BYTES
 
 if TYPE_CHECKING:
     from sayonce.catalogue import Catalogue, Problem, Row
-    from sayonce.publishing.client import Client, Tally
+    from sayonce.publishing.client import Cast, Client, Tally
 
 _PROBLEMS_SHOWN = 200
 # A server's next look at the store may begin just before the release, and takes a moment itself.
@@ -26,8 +26,13 @@ _MARGIN_SECONDS = 0.25
 
 
 def warm(
-    file: Annotated[Path, typer.Argument(help="CSV, TSV, xlsx, JSON Lines, YAML, or a prompt a line.")],
+    file: Annotated[
+        Path, typer.Argument(help="A table, JSON, YAML, .po, .properties, XML, or a prompt a line.")
+    ],
     voice: Annotated[str | None, typer.Option(help="The voice of the rows that name none.")] = None,
+    language: Annotated[
+        str | None, typer.Option(help="The language of the rows that give none. It picks their voice.")
+    ] = None,
     formats: Annotated[
         list[str] | None,
         typer.Option("--format", help="Such as wav_8000. Repeat it for more.", show_default="mp3_44100_128"),
@@ -57,14 +62,17 @@ def warm(
 
     if check + prune + bool(retake) > 1:
         raise CommandError("Give at most one of --check, --prune and --retake.")
-    catalogue = _read(file, voice)
-    rows = _named(catalogue, retake, voice, file) if retake else catalogue.rows
+    catalogue = _read(file, voice, language)
+    chosen = _named(catalogue, retake, voice, file) if retake else catalogue.rows
     manner = {"like": _request_in(like) if like else None, "formats": formats, "pieces": pieces}
 
     async def act() -> bool:
         async with connect(config, url, tenant) as gateway:
             warming = Warming(Client(gateway.admin, manner), file, prune=prune, retake=bool(retake))
-            survey = await warming.survey(rows, [] if retake else catalogue.problems)
+            cast = await warming.cast(chosen, keep_voice=bool(retake and voice))
+            survey = await warming.survey(
+                cast.rows, [*([] if retake else catalogue.problems), *cast.problems]
+            )
             if check or dry_run:
                 return warming.check(survey) if check else await warming.foretell(survey)
             try:
@@ -86,6 +94,14 @@ class Warming:
     file: Path
     prune: bool = False
     retake: bool = False
+
+    async def cast(self, rows: Sequence["Row"], *, keep_voice: bool = False) -> "Cast":
+        from sayonce.catalogue import rows_at
+
+        cast = await self.client.cast(rows, keep_voice=keep_voice)
+        for note, lines in cast.notes.items():
+            print(printable(f"{rows_at(lines)} {note}."))
+        return cast
 
     async def survey(self, rows: Sequence["Row"], unread: Sequence["Problem"]) -> "Tally":
         from sayonce.publishing.client import Stopped, Tally
@@ -176,13 +192,19 @@ def _cost(tally: "Tally") -> str:
     return f"{_count(tally.characters, 'character')} in {_count(len(tally.takes), 'clip')}"
 
 
-def _read(file: Path, voice: str | None) -> "Catalogue":
+def _read(file: Path, voice: str | None, language: str | None) -> "Catalogue":
     from sayonce.catalogue import Unreadable, read
+    from sayonce.catalogue.languages import language_of
 
+    if language and not language_of(language):
+        raise CommandError("--language must be a tag such as mr or hi-IN.")
     try:
-        return read(file, voice)
+        catalogue = read(file, voice, language and language_of(language))
     except Unreadable as error:
-        raise CommandError(f"{file}: {error}") from None
+        raise CommandError(printable(f"{file}: {error}")) from None
+    for omission in catalogue.omissions():
+        print(omission)
+    return catalogue
 
 
 def _named(catalogue: "Catalogue", names: list[str], voice: str | None, file: Path) -> list["Row"]:

@@ -3,7 +3,7 @@
 import asyncio
 from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from sayonce.catalogue import Problem, Row
@@ -60,11 +60,57 @@ class Tally:
             (self.wanting if verdict.standing is Standing.WANTING else self.unlisted).append(row)
 
 
+@dataclass(slots=True)
+class Cast:
+    """Rows whose languages have been matched to voices."""
+
+    rows: list[Row] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    notes: dict[str, list[int]] = field(default_factory=dict)
+    """What the user should be told, and the lines that it is true of."""
+
+
 @dataclass(frozen=True, slots=True)
 class Client:
     admin: Admin
     manner: Mapping[str, Any] = field(default_factory=dict)
     """The `like`, `formats` and `pieces` that go with every batch."""
+
+    async def cast(self, rows: Sequence[Row], *, keep_voice: bool = False) -> Cast:
+        """Where one voice speaks several languages, the first keeps an id and the others get `ID-LANGUAGE`.
+
+        With `keep_voice`, a row that its named voice cannot speak is dropped, not given to another.
+        """
+        wanted = dict.fromkeys((row.voice, row.language) for row in rows if row.language)
+        if not wanted:
+            return Cast(list(rows))
+        voices = {
+            (voice, language): await self.admin("cast", {**self.manner, "voice": voice, "language": language})
+            for voice, language in wanted
+        }
+        cast, in_file = Cast(), dict[tuple[str, str], str]()
+        for row in rows:
+            if row.language is None:
+                cast.rows.append(row)
+                continue
+            voice = voices[row.voice, row.language]
+            if keep_voice and voice.get("instead_of"):
+                continue
+            if "problem" in voice:
+                cast.problems.append(Problem(row.line, voice["problem"]))
+                continue
+            note = f"in {row.language!r}: spoken by {voice['voice']!r}"
+            if voice["instead_of"]:
+                note += f", and left out of {voice['instead_of']!r}, which speaks another language"
+            plain, qualified = (voice["tag"], row.id), f"{row.id}-{row.language}"
+            if in_file.setdefault(plain, row.language) != row.language:
+                note += (
+                    f", with -{row.language} after each id, since another language has the id in that voice"
+                )
+                row = replace(row, id=qualified)
+            cast.notes.setdefault(note, []).append(row.line)
+            cast.rows.append(row)
+        return cast
 
     async def send(
         self,
@@ -125,7 +171,13 @@ class Client:
 
 
 def _sent(row: Row) -> dict[str, Any]:
-    return {"id": row.id, "text": row.text, "voice": row.voice, "values": row.values}
+    return {
+        "id": row.id,
+        "text": row.text,
+        "voice": row.voice,
+        "values": row.values,
+        "language": row.language,
+    }
 
 
 def _take(waiting: deque[Row]) -> list[Row]:

@@ -9,6 +9,7 @@ from itertools import combinations, pairwise
 from sayonce.cache.clip import voice_labels
 from sayonce.cache.tiers import voice_tag
 from sayonce.catalogue import Row
+from sayonce.publishing.casting import request_for
 from sayonce.publishing.entries import Entry
 from sayonce.publishing.library import Library
 from sayonce.replies.job import Job
@@ -62,8 +63,7 @@ class Needs:
 
 async def needs_of(row: Row, manner: Manner, access: Access, state: EdgeState, library: Library) -> Needs:
     """Raises a `Refusal` that can be shown beside the row's line."""
-    voicing = replace(manner.pattern.voicing, voice=row.voice or manner.pattern.voicing.voice)
-    speech = replace(manner.pattern, text=row.text, voicing=voicing)
+    speech = replace(request_for(manner.pattern, row.voice, row.language, state.voices), text=row.text)
     resolved = await library.watcher.resolve(speech, state.voices)
     # A short piece that is published without a language keeps that key, and is not paid for again.
     published = await library.clip_keys(state, access.tenant) if resolved.guesses_language else ()

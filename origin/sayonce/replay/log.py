@@ -1,38 +1,36 @@
 """Reading a traffic log, as people save them, without holding it in memory."""
 
-import csv
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from sayonce.catalogue.lists import TIMESTAMPED, separator_after_ids
 from sayonce.catalogue.rows import Problem
 from sayonce.catalogue.saved import Unreadable, damage, text_lines
-from sayonce.catalogue.tables import HEADER_WITHIN, csv_cells
+from sayonce.catalogue.tables import HEADER_WITHIN, RunsOn, Table, csv_table, heading
+from sayonce.replay import turns
 from sayonce.replay.times import Times
+from sayonce.replay.turns import Fields
 from sayonce_edge.errors import Refusal
 from sayonce_edge.text.screen import screen
 
-_COLUMNS = {
-    "text": ("text", "input", "utterance", "prompt", "message"),
-    "session": ("session", "sessionid", "callid", "conversationid"),
-    "subject": ("subject", "subjectid", "userid", "callerid"),
-    "time": ("time", "timestamp", "ts", "datetime", "createdat", "date"),
-    "voice": ("voice", "voiceid"),
-}
-_DELIMITERS = ",;\t|"
 _TABLE_SUFFIXES = (".csv", ".tsv")
 _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 _PACKED = (b"PK\x03\x04", b"\x1f\x8b", b"\xd0\xcf\x11\xe0")
 _SHOWN_PROBLEMS = 10
-_NOT_IN_NAMES = re.compile(r"[\W_]+")
 _UNTIMED_SECONDS = 30 * 60 - 1
+_SAMPLE = 1000
+"""The kind of log is told from this many lines or records."""
+_KEPT_FIELDS = ("session", "subject", "time", "voice")
 
-_Fields = Mapping[str, Any]
+_Record = tuple[int, Fields] | Problem
 
 
 class LogError(Exception):
@@ -52,11 +50,20 @@ class Entry(NamedTuple):
 class Skipped:
     count: int = 0
     first: list[str] = field(default_factory=list)
+    unspoken: Counter[str] = field(default_factory=Counter)
+    """The sound rows that are not the agent's speech, by what they are."""
 
     def add(self, line: int, problem: str) -> None:
         self.count += 1
         if len(self.first) < _SHOWN_PROBLEMS:
             self.first.append(f"line {line}: {problem}")
+
+    def omissions(self) -> list[str]:
+        kinds = ", ".join(f"{count:,} {kind}" for kind, count in self.unspoken.most_common())
+        total = self.unspoken.total()
+        return [f"Left out {total:,} row{'s' * (total > 1)} that the agent did not say: {kinds}."] * bool(
+            total
+        )
 
 
 class Log:
@@ -77,7 +84,8 @@ class Log:
         with _blaming(str(path)):
             self.times.settle()
         if not self.count:
-            raise LogError(" ".join([f"{path} has no text to speak.", *self.skipped.first[:1]]))
+            causes = [*self.skipped.omissions(), *self.skipped.first[:1]]
+            raise LogError(" ".join([f"{path} has no text to speak.", *causes]))
 
     def __iter__(self) -> Iterator[Entry]:
         """A log with no times is spread evenly over half an hour."""
@@ -94,7 +102,7 @@ class Log:
 
     def _rows(self, skipped: Skipped) -> Iterator[tuple[int, dict[str, str]]]:
         try:
-            for line, given in _records(_lines(self.path), self.path.suffix.lower(), skipped):
+            for line, given in _spoken(_records(_lines(self.path), self.path.suffix.lower()), skipped):
                 try:
                     yield line, _checked(given)
                 except (Refusal, ValueError) as problem:
@@ -120,93 +128,113 @@ def _lines(path: Path) -> Iterator[str]:
     return text_lines(path)
 
 
-def _records(lines: Iterator[str], suffix: str, skipped: Skipped) -> Iterator[tuple[int, _Fields]]:
-    head = list(islice(lines, HEADER_WITHIN))
-    first = next((line.strip() for line in head if line.strip()), "")
-    if first in ("[", "{") or re.match(r'\[\s*\{\s*"', first):
+def _records(lines: Iterator[str], suffix: str) -> Iterator[_Record]:
+    head = list(islice(lines, _SAMPLE))
+    written = [line.strip() for line in head if line.strip()]
+    first, every = next(iter(written), ""), chain(head, lines)
+    has_lists = len(written) > 1 and all(line.startswith("[") and line.endswith("]") for line in written[:2])
+    if first in ("[", "{") or (re.match(r'\[\s*\{\s*"', first) and not has_lists):
         raise Unreadable("It is one JSON document. Give one object a line, as `jq -c '.[]'` does.")
-    if suffix in _JSON_SUFFIXES or re.match(r'\{\s*"', first):
-        return _objects(chain(head, lines), skipped)
-    for index, line in enumerate(head):
-        delimiter = max(_DELIMITERS, key=lambda each: len(_header(line, each)))
-        columns = _header(line, delimiter)
-        # In a plain list, a line that says "Message" is something to speak.
-        is_plainly_header = len(columns) > 1 or (line.strip() == first and _is_text_header(first))
-        if "text" in columns and (is_plainly_header or suffix in _TABLE_SUFFIXES):
-            width = len(next(csv.reader([line], delimiter=delimiter)))
-            return _table(chain(head[index + 1 :], lines), index + 1, delimiter, columns, width, skipped)
+    if suffix in _JSON_SUFFIXES or re.match(r'\[?\{\s*"', first):
+        return _objects(every)
+    rate = partial(_rate_header, is_table=suffix in _TABLE_SUFFIXES, first=first)
+    if table := csv_table(head[:HEADER_WITHIN], chain(head[HEADER_WITHIN:], lines), rate, lone_cells=True):
+        return _table(table)
     if suffix in _TABLE_SUFFIXES and first:
         raise Unreadable(f"None of its first {HEADER_WITHIN} lines is a header with a `text` column.")
-    numbered = enumerate(chain(head, lines), 1)
-    return ((number, {"text": line.rstrip("\r\n")}) for number, line in numbered if line.strip())
+    if any(map(turns.TTS_LINE.search, head)) or 2 * sum(map(bool, map(TIMESTAMPED.match, written))) > len(
+        written
+    ):
+        return _program_log(every)
+    is_transcript = 2 * sum(bool(turns.with_speaker(line)["role"]) for line in written) > len(written)
+    if first.startswith("<?xml") or (not is_transcript and separator_after_ids(head)):
+        raise Unreadable("Its lines hold more than what was said. Give it a header with a `text` column.")
+    texts = ((number, line.rstrip("\r\n")) for number, line in enumerate(every, 1) if line.strip())
+    return ((number, turns.with_speaker(text) if is_transcript else {"text": text}) for number, text in texts)
 
 
-def _is_text_header(line: str) -> bool:
-    """Such as `id,text`. A sentence would have a space after its comma."""
-    return "text" in (cell.strip('"').lower() for cell in re.split(f"[{_DELIMITERS}]", line))
+def _rate_header(headings: tuple[str, ...], *, is_table: bool, first: str) -> int:
+    """In a plain list, "Message" and "Call, text, or write" are things to say."""
+    columns = turns.columns_of(headings)
+    if "text" not in columns:
+        return 0
+    is_prose = any(isinstance(name, RunsOn) for name in headings)
+    is_on_top = heading(headings[columns["text"]]) == "text" and heading(first).startswith(
+        heading(headings[0])
+    )
+    return len(columns) if is_table or len(columns) > 1 or (is_on_top and not is_prose) else 0
 
 
-def _objects(lines: Iterable[str], skipped: Skipped) -> Iterator[tuple[int, _Fields]]:
-    names: list[str] = []
-    columns: dict[str, int] = {}
+def _objects(lines: Iterable[str]) -> Iterator[_Record]:
     for number, line in enumerate(lines, 1):
-        if not line.strip():
-            continue
-        try:
-            given = json.loads(line)
-        except (ValueError, RecursionError):
-            skipped.add(number, "It is not JSON.")
-            continue
-        given = given if isinstance(given, dict) else {"text": given}
-        if list(given) != names:
-            names = list(given)
-            columns = _columns(names)
-        yield number, {column: given[names[at]] for column, at in columns.items()}
+        if line.strip():
+            try:
+                record = json.loads(line)
+            except (ValueError, RecursionError):
+                yield Problem(number, "It is not JSON.")
+                continue
+            yield from ((number, turn) for turn in turns.turns_in(record, number))
 
 
-def _table(
-    lines: Iterable[str], above: int, delimiter: str, columns: Mapping[str, int], width: int, skipped: Skipped
-) -> Iterator[tuple[int, _Fields]]:
-    for row in csv_cells(lines, delimiter):
+def _table(table: Table) -> Iterator[_Record]:
+    columns = turns.columns_of(table.headings)
+    for row in table.rows:
         if isinstance(row, Problem):
-            skipped.add(above + row.line, row.message)
+            yield row
+        else:
+            line, cells = row
+            yield (
+                line,
+                {name: cells[at].replace("\r\n", "\n") for name, at in columns.items() if at < len(cells)},
+            )
+
+
+def _program_log(lines: Iterable[str]) -> Iterator[_Record]:
+    has_speech = False
+    for line, fields in turns.program_messages(lines):
+        has_speech = has_speech or bool(turns.TTS_LINE.search(fields["text"]))
+        yield line, fields | {"program": True}
+    if not has_speech:
+        raise Unreadable(
+            'It is a program\'s log with no "Generating TTS [...]" lines, which Pipecat writes at '
+            "the DEBUG level. Give a table or JSON Lines with a `text` field."
+        )
+
+
+def _spoken(records: Iterator[_Record], skipped: Skipped) -> Iterator[tuple[int, Fields]]:
+    """Only what the agent said. In a log that has roles, a row with none that we know is not counted."""
+    head = list(islice(records, _SAMPLE))
+    sample = [record[1] for record in head if not isinstance(record, Problem)]
+    is_program = any("program" in each or turns.TTS_LINE.search(str(each.get("text"))) for each in sample)
+    has_roles = any(map(turns.role_of, sample))
+    for record in chain(head, records):
+        if isinstance(record, Problem):
+            skipped.add(record.line, record.message)
             continue
-        line, cells = above + row[0], [delimiter.join(row[1])] if width == 1 else row[1]
-        if any(cell.strip() for cell in cells[width:]):
-            skipped.add(line, f"It has more cells than the header. Quote a text that holds {delimiter!r}.")
-        elif any(cell.strip() for cell in cells):
-            fields = {column: cells[at] for column, at in columns.items() if at < len(cells)}
-            if _name(fields.get("text", "")) != "text":  # the header, again
-                yield line, {name: cell.replace("\r\n", "\n") for name, cell in fields.items()}
+        line, fields = record
+        role, text = turns.role_of(fields), fields.get("text")
+        if is_program:
+            if (said := turns.tts_in(str(text))) is not None:
+                yield line, fields | {"text": said}
+            elif turns.TTS_LINE.search(str(text)):
+                skipped.add(line, "Its text has no closing bracket.")
+            else:
+                skipped.unspoken["other log lines"] += 1
+        elif role is None and (has_roles or fields.get("role")):
+            skipped.add(line, "Its role is not one that we know, such as assistant, agent, bot or user.")
+        elif role not in (None, "agent"):
+            skipped.unspoken[str(role)] += 1
+        elif role and text == "":
+            skipped.unspoken["with no words, such as tool calls"] += 1
+        else:
+            yield record
 
 
-def _header(line: str, delimiter: str) -> dict[str, int]:
-    try:
-        return _columns(next(csv.reader([line], delimiter=delimiter), []))
-    except csv.Error:
-        return {}
-
-
-def _columns(names: Iterable[str]) -> dict[str, int]:
-    places = {_name(name): at for at, name in reversed(list(enumerate(names)))}
-    found = {
-        column: next((places[alias] for alias in aliases if alias in places), None)
-        for column, aliases in _COLUMNS.items()
-    }
-    return {column: at for column, at in found.items() if at is not None}
-
-
-def _name(heading: str) -> str:
-    return _NOT_IN_NAMES.sub("", heading).lower()
-
-
-def _checked(given: _Fields) -> dict[str, str]:
+def _checked(given: Fields) -> dict[str, str]:
     if not isinstance(text := given.get("text"), str):
         raise ValueError("It has no `text`.")
     screen(text)
     if harm := damage(text):
         raise ValueError(harm)
-    others = {
-        name: str(value).strip() for name, value in given.items() if name != "text" and value is not None
-    }
+    others = {name: str(given[name]).strip() for name in _KEPT_FIELDS if given.get(name) is not None}
     return {name: value[:256] for name, value in others.items() if value} | {"text": text}

@@ -4,12 +4,14 @@ import math
 import re
 from contextlib import suppress
 from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
+
+from dateutil import parser
 
 _FIX = "Say how with --time-format, such as '%d/%m/%Y %H:%M', or give --time-format none to ignore times."
 _NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?(?:[eE]\+?\d+)?")
-_DATE = re.compile(r"(\d{1,4})([/.-])(\d{1,2})\2(\d{1,4})(?:[ ,T]+(.+))?")
-_CLOCK = re.compile(r"(\d{1,2}):(\d\d)(?::(\d\d(?:\.\d+)?))?\s*(?:([ap])\.?m\.?)?", re.IGNORECASE)
+_YEAR_LAST = re.compile(r"(\d{1,2})([/.-])(\d{1,2})\2\d{2,4}\b")
+_ISO = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\d:.,]*(?:Z|[+-][\d:]+)?")
+_NO_DATE = datetime(2000, 1, 1)
 _LATEST_EPOCH_SECONDS = 1e11
 _SPREADSHEET_DAYS = range(36_500, 55_000)
 _DAY = 86400
@@ -68,13 +70,15 @@ class Times:
             return _timestamp(datetime.strptime(value, self._format))
         if _NUMBER.fullmatch(value):
             return _epoch(float(value.replace(",", "."))) * (_DAY if self._format == "days" else 1)
-        with suppress(ValueError):
-            return _timestamp(datetime.fromisoformat(value.removesuffix(" UTC")))
-        if date := _DATE.fullmatch(value):
-            return _midnight(date, day_first) + _time_of_day(date[5] or "0:00")
-        if _CLOCK.fullmatch(value):
-            return _time_of_day(value)
-        return _timestamp(parsedate_to_datetime(value))
+        if _ISO.fullmatch(value):
+            return _timestamp(datetime.fromisoformat(value))
+        date = _YEAR_LAST.search(value) if not value[:4].isdigit() else None
+        day_first = bool(date and (day_first or date[2] == "."))
+        moment = parser.parse(value, default=_NO_DATE, dayfirst=day_first, tzinfos=lambda _, gap: gap or 0)
+        # dateutil swaps the day and the month where it must, which would hide that this reading is wrong.
+        if date and moment.day != int(date[1 if day_first else 3]):
+            raise ValueError(value)
+        return _timestamp(moment)
 
 
 class _Reading:
@@ -98,21 +102,6 @@ def _epoch(number: float) -> float:
     while number > _LATEST_EPOCH_SECONDS:
         number /= 1000
     return number
-
-
-def _midnight(date: re.Match[str], day_first: bool) -> float:
-    first, second, third = int(date[1]), int(date[3]), int(date[4])
-    if len(date[1]) == 4:
-        return _timestamp(datetime(first, second, third))
-    day, month = (first, second) if day_first or date[2] == "." else (second, first)
-    return _timestamp(datetime(third + 2000 * (third < 100), month, day))
-
-
-def _time_of_day(value: str) -> float:
-    if not (clock := _CLOCK.fullmatch(value)):
-        raise ValueError(value)
-    hour = int(clock[1]) % 12 + 12 * (clock[4].lower() == "p") if clock[4] else int(clock[1])
-    return hour * 3600 + int(clock[2]) * 60 + float(clock[3] or 0)
 
 
 def _timestamp(moment: datetime) -> float:

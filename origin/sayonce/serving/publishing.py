@@ -8,14 +8,17 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends
 from fastapi.responses import JSONResponse, Response
 
+from sayonce.cache.tiers import voice_tag
 from sayonce.catalogue import MAX_ROWS, Row
 from sayonce.origin import Origin
 from sayonce.publishing import listing, pruning
+from sayonce.publishing.casting import request_for
 from sayonce.publishing.like import pattern_from
 from sayonce.publishing.needs import Manner
 from sayonce.publishing.warming import Warmer
 from sayonce.serving.admin import AdminCall, admin_calls
 from sayonce.serving.signed import SignedRequests
+from sayonce_edge.errors import Refusal
 from sayonce_edge.fields import Fields, invalid
 from sayonce_edge.formats import DEFAULT_FORMAT, format_named
 
@@ -35,6 +38,20 @@ def routes(origin: Origin, signed: SignedRequests) -> APIRouter:
         act = warmer.survey if call.body.flag("dry_run") else warmer.publish
         batch = await act(rows, manner, call.access, afresh=bool(call.body.flag("retake")))
         return await asyncio.to_thread(lambda: JSONResponse(asdict(batch)))
+
+    @router.post("/cast")
+    async def cast(call: Annotated[AdminCall, Depends(admin_call)]) -> Any:
+        """Who would speak a row with this voice and language."""
+        pattern, voices = _manner(call.body).pattern, origin.state.current.voices
+        voice, language = call.body.name("voice"), call.body.language("language")
+        try:
+            resolved = voices.resolve(request_for(pattern, voice, language, voices))
+        except Refusal as refusal:
+            return {"problem": refusal.message}
+        named = voice or pattern.voicing.voice
+        speaker = resolved.profile or resolved.voicing.voice
+        is_replaced = named and speaker != (voices.profile_named(named) or named)
+        return {"voice": speaker, "tag": voice_tag(resolved), "instead_of": named if is_replaced else None}
 
     @router.post("/release")
     async def release(call: Annotated[AdminCall, Depends(admin_call)]) -> Any:
@@ -83,7 +100,7 @@ def _row(given: Any) -> Row:
     if name is None or text is None:
         raise invalid("rows", "a list of objects with `id` and `text`")
     listed = {slot: tuple(_strings(values, slot)) for slot in list(values.rest)}
-    return Row(0, name, text, fields.name("voice"), listed)
+    return Row(0, name, text, fields.name("voice"), listed, fields.language("language"))
 
 
 def _manner(body: Fields) -> Manner:

@@ -1,0 +1,49 @@
+"""Which voice speaks a row that has a language."""
+
+from dataclasses import replace
+
+from sayonce_edge.errors import Cause, Refusal
+from sayonce_edge.speech import SpeechRequest
+from sayonce_edge.text.language import primary
+from sayonce_edge.voices import Voices
+
+
+def request_for(
+    pattern: SpeechRequest, voice: str | None, language: str | None, voices: Voices
+) -> SpeechRequest:
+    """The request that a caller would send for such a row, less its text. Raises a `Refusal`.
+
+    The row's language goes into it only if callers send one, as `pattern` shows. Otherwise it would move
+    the key away from theirs.
+    """
+    voicing = replace(pattern.voicing, voice=voice or pattern.voicing.voice)
+    if language is None:
+        return replace(pattern, voicing=voicing)
+    if voicing.language and primary(voicing.language) != primary(language):
+        voicing = replace(voicing, language=language)
+    if voicing.voice or not pattern.implied:
+        voicing = replace(voicing, voice=voice_for(voicing.voice, language, voices))
+    elif not voicing.language:
+        # The pattern leaves the voice to its dialect, whose default may be a profile in another language.
+        implied = voices.resolve(pattern).profile
+        if implied and (chosen := voice_for(implied, language, voices)) != implied:
+            voicing = replace(voicing, voice=chosen)
+    return replace(pattern, voicing=voicing)
+
+
+def voice_for(named: str | None, language: str, voices: Voices) -> str:
+    """The named voice if it speaks the language or has none, or else the first profile that speaks it."""
+    spoken = None
+    if named:
+        profile = voices.profile_named(named)
+        spoken = (voices.profiles[profile] if profile else voices.defaults).voicing.language
+        if primary(spoken) in (None, primary(language)):
+            return named
+    for name, each in voices.profiles.items():
+        if primary(each.voicing.language) == primary(language):
+            return name
+    mismatch = f"{named!r} speaks {spoken!r}, and no" if named else "No"
+    raise Refusal(
+        Cause.VOICE_NOT_FOUND,
+        f"The row is in {language!r}, and is left out. {mismatch} voice profile has that language. Add one.",
+    )
