@@ -13,6 +13,11 @@ PASSWORDS = table(
     "पासवर्ड पासकोड संकेतशब्द परवलीचा यूजरनेम युजरनेम",
 )
 """The secret may be in words."""
+PASSWORD_OPENERS = table(
+    "happy silver gold sweet cool good coffee tea milk beautiful lovely small large quick super morning",
+    "night welcome hello home baby monday friday sunday",
+)
+"""Everyday words that begin a password if an unusual one follows."""
 ANSWERS = table("answer word phrase name jawab javab uttar naam उत्तर जवाब शब्द नाम नाव")
 SECURITY = table(
     "security secret memorable maiden pet recovery suraksha gupt सुरक्षा सिक्योरिटी सिक्युरिटी गुप्त माहेरचे पालतू",

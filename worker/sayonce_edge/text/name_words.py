@@ -83,7 +83,11 @@ FINDINGS = table(
     "positive negative abnormal normal high low diagnosed पॉजिटिव पॉझिटिव्ह नेगेटिव निगेटिव निगेटिव्ह सामान्य",
     "नॉर्मल बढा बढी वाढली वाढले निदान",
     "diabetes cancer tb hiv asthma dengue मधुमेह डायबिटीज कैंसर कर्करोग टीबी दमा डेंगू क्षयरोग",
+    "fracture tumour tumor infection anaemia anemia jaundice typhoid malaria pneumonia pregnant garbhvati",
+    "फ्रैक्चर फ्रॅक्चर ट्यूमर गांठ गाठ संक्रमण संसर्ग इन्फेक्शन एनीमिया पीलिया कावीळ टाइफाइड टायफॉइड मलेरिया निमोनिया",
+    "न्यूमोनिया पथरी मुतखडा गर्भवती गरोदर",
 )
+HEALTH |= FINDINGS - table("normal high low सामान्य नॉर्मल बढा बढी वाढली वाढले")
 BODY = table(
     "vitamin lipid liver kidney urine dengue malaria hepatitis ray pap",
     "खून रक्त रक्ताचा रक्ताची पेशाब लघवीची आंख आंखों दिल कोरोना कोविड थायराइड khoon covid",
@@ -92,7 +96,10 @@ ACTS_ON_PERSON = table(
     "add added tell told ask asked inform informed remind reminded paid meet met refer referred admitted",
     "discharged notify notified thank let booked examined treated",
 )
-RECEIVING = table("received signed collected accepted picked opened held handed gave given paid spoke")
+RECEIVING = table(
+    "received signed collected accepted picked opened held handed gave given paid spoke",
+    "delivered sent transferred",
+)
 PLACES = table(
     "mumbai delhi pune nagpur nashik thane bengaluru bangalore chennai hyderabad kolkata ahmedabad jaipur",
     "lucknow surat indore bhopal patna noida gurgaon gurugram kochi goa kolhapur chandigarh maharashtra",
@@ -134,6 +141,7 @@ ORGANISATIONS = table(
     "furniture fashion fashions bakery dairy pathlabs wing ward desk department app",
     "हेल्थ हेल्थकेयर हेल्थकेअर केयर केअर पैथोलॉजी पॅथॉलॉजी डेंटल लॉजिस्टिक्स स्वीट्स बेकरी डेयरी डेअरी",
     "सुपरमार्केट इलेक्ट्रॉनिक्स भंडार भांडार वस्त्रालय औषधालय चिकित्सालय नर्सिंग ग्रामीण अर्बन",
+    "chaturthi utsav puja navami purnima उत्सव नवमी पूर्णिमा पौर्णिमा",
 )
 ORGANISATION_STEMS = tuple(
     table("बँके क्लिनिक हॉस्पिटल रुग्णालया दवाखान्या स्टोअर मार्ट कुरिअर कुरियर मेडिकल फार्मसी ज्वेलर्स बाजार शाखे")

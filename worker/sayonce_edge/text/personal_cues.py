@@ -187,24 +187,28 @@ class Cued:
             before = tokens.key(at - 1)
             is_set = before == "to" and tokens.key(at - 2) in ("set", "reset", "changed")
             is_set &= tokens.key(at - 3) in ("been", "is", "was", "now", "password")
+            is_set |= before == "to" and at == cue + 2 and tokens.near(cue - 4, cue, _HAVE_SET)
             follows = (before in COPULAS and before != "are") or is_set or tokens.gap(at).startswith(":")
-            if follows and tokens.gap(at) != "," and self._is_unusual(at + (tokens.key(at) == "now")):
+            if follows and tokens.gap(at) != "," and self._is_unusual(at + (tokens.key(at) in _NOW)):
                 yield tokens.span(at, at + 6)
                 return
             if follows and all(map(self._is_unusual, range(at + 1, at + 4))):
                 yield tokens.span(at, at + 6)
                 return
             # In Hindi and Marathi the verb comes last: "आपका पासवर्ड नीला कमल है".
-            is_last = tokens.key(at) in _LAST_VERBS and cue + 1 < at <= cue + 5
-            if is_last and all(map(self._is_unusual, range(cue + 1, at))):
-                if not all(key.endswith(_VERB_ENDINGS) for key in tokens.keys[cue + 1 : at]):
-                    yield tokens.span(cue + 1, at)
+            first = cue + 1 + (tokens.key(cue + 1) in _NOW)
+            is_last = tokens.key(at) in _LAST_VERBS and first < at <= first + 4
+            if is_last and all(map(self._is_unusual, range(first, at))):
+                if not all(key.endswith(_VERB_ENDINGS) for key in tokens.keys[first:at]):
+                    yield tokens.span(first, at)
                 return
 
     def _is_unusual(self, at: int) -> bool:
         key = self._tokens.key(at)
         if at in self._numeric:
             return not self._tokens.near(at + 1, at + 4, cues.UNITS)
+        if key in cues.PASSWORD_OPENERS and self._tokens.key(at + 1) and not self._tokens.gap(at + 1):
+            return not is_everyday(self._tokens.key(at + 1))
         if key and self._tokens.words[at].istitle():
             return key not in ENGLISH
         return bool(key) and (self._tokens.gap(at).endswith(('"', "“", "‘")) or not is_everyday(key))
@@ -248,6 +252,8 @@ class Cued:
     def _is_age(self, first: int, end: int) -> bool:
         tokens = self._tokens
         after = tokens.key(end)
+        if first - 2 in self._numeric or end + 1 in self._numeric:  # a range: "aged 18 to 40"
+            return False
         if tokens.near(first - 4, first, cues.AGE) or tokens.key(first - 1) in cues.TURNING:
             return after in cues.YEARS or self._is_bare(first, end)
         if after in cues.YEARS and tokens.key(end + 1) in ("old", "के", "की", "ke", "ki"):
@@ -359,6 +365,8 @@ class Cued:
 
 
 _YOURS = cues.YOUR - table("you aap आप तुम्ही आपण")
+_NOW = table("now still ab abhi aata badalkar अब अभी आता सध्या बदलकर बदलून")
+_HAVE_SET = table("ve have has changed")
 _AS = table("as for")
 _LAST_VERBS = table("hai aahe ahe है आहे असा")
 _VERB_ENDINGS = (

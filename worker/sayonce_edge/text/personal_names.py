@@ -44,7 +44,7 @@ def is_everyday(key: str) -> bool:
     if key[0] > "\u024f":
         stem = _stem(key).removesuffix("ा")
         is_inflected = len(stem) > 3 and stem in _EVERYDAY
-        return is_inflected or key.endswith(everyday.DEVANAGARI_ENDINGS) or is_number_word(key)
+        return is_inflected or key[1:].endswith(everyday.DEVANAGARI_ENDINGS) or is_number_word(key)
     return (
         key.removesuffix("s") in _EVERYDAY
         or (len(key) > 4 and key.removesuffix("s").endswith(everyday.ENGLISH_ENDINGS))
@@ -203,21 +203,30 @@ def _is_called(tokens: Tokens, first: int, end: int) -> bool:
         return is_everyday(tokens.key(end)) or tokens.words[end][0].islower()
     if first == 1 and not tokens.gap(first) and tokens.key(0) in _ANSWERS:
         return not _is_verb(tokens.key(end - 1))
+    if not tokens.gap(first):  # Writers often drop the first comma: "Don't worry Asha, we will fix it."
+        ends_clause = tokens.key(first - 1) in _VERBS or tokens.key(first - 1).endswith(_IMPERATIVES)
+        is_set_off = not is_caseless or (tokens.gap(end) == "," and not _is_verb(tokens.key(end - 1)))
+        return ends_clause and is_set_off
     if tokens.gap(first) != "," or _is_in_list(tokens, first, end):
         return False
     if is_caseless:
         is_placed = tokens.key(first - 1) in _VERBS or tokens.key(first - 1).endswith(_CLAUSE_ENDINGS)
+        is_placed |= end == first + 1 == len(tokens) and tokens.text.count(",") == 1 and first > 2
         is_placed |= first <= 2 and tokens.key(end) in _TO_LISTENER
         return is_placed and not _is_verb(tokens.key(end - 1))
     before = tokens.words[first - 1]
     return first == 1 or not before[0].isupper() or before.isupper() or tokens.key(first - 1) in _EVERYDAY
 
 
+_IMPERATIVES = ("िए", "िये", "एं", "ें", "iye", "ein")
 _ANSWERS = table(
     "yes no sure right great perfect well so and haan han ji achha accha nahi ho हां जी हो होय नहीं"
 )
-_CLAUSE_ENDINGS = tuple(table("ते तो तील ेल ला ली लं ले ूं ू ें वा िए िये एं गा गी गे या था थी"))
-_VERBS = table("है हैं हूं आहे आहेत आहात आहोत नाही नहीं करा करें कीजिए नका घ्या रखें होईल जाएगा जाएगी का हां हो")
+_CLAUSE_ENDINGS = tuple(table("ते का तो तील ेल ला ली लं ले ूं ू ें वा िए िये एं गा गी गे या था थी"))
+_VERBS = table(
+    "है हैं हूं आहे आहेत आहात आहोत नाही नहीं करा करें कीजिए नका घ्या रखें होईल जाएगा जाएगी हां हो",
+    "worry again waiting holding patience please hai hain hoon nahi aahe kara naka",
+)
 
 
 def _is_in_list(tokens: Tokens, first: int, end: int) -> bool:
@@ -286,7 +295,13 @@ def _is_asked_for(tokens: Tokens, first: int, end: int) -> bool:
     after, two_after = tokens.key(end), tokens.key(end + 1)
     if two_before in words.SPEAKS_WITH and before in ("with", "to"):
         return tokens.key(first - 4) != "you"  # "You are speaking with Maya" is the agent.
-    if (two_before, before) in (("is", "this"), ("is", "that"), ("are", "you"), ("you", "are")):
+    if (two_before, before) in (
+        ("is", "this"),
+        ("is", "that"),
+        ("are", "you"),
+        ("you", "are"),
+        ("you", "re"),
+    ):
         return _closes(tokens, end) or after in ("speaking", "on", "i")
     if after in _IN_NAME_OF or (after in ("के", "ke") and two_after in ("नाम", "naam")):
         return not tokens.key(end - 1).endswith(("ों", "च्या")) or end - first > 1
@@ -319,7 +334,7 @@ def _is_patient(tokens: Tokens, first: int, end: int) -> bool:
     after = tokens.key(end)
     if _is_caseless(tokens, first):
         is_owner = after in _OF or tokens.key(0).endswith(("चा", "ची", "चे", "च्या", "ला"))
-        is_result = tokens.has(words.FINDINGS) and first == 0 and end <= 2
+        is_result = tokens.has(words.FINDINGS) and first == 0 and (end <= 2 or after not in _OF)
         return is_owner and is_result and not tokens.key(0).startswith(_AILMENTS)
     if first == 0:
         return end > 1 or (after in _OF | {"has"} and tokens.has(words.FINDINGS))
@@ -389,7 +404,7 @@ _CUED_FRAMES: tuple[tuple[frozenset[str], _Frame], ...] = (
     (words.GREETINGS | {max(pair, key=len) for pair in words.TWO_WORD_GREETINGS}, _is_greeted),
     (words.NAME_LABELS | words.ROLES, _is_labelled),
     (
-        words.SPEAKS_WITH | words.SPEAKING | _IN_NAME_OF | table("this that are नाम naam आप aap आहात"),
+        words.SPEAKS_WITH | words.SPEAKING | _IN_NAME_OF | table("this that are re नाम naam आप aap आहात"),
         _is_asked_for,
     ),
     (words.HEALTH, _is_patient),
