@@ -53,3 +53,10 @@ async def test_a_client_that_sends_a_language_sends_each_rows_own(gateway, tmp_p
     ).code == 0
     for text, language in ((WAIT, "en"), ("कृपया रुकिए।", "hi")):
         assert status(await gateway.speak(text, language_code=language, **model)) == "hit published"
+
+
+async def test_a_file_for_each_language_keeps_its_rows_in_one_voice(gateway, tmp_path):
+    for language, text in (("en", WAIT), ("mr", THAMBA), ("en", "Please hold.")):
+        (tmp_path / f"{language}.json").write_text(json.dumps({"hold": text}))
+        assert (await warm(gateway, tmp_path, f"{language}.json", "--voice", VOICE)).code == 0
+    assert await listed(gateway) == [(VOICE, "hold", "Please hold."), (VOICE, "hold-mr", THAMBA)]

@@ -88,7 +88,11 @@ class Client:
             (voice, language): await self.admin("cast", {**self.manner, "voice": voice, "language": language})
             for voice, language in wanted
         }
-        cast, in_file = Cast(), dict[tuple[str, str], str]()
+        # Another language's file may have been warmed earlier, with the same ids.
+        owners = {
+            (row["tag"], row["id"]): row["written_in"] async for row in self.published() if row["written_in"]
+        }
+        cast = Cast()
         for row in rows:
             if row.language is None:
                 cast.rows.append(row)
@@ -103,7 +107,8 @@ class Client:
             if voice["instead_of"]:
                 note += f", and left out of {voice['instead_of']!r}, which speaks another language"
             plain, qualified = (voice["tag"], row.id), f"{row.id}-{row.language}"
-            if in_file.setdefault(plain, row.language) != row.language:
+            was_qualified = owners.get((voice["tag"], qualified)) == row.language
+            if was_qualified or owners.setdefault(plain, row.language) != row.language:
                 note += (
                     f", with -{row.language} after each id, since another language has the id in that voice"
                 )

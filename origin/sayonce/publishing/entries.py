@@ -45,6 +45,8 @@ class Entry:
     renditions: Pairs = field(default_factory=list)
     words: list[str] = field(default_factory=list)
     """Fingerprints of the words that the gate must know for this row to pass."""
+    written_in: str | None = field(default=None, compare=False)
+    """The row's own language. `language` is the voice's, and a voice with none may speak several."""
 
     @property
     def name(self) -> str:

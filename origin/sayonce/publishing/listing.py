@@ -40,6 +40,7 @@ def _shown(origin: Origin, entry: Entry) -> dict[str, Any]:
         "tag": entry.tag,
         "current": entry.tag == _present_tag(origin, voice),
         "language": entry.language,
+        "written_in": entry.written_in,
         "formats": entry.formats,
         "values": entry.values,
         "parts": [source.strip() for source in entry.sources] if entry.is_template else None,

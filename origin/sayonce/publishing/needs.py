@@ -100,6 +100,7 @@ def _planned(row: Row, manner: Manner, job: Job) -> Needs:
         tag=voice_tag(job.resolved),
         **voice_labels(job.resolved),
         speed=job.resolved.voicing.speed,
+        written_in=row.language,
         is_template=bool(template.slots),
         values={slot: list(values) for slot, values in template.values.items()},
         formats=[each.name for each in manner.formats],
