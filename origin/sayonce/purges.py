@@ -1,177 +1,171 @@
 """What `purge` and `forget` look for, and what they report."""
 
 import asyncio
-from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping
-from contextlib import suppress
-from dataclasses import replace
-from itertools import product
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from difflib import get_close_matches
 from typing import Any
 
-from sayonce.cache.erasure import Search
+from sayonce.cache.erasure import Change, Meta
 from sayonce.origin import Origin
-from sayonce.publishing.entries import Entry, holds_templates, read_entry
-from sayonce.publishing.library import templates_of
-from sayonce.replies.choices import CHOICES, Choice
-from sayonce.replies.plan import Planner
-from sayonce.replies.templates import Template
+from sayonce.publishing.entries import Entry, entries_after, entry_address, is_entry
+from sayonce.purge_text import text_purge, without_values
 from sayonce_edge.errors import Cause, Refusal
-from sayonce_edge.fields import Fields, present
-from sayonce_edge.keys import Role
-from sayonce_edge.records import Pool
-from sayonce_edge.rules import Match, Reuse, Rules
-from sayonce_edge.speech import SpeechRequest
+from sayonce_edge.fields import Fields, invalid, present
+from sayonce_edge.keys import Keys
+from sayonce_edge.records import Address, Pool
+from sayonce_edge.removals import Removal, hashes, sentence_forms, spellings
+from sayonce_edge.revive import revive
 from sayonce_edge.state import EdgeState
-from sayonce_edge.text.repair import repair
 from sayonce_edge.text.screen import screen
-from sayonce_edge.text.split import split
-from sayonce_edge.text.spoken import spoken_form
-from sayonce_edge.voices import Resolved
-from sayonce_edge.voicing import Voicing
 
-# Each of these has text rules of its own. All other languages share the last one's.
-_LANGUAGES = ("mr", "hi", None, "zh", "en")
-_WHOLE_CUTS = frozenset({Choice(Reuse.WHOLE), Choice(Reuse.SENTENCE)})
 _BEYOND_REACH = (
     "the provider's own history",
     "copies that clients have downloaded or exported",
     "backups of the store",
 )
+_BEYOND_THE_PERSONAL_TEST = (
+    "clauses and spliced parts of a personal sentence that do not look personal alone: use `--containing`",
+    "a sentence about one caller in which the test finds no name, address or number: use `--containing`",
+    "published rows and the private pool, which were kept on request",
+)
+_MAX_LISTED = 1000
+_MAX_LISTED_CHARACTERS = 300
 
-Meta = Mapping[str, Any]
+
+@dataclass(slots=True)
+class _Findings:
+    removed: Counter[str] = field(default_factory=Counter)
+    in_memory: int = 0
+    rows: list[dict[str, str]] = field(default_factory=list)
+    texts: dict[tuple[str, str], set[str]] = field(default_factory=dict)
+    """The places that hold each voice and text."""
+    has_more_texts: bool = False
+
+    def note(self, change: Change) -> None:
+        address, meta, mended = change
+        self.removed[address.pool] += mended is None
+        if "id" in meta and address == entry_address(address.tenant, address.key):
+            effect = "loses a listed value" if mended else "unpublished"
+            self.rows.append({"id": meta["id"], "voice": _voice(meta), "effect": effect})
+        elif not is_entry(address):
+            self.note_text(address.pool, meta)
+
+    def note_text(self, place: str, meta: Meta) -> None:
+        text = meta.get("text", "(a damaged object)")
+        name = _voice(meta), text[:_MAX_LISTED_CHARACTERS] + "…" * (len(text) > _MAX_LISTED_CHARACTERS)
+        if name in self.texts or len(self.texts) < _MAX_LISTED:
+            self.texts.setdefault(name, set()).add(place)
+        else:
+            self.has_more_texts = True
 
 
 async def purge(origin: Origin, tenant: str, body: Fields) -> dict[str, Any]:
     text, containing, voice = body.text("text"), body.text("containing"), body.name("voice")
-    if (
-        len(present(text=text, containing=containing, voice=voice, all=body.flag("all") or None)) != 1
-        or body.rest
-    ):
-        raise Refusal(Cause.INVALID_REQUEST, "Give exactly one of `text`, `containing`, `voice` and `all`.")
+    flags = {name: body.flag(name) or None for name in ("personal", "all")}
+    is_dry_run = bool(body.flag("dry_run"))
+    if len(present(text=text, containing=containing, voice=voice, **flags)) != 1 or body.rest:
+        message = "Give exactly one of `text`, `containing`, `voice`, `personal` and `all`."
+        raise Refusal(Cause.INVALID_REQUEST, message)
     await origin.state.refresh()
-    beyond = []
+    state, beyond, kept_for = origin.state.current, list[str](), list[Entry]()
     if text is not None:
         await asyncio.to_thread(screen, text)
-        searches = await asyncio.to_thread(_by_text, origin.state.current, tenant, text)
-        for search in searches:
-            if search.fingerprint:
-                origin.policy.sightings.forget(search.fingerprint)
-        searches += await _through_templates(origin, tenant, text)
+        rows = [row async for row in entries_after(origin.store, tenant)]
+        languages = {profile.voicing.language for profile in state.voices.profiles.values()}
+        planned = await asyncio.to_thread(text_purge, text, rows, state.keys(tenant), languages)
+        removal, kept_for = planned.removal, planned.kept_for
         beyond.append("other sentences with the same words in them: use `--containing`")
     elif containing is not None:
-        await asyncio.to_thread(screen, containing)
-        searches = [await asyncio.to_thread(_by_words, containing)]
+        removal = await asyncio.to_thread(_by_words, state.keys(tenant), containing)
         beyond.append("other spellings and scripts of these words")
     elif voice is not None:
-        searches = [_by_voice(origin.state.current, voice)]
+        removal = _by_voice(state, voice)
+    elif flags["personal"]:
+        removal = Removal((Pool.LEARNED,), personal=True)
+        beyond += _BEYOND_THE_PERSONAL_TEST
     else:
-        searches = [Search()]
-    removed = await origin.eraser.erase(tenant, searches)
-    if origin.state.current.tenant(tenant).published:
-        await origin.editions.rebuild(tenant)
-    return _report(removed, beyond)
+        removal = Removal(everything=True)
+
+    found = await _carry_out(origin, tenant, removal, is_dry_run=is_dry_run)
+    report = _report(found, beyond)
+    touched = {(row["id"], row["voice"]) for row in found.rows}
+    kept = {(row.id, row.profile or row.voice) for row in kept_for} - touched
+    report["kept_for"] = [{"id": id, "voice": its_voice} for id, its_voice in sorted(kept)]
+    if voice is not None and voice not in state.voices.profiles and not (found.in_memory or +found.removed):
+        report["unknown_voice"] = {"name": voice, "nearest": await _nearest_voice(origin, tenant, voice)}
+    if is_dry_run:
+        texts = sorted(found.texts.items())
+        report["texts"] = [{"voice": name[0], "text": name[1], "places": sorted(at)} for name, at in texts]
+        report |= {"dry_run": True, "has_more_texts": found.has_more_texts}
+    return report
 
 
 async def forget(origin: Origin, tenant: str, subject: str) -> dict[str, Any]:
     await origin.state.refresh()
-    tag = origin.state.current.keys(tenant).subject(subject)
-    search = Search([Pool.PRIVATE], dooms=lambda meta: meta.get("subject") == tag)
+    removal = Removal((Pool.PRIVATE,), subject=origin.state.current.keys(tenant).subject(subject))
     untagged = "untagged clips, such as a name that other callers also heard: use `purge --containing`"
-    return _report(await origin.eraser.erase(tenant, [search]), [untagged])
+    return _report(await _carry_out(origin, tenant, removal, is_dry_run=False), [untagged])
 
 
-def _report(removed: Counter[str], beyond: list[str]) -> dict[str, Any]:
-    return {"removed": {pool: removed[pool] for pool in Pool}, "beyond_reach": [*beyond, *_BEYOND_REACH]}
+async def _carry_out(origin: Origin, tenant: str, removal: Removal, *, is_dry_run: bool) -> _Findings:
+    def mend(address: Address, meta: Meta) -> Meta | None:
+        row = without_values(revive(Entry, meta), removal) if is_entry(address) else None
+        return row.to_meta() if row else None
 
-
-def _by_text(state: EdgeState, tenant: str, text: str) -> list[Search]:
-    """A text's own clips are found by name. What merely contains them must have its header read."""
-    fingerprints = _fingerprints(state, tenant, text, _WHOLE_CUTS)
-    fragments = _fingerprints(state, tenant, text, set(CHOICES) - _WHOLE_CUTS) - fingerprints
-    sentences = _sentences(text)
-
-    def contains_it(meta: Meta) -> bool:
-        made_of = {fingerprint for fingerprint, _ in meta.get("clips", ())}
-        return bool(made_of & fingerprints or any(_sentences(each) & sentences for each in _texts(meta)))
-
-    return [
-        *(Search(fingerprint=each) for each in fingerprints),
-        # Learned fragments outlive the setting that cut them. A published one is a template's own words.
-        *(Search([Pool.LEARNED, Pool.PRIVATE], each) for each in fragments),
-        # In any profile a clip may hold several sentences: a dialogue's, or one with audio effects.
-        Search(dooms=contains_it),
-    ]
-
-
-def _texts(meta: Meta) -> list[str]:
-    """A template's entry also holds its listed values."""
-    return [meta.get("text", ""), *(value for listed in meta.get("values", {}).values() for value in listed)]
-
-
-async def _through_templates(origin: Origin, tenant: str, text: str) -> list[Search]:
-    """A template's own text reaches all its clips. A sentence that fills one reaches only its slots."""
-    state, by_language = origin.state.current, defaultdict[str | None, list[Entry]](list)
-    async for address in origin.store.scan(Pool.PUBLISHED, tenant):
-        if holds_templates(address) and (entry := await read_entry(origin.store, address)):
-            by_language[entry.language].append(entry)
-
-    def fingerprints() -> set[str]:
-        sentences = _sentences(text)
-        quoted = (each for its in by_language.values() for each in its if _sentences(each.text) <= sentences)
-        found = {fingerprint for entry in quoted for fingerprint, _ in entry.clips}
-        for language, match, reuse in product(by_language, Match, (Reuse.WHOLE, Reuse.SENTENCE)):
-            voicing = Voicing("", language=language)
-            resolved = Resolved(None, "", voicing, Rules(reuse, match=match), {})
-            templates = templates_of(by_language[language], resolved)
-            planner = Planner(resolved, state.keys(tenant), templates=templates)
-            parts = planner.plan(SpeechRequest("native", text, voicing))
-            found.update(part.fingerprint for part in parts if part.role is Role.SLOT)
-            with suppress(ValueError):
-                examples = planner.examples(Template.parse("", text))
-                found.update(part.fingerprint for example in examples for part in example.parts)
+    found, state, now = _Findings(), origin.state.current, origin.clock()
+    entries = [each for _, each in origin.tiers.purges.entries(tenant) if each.held.expires > now]
+    for entry in await asyncio.to_thread(
+        lambda: [each for each in entries if each.is_named_by([removal], state, tenant)]
+    ):
+        found.in_memory += 1
+        found.note_text("memory", entry.meta)
+    if is_dry_run:
+        async for changes in origin.eraser.changes(tenant, removal, mend):
+            for change in changes:
+                found.note(change)
         return found
-
-    return [Search(fingerprint=each) for each in await asyncio.to_thread(fingerprints)]
-
-
-def _fingerprints(state: EdgeState, tenant: str, text: str, cuts: Collection[Choice]) -> set[str]:
-    """The text as each of `cuts` has it, under the text rules of every language."""
-    found = set[str]()
-    for language, match, (reuse, splice_numbers) in product(_LANGUAGES, Match, cuts):
-        voicing = Voicing("", language=language)
-        rules = replace(state.voices.defaults.rules, match=match, reuse=reuse, splice_numbers=splice_numbers)
-        planner = Planner(Resolved(None, "", voicing, rules, {}), state.keys(tenant))
-        found.update(part.fingerprint for part in planner.plan(SpeechRequest("native", text, voicing)))
+    await origin.eraser.erase(tenant, removal, mend, found.note)
+    await origin.tiers.purges.swept()
+    if Pool.PUBLISHED in removal.pools and origin.state.current.tenant(tenant).published:
+        await origin.editions.rebuild(tenant)
     return found
 
 
-def _sound(text: str) -> str:
-    """Marathi's lenient rules merge the most, and leave other scripts alone."""
-    return spoken_form(repair(text, "mr"), "mr", lenient=True)
+def _report(found: _Findings, beyond: Sequence[str]) -> dict[str, Any]:
+    return {
+        "removed": {pool: found.removed[pool] for pool in Pool},
+        "memory": found.in_memory,
+        "rows": sorted(found.rows, key=lambda row: (row["voice"], row["id"])),
+        "beyond_reach": [*beyond, *_BEYOND_REACH],
+    }
 
 
-def _sentences(text: str) -> set[str]:
-    return set(map(_sound, split(text, None)))
+def _voice(meta: Meta) -> str:
+    return str(meta.get("profile") or meta.get("voice") or "")
 
 
-def _by_words(words: str) -> Search:
-    """By letters too, since a suffix changes a word's last sound: राम is in रामाला."""
-
-    def forms(text: str) -> tuple[str, str]:
-        folded = " ".join(text.casefold().split())
-        return repair(folded, "mr"), _sound(folded)
-
-    letters, sound = forms(words)
-
-    def contains_them(meta: Meta) -> bool:
-        its_letters, its_sound = forms(" | ".join(_texts(meta)))
-        return letters in its_letters or sound in its_sound
-
-    return Search(dooms=contains_them)
+def _by_words(keys: Keys, words: str) -> Removal:
+    screen(words)
+    if not sentence_forms(words):  # It would be found in every text.
+        raise invalid("containing", "words that can be spoken")
+    forms = spellings(words)
+    return Removal(words=tuple(zip(map(len, forms), hashes(keys, forms), strict=True)))
 
 
-def _by_voice(state: EdgeState, voice: str) -> Search:
+def _by_voice(state: EdgeState, voice: str) -> Removal:
     """A profile's name also reaches the voices that it had before, and other profiles' clips of its voice."""
     profile = state.voices.profiles.get(voice)
-    voice_id = profile.voicing.voice if profile else voice
-    return Search(dooms=lambda meta: meta.get("profile") == voice or meta.get("voice") == voice_id)
+    return Removal(profile=voice, voice=profile.voicing.voice if profile else voice)
+
+
+async def _nearest_voice(origin: Origin, tenant: str, voice: str) -> str | None:
+    """Among the profiles, and the voices of whatever is held. The store is only sampled."""
+    profiles = origin.state.current.voices.profiles
+    metas = [entry.meta for _, entry in origin.tiers.purges.entries(tenant)]
+    metas += await origin.eraser.some_headers(tenant)
+    names = {*profiles, *(each.voicing.voice for each in profiles.values())}
+    names.update(meta[label] for meta in metas for label in ("profile", "voice") if meta.get(label))
+    folded = {name.casefold(): name for name in sorted(names - {voice})}
+    return next((folded[each] for each in get_close_matches(voice.casefold(), folded, 1)), None)

@@ -5,9 +5,12 @@ import json
 import httpx
 import pytest
 
+from sayonce_edge.records import Record
 from tests.support.audio import seconds
+from tests.support.catalogue import warm
 from tests.support.gateway import SECRET, SHARED, VOICE, settings_for, status, until
 from tests.support.process import sayonce, serving, write_config
+from tests.support.store import address
 
 MARATHI = "नमस्कार! आपले स्वागत आहे."
 
@@ -117,6 +120,44 @@ async def test_commands_act_on_the_store_of_a_running_gateway(gateway, sim, stor
     purged = await sayonce("purge", "--containing", "स्वागत", cwd=tmp_path)
     assert "1 learned" in purged.out
     assert status(await gateway.speak(MARATHI)) == "partial"
+
+
+async def test_a_purge_beside_a_server_reaches_its_memory_and_claims_only_the_store(
+    gateway, sim, store, tmp_path
+):
+    write_config(tmp_path / "sayonce.toml", settings_for(sim.url, store))
+    texts = ["Your parcel is late.", "Please hold."]
+    for text in texts:
+        await gateway.speak(text)
+    await gateway.settle()
+    purged = await sayonce("purge", "--text", "your parcel is late", cwd=tmp_path)
+    assert purged.out.startswith("Found nothing to remove in the store.\nA running server drops any match")
+    assert [status(await gateway.speak(text)) for text in texts] == ["miss", "hit memory"]
+
+
+async def test_a_purge_says_what_it_would_do_and_what_it_did(gateway, tmp_path):
+    async def purge(*arguments):
+        return (await sayonce("purge", *arguments, "--url", gateway.url, cwd=tmp_path)).out
+
+    await warm(gateway, {"greeting": "Hello there. Please hold.", "busy": "We are busy. Please hold."})
+    planned = await purge("--text", "please hold", "--dry-run")
+    done = await purge("--text", "please hold")
+    assert ("We are busy." in planned, "We are busy." in done) == (True, False)
+    for out in (planned, done):
+        assert "- greeting (voice1): unpublished\n" in out and "- busy (voice1)" in out
+        assert "nothing" not in out.lower()
+    mistyped = await purge("--voice", "vioce1")
+    assert "Found nothing" in mistyped and "Did you mean 'voice1'?" in mistyped
+
+
+async def test_personal_finds_what_an_older_release_stored_and_lists_it_as_text(gateway, tmp_path):
+    for key, text in (("code", "Your PIN is 4821.\x1b[2J"), ("hold", "Please hold.")):
+        record = Record({"text": text, "voice": VOICE}, b"\0\0", 1, None)
+        await gateway.origin.store.put(address(key), record)
+    command = ("purge", "--personal", "--url", gateway.url)
+    assert "(voice1): Your PIN is 4821.\\x1b[2J\n" in (await sayonce(*command, "--dry-run", cwd=tmp_path)).out
+    assert "1 learned" in (await sayonce(*command, cwd=tmp_path)).out
+    assert await gateway.stored() == [address("hold").name]
 
 
 async def test_keys_from_creation_to_revocation(start, sim, store, tmp_path):

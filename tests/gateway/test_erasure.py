@@ -54,7 +54,7 @@ async def test_forget_erases_one_person_and_names_nobody_in_the_store(gateway, s
     assert status(await gateway.speak(BALANCE, headers=private("meera"))) == "miss"
     assert status(await gateway.speak("Hello, Meera.")) == "miss"
     assert (await gateway.client.get(link)).status_code == 404
-    assert status(await gateway.speak(BALANCE, headers=private("ravi"))) == "hit store"
+    assert status(await gateway.speak(BALANCE, headers=private("ravi"))) == "hit memory"
 
 
 async def test_forget_reaches_a_fill_that_was_running(gateway, sim):
@@ -91,7 +91,7 @@ async def test_purging_a_text_reaches_every_voice_spelling_and_reply_that_holds_
         for text, options in asked:
             assert status(await gateway.speak(text, **options)) == "miss"
         assert len(await gateway.stored()) == 1
-        assert status(await gateway.speak(HOLD)) == "hit store"
+        assert status(await gateway.speak(HOLD)) == "hit memory"
         assert [(await gateway.client.get(each)).status_code for each in (link, other_link)] == [404, 200]
 
 
@@ -103,7 +103,7 @@ async def test_purging_by_words(gateway, words, text):
     await gateway.speak(f"{HOLD} {text}", headers=SHARED)
     await gateway.settle()
     assert (await gateway.admin("purge", containing=words))["removed"]["learned"] == 1
-    assert [status(await gateway.speak(each)) for each in (HOLD, text)] == ["hit store", "miss"]
+    assert [status(await gateway.speak(each)) for each in (HOLD, text)] == ["hit memory", "miss"]
 
 
 @pytest.mark.parametrize("name", ["asha", VOICE])
@@ -115,7 +115,7 @@ async def test_purging_a_voice(start, name):
         await gateway.admin("purge", voice=name)
         assert [status(await gateway.speak(HOLD, voice=voice)) for voice in ("asha", "voice2")] == [
             "miss",
-            "hit store",
+            "hit memory",
         ]
 
 

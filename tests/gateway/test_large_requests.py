@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from sayonce import explanation, purges
 from sayonce.serving import admin, publishing
+from sayonce_edge import removals
 from sayonce_edge.errors import Refusal
 from sayonce_edge.fields import MAX_DIGITS, MAX_VALUES, json_object
 from sayonce_edge.speaking import Call
@@ -79,8 +80,10 @@ async def test_an_admin_body_has_a_bound_too(gateway):
 @pytest.mark.parametrize(
     ("action", "body", "module", "steps"),
     [
-        ("purge", {"text": "Please hold. Thank you."}, purges, ["screen", "Planner", "split", "spoken_form"]),
-        ("purge", {"containing": "hold"}, purges, ["screen", "repair", "spoken_form"]),
+        ("purge", {"text": "Please hold. Thank you."}, purges, ["screen", "text_purge"]),
+        ("purge", {"text": "Please hold."}, removals, ["split", "spoken_form"]),
+        ("purge", {"containing": "hold"}, purges, ["screen", "spellings"]),
+        ("purge", {"containing": "hold"}, removals, ["repair", "spoken_form"]),
         ("explain", {"texts": ["नमस्कार."]}, explanation, ["screen", "repair", "judge", "to_ipa", "semantic"]),
         ("explain", {"texts": ["नमस्कार."]}, admin, ["json_object", "json_bytes"]),
         ("warm", {"rows": [{"id": "a", "text": "Hi.", "voice": VOICE}]}, publishing, ["_row", "asdict"]),

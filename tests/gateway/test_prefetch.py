@@ -13,11 +13,17 @@ async def say(gateway, text, session):
     return status(response)
 
 
+def empty_memory(gateway):
+    memory = gateway.origin.tiers.memory
+    for name, entry in memory.items():
+        memory.discard(name, entry)
+
+
 async def test_the_next_prompt_is_in_memory_when_its_turn_comes(start, sim):
     async with start(keep=NO_EDGE) as gateway:
         for text in MENU:
             await say(gateway, text, "first call")
-        gateway.origin.tiers.memory.discard_where(lambda _: True)
+        empty_memory(gateway)
         assert [await say(gateway, text, "second call") for text in MENU] == [
             "hit store",
             "hit memory",
@@ -31,5 +37,6 @@ async def test_a_follower_that_has_gone_is_not_synthesised(start, sim):
         for text in MENU:
             await say(gateway, text, "first call")
         await gateway.admin("purge", text=MENU[1])
+        empty_memory(gateway)
         await say(gateway, MENU[0], "second call")
         assert (len(sim.calls), len(gateway.origin.tiers.memory)) == (len(MENU), 1)

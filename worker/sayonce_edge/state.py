@@ -7,6 +7,7 @@ from typing import Any
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.keys import Keys, keys_for
 from sayonce_edge.recent import RecentWords
+from sayonce_edge.removals import Notice, notices_from_json
 from sayonce_edge.revive import revive
 from sayonce_edge.voices import Voices
 
@@ -22,6 +23,8 @@ class TenantState:
     recent: RecentWords = field(default_factory=RecentWords)
     published: str = ""
     """Changes whenever the tenant's published filter does. Empty while there is none."""
+    notices: tuple[Notice, ...] = ()
+    """What the recent moves of the generation removed. A move without one may have removed anything."""
 
     def is_purging(self, now: float) -> bool:
         return any(until > now for until in self.purges.values())
@@ -32,11 +35,13 @@ class TenantState:
             "purges": dict(self.purges),
             "recent": self.recent.to_json(),
             "published": self.published,
+            "notices": [notice.to_json() for notice in self.notices],
         }
 
     @classmethod
     def from_json(cls, values: Mapping[str, Any]) -> "TenantState":
-        return revive(cls, values, recent=RecentWords.from_json)
+        notices = notices_from_json(values.get("notices"))
+        return revive(cls, {**values, "notices": notices}, recent=RecentWords.from_json)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,31 +1,44 @@
 """Removing audio so that it stays removed, whatever else is running."""
 
 import asyncio
+import logging
 import secrets
-from collections import Counter
-from collections.abc import AsyncIterator, Callable, Iterable, Mapping
+from collections.abc import AsyncIterator, Callable, Collection, Mapping, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from sayonce.cache.sightings import Sightings
 from sayonce.state.keeper import StateKeeper
+from sayonce.store.blobs import StoreError
 from sayonce.store.store import Store
-from sayonce_edge.records import Address, Pool
+from sayonce_edge.records import Address, Pool, Record
+from sayonce_edge.removals import HASH_LENGTH, Candidate, Notice, Removal, is_purged
 from sayonce_edge.state import EdgeState
+from sayonce_edge.text.personal import personal_reason
 
-_LEASE_SECONDS = 60
+log = logging.getLogger(__name__)
+
 AT_ONCE = 16
+NOTICE_SECONDS = 3600
+"""By then, any write that was under way at a purge has landed or failed."""
+_LEASE_SECONDS = 60
+_RETIRING_INTERVAL = 300
+_SAMPLED_HEADERS = 320
+_MAX_NOTICES = 200
+_MAX_HASHES = 20_000
+_PUBLISHED_COPIES = Removal(pools=(), published=True)
+
+Meta = Mapping[str, Any]
+Mend = Callable[[Address, Meta], Meta | None]
+"""A new header for an object that loses some of its clips, or `None` if it must go with them."""
 
 
-@dataclass(frozen=True, slots=True)
-class Search:
-    """Where to look, and what to remove there."""
-
-    pools: Iterable[Pool] = tuple(Pool)
-    fingerprint: str | None = None
-    dooms: Callable[[Mapping[str, Any]], bool] | None = None
-    """Judges an object by its header. It runs in a thread. Without it, everything found goes."""
+class Change(NamedTuple):
+    address: Address
+    meta: Meta
+    """Empty if the header is damaged, or there was no need to read it."""
+    mended: Meta | None = None
+    """The header that it is given instead of being deleted."""
 
 
 class Eraser:
@@ -37,60 +50,179 @@ class Eraser:
         self._sightings = sightings
         self._clock = clock
 
-    async def erase(self, tenant: str, searches: Iterable[Search]) -> Counter[str]:
+    async def erase(
+        self,
+        tenant: str,
+        removal: Removal,
+        mend: Mend = lambda *_: None,
+        note: Callable[[Change], None] = lambda _: None,
+    ) -> None:
         """Raises `StoreError` if it could not finish. Running it again is safe."""
-        removed = Counter[str]()
-        async with self.purging(tenant):
-            for search in searches:
-                for pool in search.pools:
-                    async for batch in batches(self._store.scan(pool, tenant, search.fingerprint)):
-                        removed[pool] += sum(
-                            await asyncio.gather(*(self._remove(each, search) for each in batch))
-                        )
-        return +removed
+        async with self.purging(tenant, removal):
+            expired = self._expired(tenant)
+            async for changes in self.changes(tenant, removal, mend, with_headers=not removal.everything):
+                await asyncio.gather(*map(self._apply, changes))
+                for change in changes:
+                    note(change)
+        await self._retire(tenant, [each for each in expired if {*each.removal.pools} <= {*removal.pools}])
+
+    async def changes(
+        self, tenant: str, removal: Removal, mend: Mend, *, with_headers: bool = True
+    ) -> AsyncIterator[list[Change]]:
+        """What a purge must do to the store, in batches. It includes late writes that earlier ones missed."""
+        for pool in removal.pools:
+            if pool is Pool.PUBLISHED:
+                changes = await self._published_changes(tenant, removal, mend)
+                for start in range(0, len(changes), AT_ONCE):
+                    yield changes[start : start + AT_ONCE]
+                continue
+            async for batch in batches(self._store.scan(pool, tenant)):
+                if with_headers:
+                    yield [each for each, goes in await self._judged(tenant, batch, removal) if goes]
+                else:
+                    yield [Change(address, {}) for address in batch]
+
+    async def some_headers(self, tenant: str) -> list[Meta]:
+        """The first few hundred of each pool."""
+        metas = list[Meta]()
+        for pool in Pool:
+            enough = len(metas) + _SAMPLED_HEADERS
+            async for batch in batches(self._store.scan(pool, tenant)):
+                metas += [each.meta for each in await asyncio.gather(*map(self._store.head, batch)) if each]
+                if len(metas) >= enough:
+                    break
+        return metas
+
+    async def _published_changes(self, tenant: str, removal: Removal, mend: Mend) -> list[Change]:
+        """What is made of a clip goes before the clip does, so no row ever names audio that is not there."""
+        wholes, clips, made_of = list[Change](), list[Change](), dict[Address, list[str]]()
+        async for batch in batches(self._store.scan(Pool.PUBLISHED, tenant)):
+            for (address, meta, _), goes in await self._judged(tenant, batch, removal):
+                if goes:
+                    (wholes if "clips" in meta else clips).append(Change(address, _without_bulk(meta)))
+                elif "clips" in meta:
+                    made_of[address] = [key[:HASH_LENGTH] for _, key in meta["clips"]]
+        gone = removal.keys | {each.address.key[:HASH_LENGTH] for each in clips if each.meta}
+        broken = await asyncio.to_thread(lambda: [at for at, keys in made_of.items() if gone & {*keys}])
+        for address in broken:
+            if record := await self._store.head(address):
+                mended = await asyncio.to_thread(mend, address, record.meta)
+                wholes.append(Change(address, _without_bulk(record.meta), mended))
+        return [*wholes, *clips]
+
+    async def _judged(
+        self, tenant: str, batch: Sequence[Address], removal: Removal
+    ) -> list[tuple[Change, bool]]:
+        records = await asyncio.gather(*map(self._store.head, batch))
+        keys, notices = self._state.current.keys(tenant), self._state.current.tenant(tenant).notices
+
+        def judged(address: Address, record: Record | None) -> tuple[Change, bool]:
+            if record is None:
+                # An object with no readable header might be what is sought, and is no use to anyone.
+                return Change(address, {}), True
+            candidate = Candidate(keys, address.pool, address.key, record.meta, personal_reason)
+            goes = removal.matches(candidate) or is_purged(notices, record, candidate)
+            return Change(address, record.meta), goes
+
+        return await asyncio.to_thread(lambda: list(map(judged, batch, records)))
+
+    async def _apply(self, change: Change) -> None:
+        address = change.address
+        if change.mended is None:
+            await self._store.delete(address)
+            self._sightings.forget(address.fingerprint)
+        else:
+            meta = {**change.mended, "generation": self._state.current.tenant(address.tenant).generation}
+            await self._store.put(address, Record(meta, b"", self._clock(), None))
 
     @asynccontextmanager
-    async def purging(self, tenant: str) -> AsyncIterator[None]:
+    async def purging(self, tenant: str, removal: Removal = _PUBLISHED_COPIES) -> AsyncIterator[None]:
         """Moves the generation before and after, and stops every process from keeping audio in between.
 
         The first move disowns fills and writes that are under way. The second drops whatever was read from
-        the store, or cached at an edge, before its turn came to be deleted.
+        the store, or cached at an edge, before its turn came to be deleted. Each move comes with a notice of
+        `removal`, by which every process tells what to drop from its memory.
         """
         name = secrets.token_hex(8)
 
         async def renew() -> None:
             while True:
                 await asyncio.sleep(_LEASE_SECONDS / 4)
-                await self._mark(tenant, name, step=0, is_running=True)
+                await self._state.update(lambda state: self._leased(state, tenant, name, is_running=True))
 
-        await self._mark(tenant, name, step=1, is_running=True)
+        async def move(*, is_running: bool) -> None:
+            await self._state.update(
+                lambda state: self._moved(
+                    self._leased(state, tenant, name, is_running=is_running), tenant, removal
+                )
+            )
+
+        await move(is_running=True)
         renewal = asyncio.create_task(renew())
         try:
             yield
         finally:
             renewal.cancel()
             await asyncio.gather(renewal, return_exceptions=True)
-            await self._mark(tenant, name, step=1, is_running=False)
+            await move(is_running=False)
 
-    async def _mark(self, tenant: str, name: str, *, step: int, is_running: bool) -> None:
-        def marked(state: EdgeState) -> EdgeState:
-            before, now = state.tenant(tenant), self._clock()
-            purges = {other: until for other, until in before.purges.items() if until > now and other != name}
-            if is_running:
-                purges[name] = now + _LEASE_SECONDS
-            return state.with_tenant(tenant, generation=before.generation + step, purges=purges)
+    def _leased(self, state: EdgeState, tenant: str, name: str, *, is_running: bool) -> EdgeState:
+        before, now = state.tenant(tenant).purges, self._clock()
+        purges = {other: until for other, until in before.items() if until > now and other != name}
+        if is_running:
+            purges[name] = now + _LEASE_SECONDS
+        return state.with_tenant(tenant, purges=purges)
 
-        await self._state.update(marked)
+    def _moved(self, state: EdgeState, tenant: str, removal: Removal) -> EdgeState:
+        """A purge's two moves share one notice, and so do repeats of it."""
+        before = state.tenant(tenant)
+        generation = before.generation + 1
+        earlier = [move for each in before.notices if each.removal == removal for move in each.generations]
+        others = [each for each in before.notices if each.removal != removal]
+        newest = Notice(removal, (*earlier[-_MAX_NOTICES:], generation), self._clock())
+        while others and (
+            len(others) >= _MAX_NOTICES or sum(each.removal.size for each in (*others, newest)) > _MAX_HASHES
+        ):
+            # One that only concerns memory is the least needed, since processes apply it within seconds.
+            others.remove(next((each for each in others if not each.removal.pools), others[0]))
+        return state.with_tenant(tenant, generation=generation, notices=(*others, newest))
 
-    async def _remove(self, address: Address, search: Search) -> bool:
-        if search.dooms:
-            # An object with no readable header might be what is sought, and is no use to anyone.
-            record = await self._store.head(address)
-            if record and not await asyncio.to_thread(search.dooms, record.meta):
-                return False
-        await self._store.delete(address)
-        self._sightings.forget(address.fingerprint)
-        return True
+    def _expired(self, tenant: str) -> list[Notice]:
+        notices = self._state.current.tenant(tenant).notices
+        return [each for each in notices if each.at < self._clock() - NOTICE_SECONDS]
+
+    async def _retire(self, tenant: str, notices: Collection[Notice]) -> None:
+        """Only for expired notices whose pools have been searched for late writes since they expired."""
+        if notices:
+            await self._state.update(
+                lambda state: state.with_tenant(
+                    tenant,
+                    notices=tuple(each for each in state.tenant(tenant).notices if each not in notices),
+                )
+            )
+
+    async def retire_notices(self) -> None:
+        """Deletes what killed writers left after each old purge, then takes its hashes out of the state."""
+        for tenant in list(self._state.current.tenants):
+            expired = self._expired(tenant)
+            search = Removal(tuple({pool for each in expired for pool in each.removal.pools}))
+            if any([bool(each) async for each in self.changes(tenant, search, lambda *_: None)]):
+                await self.erase(tenant, search)
+            await self._retire(tenant, expired)
+
+    async def keep_retiring_notices(self) -> None:
+        """Runs until cancelled."""
+        while True:
+            await asyncio.sleep(_RETIRING_INTERVAL)
+            try:
+                await self.retire_notices()
+            except StoreError as error:
+                log.warning("Could not check the store for writes that a purge missed. %s", error)
+
+
+def _without_bulk(meta: Meta) -> Meta:
+    """A whole catalogue's changes are held at once, and timings are most of a header."""
+    return {name: meta[name] for name in ("id", "text", "voice", "profile") if name in meta}
 
 
 async def batches(addresses: AsyncIterator[Address]) -> AsyncIterator[list[Address]]:

@@ -28,6 +28,14 @@ class Lru(Generic[Key, Value]):
         self._entries.move_to_end(key)
         return entry[0]
 
+    def peek(self, key: Key) -> Value | None:
+        """Neither this nor `items` counts as a use, or leaves out what has expired."""
+        entry = self._entries.get(key)
+        return None if entry is None else entry[0]
+
+    def items(self) -> list[tuple[Key, Value]]:
+        return [(key, entry[0]) for key, entry in self._entries.items()]
+
     def put(self, key: Key, value: Value, size: int = 1, expires: float = math.inf) -> None:
         self.discard(key)
         if size > self.capacity:

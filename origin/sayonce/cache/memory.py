@@ -1,6 +1,5 @@
 """The origin's memory. Losing a copy of a stored clip costs a read; losing any other costs a synthesis."""
 
-from collections.abc import Callable
 from enum import Enum
 from typing import Generic
 
@@ -45,9 +44,14 @@ class Memory(Generic[Key, Value]):
             spare = (each for name, each in self._shelves.items() if each.size > self._capacity * name.value)
             next(spare).discard_oldest()
 
-    def discard_where(self, doomed: Callable[[Key], bool]) -> None:
+    def items(self) -> list[tuple[Key, Value]]:
+        return [item for each in self._shelves.values() for item in each.items()]
+
+    def discard(self, key: Key, value: Value) -> None:
+        """Unless the key has been given another value."""
         for each in self._shelves.values():
-            each.discard_where(doomed)
+            if each.peek(key) is value:
+                each.discard(key)
 
     def discard_expired(self, now: float) -> None:
         for each in self._shelves.values():

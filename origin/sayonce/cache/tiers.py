@@ -5,9 +5,11 @@ import hashlib
 import logging
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from sayonce.cache.clip import Clip, Order, voice_labels
+from sayonce.cache.held import Held, Labelled, Name, PurgeFollower
 from sayonce.cache.memory import Memory, Shelf
 from sayonce.cache.policy import Keep, Policy, as_found
 from sayonce.state.keeper import StateKeeper
@@ -17,21 +19,14 @@ from sayonce_edge.gate import new_words
 from sayonce_edge.keys import Keys
 from sayonce_edge.outcome import Source
 from sayonce_edge.records import Address, Pool, Record
+from sayonce_edge.removals import Candidate, is_purged, removals_between
+from sayonce_edge.text.personal import personal_reason
 from sayonce_edge.voices import Resolved
 
 log = logging.getLogger(__name__)
 
 _MAX_UNWRITTEN_BYTES = 64 * 1024 * 1024
-
-
-@dataclass(frozen=True, slots=True)
-class Held:
-    """A clip, with what is known of its copy in the store."""
-
-    clip: Clip
-    pool: Pool | None = None
-    written: float = 0
-    expires: float = math.inf
+_MAX_DELETIONS = 64
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,10 +54,11 @@ class Tiers:
         self._state = state
         self._policy = policy
         self._clock = clock
-        self.memory: Memory[tuple[str, str], Held] = Memory(memory_bytes)
+        self.memory: Memory[Name, Labelled] = Memory(memory_bytes)
+        self.purges = PurgeFollower(self.memory, state, policy.sightings)
         self._writes: dict[tuple[str, int], tuple[Held, asyncio.Task[None]]] = {}
         self._unwritten_bytes = 0
-        state.on_move(lambda tenant: self.memory.discard_where(lambda key: key[0] == tenant))
+        self._deletions: dict[Address, asyncio.Task[None]] = {}
 
     @property
     def has_store(self) -> bool:
@@ -71,7 +67,7 @@ class Tiers:
     def recall(self, order: Order) -> Found | None:
         """From memory alone. A clip on its way to the store counts, even if there was no room for it."""
         for key in dict.fromkeys((order.part.key, order.key)):
-            held = self.memory.get((order.tenant, key), self._clock())
+            held = self.purges.get((order.tenant, key), self._clock())
             # A hit on a clip that is not stored would tell a public key what someone else was told.
             if held and not (order.is_public and key != order.key and held.pool is None):
                 return Found(held, Source.MEMORY)
@@ -98,11 +94,10 @@ class Tiers:
     async def _best(self, order: Order, *, whole: bool) -> tuple[Pool | None, Record | None]:
         if not self._state.is_durable:
             return None, None
-        fetch = self._store.get if whole else self._store.head
 
         async def attempt(pool: Pool) -> Record | None:
             try:
-                return await fetch(order.address(pool))
+                return await self.stored(order.address(pool), whole=whole)
             except StoreError:
                 return None
 
@@ -113,6 +108,39 @@ class Tiers:
             if record and pool is Pool.LEARNED:
                 stale = pool, record
         return stale
+
+    async def stored(self, address: Address, *, whole: bool = True) -> Record | None:
+        """The record, unless a purge named it and its write landed too late for the purge to see.
+
+        Such a write deletes itself, but it can be read first, and its process can be killed first. It
+        carries the generation that it was made under, so the reader can tell. Raises `StoreError`.
+        """
+        record = await (self._store.get if whole else self._store.head)(address)
+        if record is None or not await self._is_purged(address, record):
+            return record
+        # This could delete a newer write. That costs a cached clip one synthesis, but would break a row.
+        if address.pool is not Pool.PUBLISHED and len(self._deletions) < _MAX_DELETIONS:
+            self._deletions[address] = self._deletions.get(address) or asyncio.create_task(
+                self._delete(address)
+            )
+        return None
+
+    async def _is_purged(self, address: Address, record: Record) -> bool:
+        state = self._state.current
+        notices = state.tenant(address.tenant).notices
+        if not any(notice.came_after(address.pool, record) for notice in notices):
+            return False
+        candidate = Candidate(
+            state.keys(address.tenant), address.pool, address.key, record.meta, personal_reason
+        )
+        return await asyncio.to_thread(is_purged, notices, record, candidate)
+
+    async def _delete(self, address: Address) -> None:
+        try:
+            with suppress(StoreError):
+                await self._store.delete(address)
+        finally:
+            del self._deletions[address]
 
     def add(self, order: Order, clip: Clip) -> None:
         """Keeps a new clip as its class says."""
@@ -167,32 +195,45 @@ class Tiers:
             raise StoreError("The store has not answered since Sayonce started.")
         if not self._state.may_keep(address.tenant, generation):
             return False
+        record = replace(record, meta={**record.meta, "generation": generation})
         try:
             await self._store.put(address, record)
         except StoreError:
             # It may have landed anyway. If not, an older copy may be there, which only a purge may remove.
             await self._state.refresh()
-            if not self._state.may_keep(address.tenant, generation):
+            if not await self._may_stay(address, record, generation):
                 await self._store.delete(address)
             raise
         # A purge that has already listed the store will not see this write, so the write looks for it.
         confirmed = False
         try:
             await self._state.refresh()
-            confirmed = self._state.may_keep(address.tenant, generation)
+            confirmed = await self._may_stay(address, record, generation)
         finally:
             if not confirmed:
                 await self._store.delete(address)
         return confirmed
 
+    async def _may_stay(self, address: Address, record: Record, generation: int) -> bool:
+        """A learned clip outlives purges that did not name it. A row or a link is made again instead."""
+        if self._state.may_keep(address.tenant, generation):
+            return True
+        state = self._state.current.tenant(address.tenant)
+        removals = removals_between(state.notices, generation, state.generation)
+        # A retake deletes the old take's learned copy, and has no pools by which to refuse a late one.
+        is_known = removals is not None and all(removal.pools for removal in removals)
+        return address.pool is Pool.LEARNED and is_known and not await self._is_purged(address, record)
+
     async def lift(self, address: Address, generation: int) -> bool:
         """Brings a shared clip from the store into memory, ahead of need."""
         name = address.tenant, address.key
-        if self.memory.get(name, self._clock()) or not (record := await self._store.get(address)):
+        if self.purges.get(name, self._clock()) or not (record := await self.stored(address)):
             return False
         held = Held(Clip.from_record(record), address.pool, record.written, record.expires or math.inf)
         if self._state.may_keep(address.tenant, generation) and held.expires > self._clock():
-            self.memory.put(name, held, held.clip.size, held.expires, Shelf.COPY)
+            meta = {label: record.meta.get(label) for label in ("text", "voice", "profile", "language")}
+            entry = Labelled(held, address.fingerprint, address.key, meta, generation)
+            self.memory.put(name, entry, held.clip.size, held.expires, Shelf.COPY)
         return True
 
     def _write_behind(self, order: Order, held: Held, pool: Pool, seconds: float) -> None:
@@ -216,7 +257,12 @@ class Tiers:
         if self._state.may_keep(order.tenant, order.generation):
             key = order.key if held.pool in (None, Pool.PRIVATE) else order.part.key
             shelf = Shelf.COPY if held.pool else self._policy.life(order.keep).shelf
-            self.memory.put((order.tenant, key), held, held.clip.size, held.expires, shelf)
+            subject = order.subject if held.pool in (None, Pool.PRIVATE) else None
+            meta = {"text": held.clip.timings.text, **voice_labels(order.resolved), "subject": subject}
+            has_one_caller = held.pool is None and order.keep in (Keep.NAMED, Keep.ONCE)
+            part = order.part
+            entry = Labelled(held, part.fingerprint, part.key, meta, order.generation, has_one_caller)
+            self.memory.put((order.tenant, key), entry, held.clip.size, held.expires, shelf)
 
     async def written(self, order: Order) -> None:
         """Waits for any write of this clip that is under way."""
@@ -224,5 +270,6 @@ class Tiers:
             await asyncio.wait([write[1]])
 
     async def drain(self) -> None:
-        while self._writes:
-            await asyncio.wait([task for _, task in self._writes.values()])
+        while tasks := [*(task for _, task in self._writes.values()), *self._deletions.values()]:
+            await asyncio.wait(tasks)
+        await self.purges.swept()

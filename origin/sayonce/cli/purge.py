@@ -2,12 +2,13 @@
 
 import asyncio
 import json
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from sayonce.cli.common import CommandError, ConfigOption, JsonOption, TenantOption, UrlOption, run
+from sayonce.cli.common import CommandError, ConfigOption, JsonOption, TenantOption, UrlOption, printable, run
 from sayonce_edge.fields import present
 
 # A server's next look at the store may begin just before the purge ends, and takes a moment itself.
@@ -15,20 +16,27 @@ _MARGIN_SECONDS = 0.25
 
 
 def purge(
-    text: Annotated[str | None, typer.Option(help="This text's sentences, in every voice.")] = None,
+    text: Annotated[
+        str | None,
+        typer.Option(help="This text's sentences, in any case or voice."),
+    ] = None,
     containing: Annotated[str | None, typer.Option(help="Everything with these words in it.")] = None,
     voice: Annotated[str | None, typer.Option(help="Everything in this profile or provider's voice.")] = None,
+    personal: Annotated[bool, typer.Option("--personal", help="Learned audio that looks personal.")] = False,
     everything: Annotated[bool, typer.Option("--all", help="All of the tenant's audio.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only list what would go.")] = False,
     as_json: JsonOption = False,
     config: ConfigOption = None,
     url: UrlOption = None,
     tenant: TenantOption = None,
 ) -> None:
     """Remove audio from every tier, published audio included."""
-    choice = present(text=text, containing=containing, voice=voice, all=everything or None)
+    choice = present(
+        text=text, containing=containing, voice=voice, personal=personal or None, all=everything or None
+    )
     if len(choice) != 1:
-        raise CommandError("Give exactly one of --text, --containing, --voice and --all.")
-    _erase("purge", choice, as_json, config, url, tenant)
+        raise CommandError("Give exactly one of --text, --containing, --voice, --personal and --all.")
+    _erase("purge", choice | present(dry_run=dry_run or None), as_json, config, url, tenant)
 
 
 def forget(
@@ -51,8 +59,8 @@ def _erase(
     async def erase() -> Any:
         async with connect(config, url, tenant, Purpose.MAINTAIN) as gateway:
             report = await gateway.admin(action, body)
-            if gateway.origin:
-                # By the time this ends, a server on the same store has dropped its memory too.
+            if gateway.origin and not report.get("dry_run"):
+                # By the time this ends, a server on the same store has stopped playing it too.
                 await asyncio.sleep(gateway.origin.config.store.refresh_seconds + _MARGIN_SECONDS)
             return report
 
@@ -60,7 +68,36 @@ def _erase(
     if as_json:
         print(json.dumps(report))
         return
-    counts = ", ".join(f"{count} {pool}" for pool, count in report["removed"].items())
-    print(f"Removed from the store: {counts}. Memory and edge caches are dropped. Beyond reach:")
-    for place in report["beyond_reach"]:
-        print(f"- {place}")
+    for line in _lines(report, is_local=url is None):
+        print(printable(line))
+
+
+def _lines(report: Any, *, is_local: bool) -> Iterator[str]:
+    """A command that runs beside a server has a memory of its own, which is empty."""
+    is_dry_run, in_memory = report.get("dry_run"), report.get("memory", 0)
+    verb = "Would remove" if is_dry_run else "Removed"
+    if any(report["removed"].values()) or in_memory or report.get("rows"):
+        counts = ", ".join(f"{count:,} {pool}" for pool, count in report["removed"].items())
+        yield f"{verb} from the store: {counts}." + ("" if is_local else f" From memory: {in_memory:,}.")
+    else:
+        where = "the store" if is_local else "the store or in this gateway's memory"
+        yield f"Found nothing to remove in {where}."
+    if unknown := report.get("unknown_voice"):
+        nearest = f" Did you mean {unknown['nearest']!r}?" if unknown["nearest"] else ""
+        yield f"No profile or stored voice is named {unknown['name']!r}.{nearest}"
+    if is_local:
+        does = "would drop" if is_dry_run else "drops"
+        yield f"A running server {does} any match from its own memory. To see those too, use --url."
+    for each in report.get("texts", ()):
+        yield f"  {', '.join(each['places'])} ({each['voice']}): {each['text']}"
+    if report.get("has_more_texts"):
+        yield "  and more"
+    if rows := report.get("rows"):
+        yield "Catalogue rows that it would touch:" if is_dry_run else "Catalogue rows that it touched:"
+        yield from (f"- {row['id']} ({row['voice']}): {row['effect']}" for row in rows)
+    if rows := report.get("kept_for"):
+        yield "These rows share part of the text. That part stays, and they still play:"
+        yield from (f"- {row['id']} ({row['voice']})" for row in rows)
+        yield "To remove it and those rows too, use --containing."
+    yield "Beyond reach:"
+    yield from (f"- {place}" for place in report["beyond_reach"])

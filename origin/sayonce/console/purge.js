@@ -45,14 +45,26 @@ async function purge() {
   await showCatalogue();
 }
 
-function show({ removed, beyond_reach: beyondReach }) {
+function show({ removed, memory, rows, kept_for: keptFor, unknown_voice: unknown, beyond_reach: beyondReach }) {
   const counts = Object.entries(removed).map(([pool, objects]) => `${number(objects)} ${pool}`);
-  const summary = ` Removed from the store: ${counts.join(", ")}. Memory and edge caches are dropped.`;
+  const [headline, summary] =
+    memory || rows.length || Object.values(removed).some(Boolean)
+      ? ["Purged.", ` Removed from the store: ${counts.join(", ")}. From memory: ${number(memory)}.`]
+      : ["Found nothing", " to remove in the store or in this gateway’s memory."];
+  const nearest = unknown?.nearest ? ` Did you mean “${unknown.nearest}”?` : "";
   report.replaceChildren(
-    element("p", {}, element("strong", {}, "Purged."), summary),
+    element("p", {}, element("strong", {}, headline), summary),
+    ...(unknown ? [element("p", {}, `No profile or stored voice is named “${unknown.name}”.${nearest}`)] : []),
+    ...listed("Catalogue rows that it touched:", rows),
+    ...listed("These rows share part of the text. That part stays, and they still play:", keptFor),
     element("p", { className: "note" }, "Beyond reach:"),
     element("ul", { className: "note" }, ...beyondReach.map((place) => element("li", {}, ...withCode(place)))),
   );
+}
+
+function listed(heading, rows) {
+  const items = rows.map(({ id, voice, effect }) => element("li", {}, `${id} (${voice})${effect ? `: ${effect}` : ""}`));
+  return rows.length ? [element("p", {}, heading), element("ul", {}, ...items)] : [];
 }
 
 /** The gateway's messages put commands in backticks. */

@@ -14,6 +14,7 @@ from sayonce_edge.errors import Refusal
 from sayonce_edge.formats import format_named
 from sayonce_edge.published import rendition_key
 from sayonce_edge.records import Address, Pool, Record
+from sayonce_edge.removals import HASH_LENGTH, Removal
 
 
 @asynccontextmanager
@@ -29,7 +30,8 @@ async def replacing(origin: Origin, needs: Needs) -> AsyncIterator[None]:
         try:
             await _render_again(origin, job.access.tenant, job.generation, {part.key for part in needs.parts})
         finally:
-            async with origin.eraser.purging(job.access.tenant):
+            old_takes = Removal(pools=(), keys=frozenset(part.key[:HASH_LENGTH] for part in needs.parts))
+            async with origin.eraser.purging(job.access.tenant, old_takes):
                 for part in needs.parts:
                     await origin.store.delete(job.order(part, Keep.PUBLISHED).address(Pool.LEARNED))
 

@@ -14,6 +14,7 @@ class MemoryCache:
         self.renditions: Lru[str, Rendition] = Lru(
             origin.config.store.memory_mb * MEGABYTE * EDGE_SHARE_OF_MEMORY
         )
+        # Any purge drops these. They are made of stored clips, so making them again costs no synthesis.
         origin.state.on_move(
             lambda tenant: self.renditions.discard_where(lambda key: key.startswith(f"{tenant}/"))
         )
