@@ -199,6 +199,17 @@ async def test_a_public_keys_clips_are_purged_too(start, purge):
         assert await heard(gateway, LATE, HOLD, headers=visitor) == ["miss", "hit memory"]
 
 
+@pytest.mark.parametrize(("text", "afterwards"), [(LATE, "miss"), (HOLD, "hit memory")])
+async def test_a_clip_that_was_being_made_is_kept_unless_it_was_named(gateway, sim, text, afterwards):
+    hold = sim.hold(after_chunks=1)
+    async with gateway.stream(text) as response:
+        await gateway.admin("purge", text=LATE)
+        hold.release()
+        await response.aread()
+    await gateway.settle()
+    assert await heard(gateway, text) == [afterwards]
+
+
 async def test_a_retake_and_a_prune_leave_the_rest_of_memory(gateway):
     await warm(gateway, {"hold": HOLD, "busy": BUSY})
     await heard(gateway, LATE)

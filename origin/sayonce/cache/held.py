@@ -8,7 +8,7 @@ from functools import cache
 from typing import Any
 
 from sayonce.cache.clip import Clip
-from sayonce.cache.memory import Memory
+from sayonce.cache.memory import Memory, Shelf
 from sayonce.cache.sightings import Sightings
 from sayonce.state.keeper import StateKeeper
 from sayonce_edge.records import Pool
@@ -73,15 +73,23 @@ class PurgeFollower:
         state.on_move(self._moved)
 
     def get(self, name: Name, now: float) -> Held | None:
-        if (entry := self._memory.get(name, now)) is None:
-            return None
-        state, tenant = self._state.current, name[0]
-        if entry.generation != state.tenant(tenant).generation and (
-            len(entry.meta["text"]) > _JUDGED_ON_THE_LOOP_CHARACTERS
-            or entry.is_named_by(_removals_since(state, tenant)(entry.generation), state, tenant)
-        ):
-            return None
-        return entry.held
+        entry = self._memory.get(name, now)
+        return entry.held if entry and self._is_clear(name[0], entry) else None
+
+    def put(self, name: Name, entry: Labelled, shelf: Shelf) -> None:
+        """A clip that was being made when a purge ran is kept, as long as that purge did not name it."""
+        tenant = name[0]
+        generation = self._state.current.tenant(tenant).generation
+        if self._state.may_keep(tenant, generation) and self._is_clear(tenant, entry):
+            entry.generation = generation
+            self._memory.put(name, entry, entry.held.clip.size, entry.held.expires, shelf)
+
+    def _is_clear(self, tenant: str, entry: Labelled) -> bool:
+        state = self._state.current
+        return entry.generation == state.tenant(tenant).generation or (
+            len(entry.meta["text"]) <= _JUDGED_ON_THE_LOOP_CHARACTERS
+            and not entry.is_named_by(_removals_since(state, tenant)(entry.generation), state, tenant)
+        )
 
     def entries(self, tenant: str) -> list[tuple[Name, Labelled]]:
         return [(name, entry) for name, entry in self._memory.items() if name[0] == tenant]

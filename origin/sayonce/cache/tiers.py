@@ -230,10 +230,10 @@ class Tiers:
         if self.purges.get(name, self._clock()) or not (record := await self.stored(address)):
             return False
         held = Held(Clip.from_record(record), address.pool, record.written, record.expires or math.inf)
-        if self._state.may_keep(address.tenant, generation) and held.expires > self._clock():
+        if held.expires > self._clock():
             meta = {label: record.meta.get(label) for label in ("text", "voice", "profile", "language")}
             entry = Labelled(held, address.fingerprint, address.key, meta, generation)
-            self.memory.put(name, entry, held.clip.size, held.expires, Shelf.COPY)
+            self.purges.put(name, entry, Shelf.COPY)
         return True
 
     def _write_behind(self, order: Order, held: Held, pool: Pool, seconds: float) -> None:
@@ -254,15 +254,14 @@ class Tiers:
         self._writes[name] = held, asyncio.create_task(write())
 
     def _remember(self, order: Order, held: Held) -> None:
-        if self._state.may_keep(order.tenant, order.generation):
-            key = order.key if held.pool in (None, Pool.PRIVATE) else order.part.key
-            shelf = Shelf.COPY if held.pool else self._policy.life(order.keep).shelf
-            subject = order.subject if held.pool in (None, Pool.PRIVATE) else None
-            meta = {"text": held.clip.timings.text, **voice_labels(order.resolved), "subject": subject}
-            has_one_caller = held.pool is None and order.keep in (Keep.NAMED, Keep.ONCE)
-            part = order.part
-            entry = Labelled(held, part.fingerprint, part.key, meta, order.generation, has_one_caller)
-            self.memory.put((order.tenant, key), entry, held.clip.size, held.expires, shelf)
+        key = order.key if held.pool in (None, Pool.PRIVATE) else order.part.key
+        shelf = Shelf.COPY if held.pool else self._policy.life(order.keep).shelf
+        subject = order.subject if held.pool in (None, Pool.PRIVATE) else None
+        meta = {"text": held.clip.timings.text, **voice_labels(order.resolved), "subject": subject}
+        has_one_caller = held.pool is None and order.keep in (Keep.NAMED, Keep.ONCE)
+        part = order.part
+        entry = Labelled(held, part.fingerprint, part.key, meta, order.generation, has_one_caller)
+        self.purges.put((order.tenant, key), entry, shelf)
 
     async def written(self, order: Order) -> None:
         """Waits for any write of this clip that is under way."""
