@@ -146,6 +146,9 @@ class DefaultSettings(Section):
     splice_numbers: bool = Field(
         default=_RULES.splice_numbers, description="Speak numbers apart, and reuse the words around them."
     )
+    strip_markdown: bool = Field(
+        default=_RULES.strip_markdown, description="Leave markdown and emoji out of the speech and the key."
+    )
     match: Match = _choice(_RULES.match, "`lenient` also merges spellings that engines may say differently.")
     mode: Mode = _choice(_RULES.mode, "`observe` forwards each text whole and reports what would be saved.")
     context: Context = _choice(_RULES.context, "`key` puts `previous_text` and its kin into the key.")

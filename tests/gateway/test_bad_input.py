@@ -23,7 +23,6 @@ BAD_BODIES = {
     "a number for text": (b'{"text": 5}', 422, "`text`"),
     "empty": (b'{"text": ""}', 422, "empty"),
     "blank": (rb'{"text": " \u200b\n"}', 422, "text"),
-    "only punctuation": (b'{"text": "... ?!"}', 422, "text"),
     "too long": (json.dumps({"text": "a " * 20_001}).encode(), 400, "40,000"),
     "too many marks": (json.dumps({"text": "a" + "\u0301" * 31}).encode(), 422, "marks"),
     "too large": (json.dumps({"text": "Hi", "x": "y" * 600_000}).encode(), 413, "512 KiB"),

@@ -1,47 +1,23 @@
 """What a release stored opens, whole, in every later one. If this fails, change the code, not an archive."""
 
-import hashlib
-import json
-import tarfile
-from types import SimpleNamespace
-
 import pytest
 
 from sayonce.state.issued_keys import IssuedKeys
-from tests.store.releases import ARCHIVES, gateway_on
+from tests.store.releases import ARCHIVES, opened, sha256
 from tests.support.catalogue import client_of, said, survey
 
 RELEASED = {"0.1.0.tar.gz": "19d7491898c6349f91ea030620d9e6a38377b347a27c8231f1a47afd69a584c5"}
-
-
-def sha256(data):
-    return hashlib.sha256(data).hexdigest()
+OF_TEXT = {"0.1.0-text.tar.gz": "337cf807d1b1f10ac0c36f7ed2150d26c3553aa20021d0b3a529dde96a2c5ee1"}
 
 
 def test_no_archive_was_rewritten_or_removed():
-    assert {path.name: sha256(path.read_bytes()) for path in ARCHIVES.glob("*.tar.gz")} == RELEASED
+    assert {path.name: sha256(path.read_bytes()) for path in ARCHIVES.glob("*.tar.gz")} == RELEASED | OF_TEXT
 
 
 @pytest.fixture(params=RELEASED)
 async def old(request, sim, tmp_path):
-    """Today's gateway, on a copy of a release's store."""
-    with tarfile.open(ARCHIVES / request.param) as archive:
-        files = {member.name: archive.extractfile(member).read() for member in archive}
-    manifest = json.loads(files.pop("manifest.json"))
-    for name, data in files.items():
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_bytes(data)
-    keys = {name: {"Authorization": f"Bearer {key}"} for name, key in manifest["keys"].items()}
-
-    async with gateway_on(tmp_path / "store", sim, manifest) as gateway:
-
-        def ask(name, key=None, **changes):
-            sent = manifest["requests"][name]
-            headers = sent["headers"] | keys[key or sent["key"]]
-            body = sent["json"] and sent["json"] | changes
-            return gateway.client.request(sent["method"], sent["url"], headers=headers, json=body)
-
-        yield SimpleNamespace(gateway=gateway, manifest=manifest, files=files, keys=keys, ask=ask)
+    async with opened(request.param, sim, tmp_path) as old:
+        yield old
 
 
 async def test_everything_plays_byte_for_byte_and_nothing_is_taken_for_damage(old, sim, tmp_path):

@@ -13,6 +13,7 @@ SPOKEN = {
     "**Half of a bold span.": "Half of a bold span.",
     "And its end.**": "And its end.",
     "**पुणे**ला जा. *आत्ता* जा.": "पुणेला जा. आत्ता जा.",
+    "## Title ##\npre**bold** and ** spaced **\\\nnext": "Title\nprebold and spaced\nnext",
     "这是**重要**的。": "这是重要的。",
     "# Title\n## More\nText": "Title\nMore\nText",
     "Title\n=====\nText\n\n---\n\nMore\n* * *\nEnd": "Title\nText\n\nMore\nEnd",

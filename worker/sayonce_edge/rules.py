@@ -51,6 +51,7 @@ class Gate(StrEnum):
 class Rules:
     reuse: Reuse = Reuse.SENTENCE
     splice_numbers: bool = False
+    strip_markdown: bool = True
     match: Match = Match.STRICT
     mode: Mode = Mode.CACHE
     context: Context = Context.FORWARD

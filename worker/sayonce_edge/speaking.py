@@ -71,18 +71,29 @@ class Call:
     spoken: str
     key: str
     generation: int
+    has_hidden_text: bool
 
     @classmethod
     def of(cls, speech: SpeechRequest, state: EdgeState, access: Access) -> "Call":
-        screen(speech.text)
+        screen(speech.text, may_be_silent=True)
         resolved = state.voices.resolve(speech)
         check_allowed(speech, resolved, access)
-        repaired = repair(speech.text, resolved.voicing.language)
+        shown = resolved.unmarked(speech.text)
+        repaired = repair(shown, resolved.voicing.language)
         spoken = resolved.spoken(repaired)
         # Only the origin knows a template's words, so a request that names one has no key here.
         key = "" if speech.template else state.keys(access.tenant).rendition(spoken, resolved, speech)
         store, generation = store_mode(speech, resolved, access), state.tenant(access.tenant).generation
-        return cls(access, speech, state, resolved, store, repaired, spoken, key, generation)
+        return cls(
+            access, speech, state, resolved, store, repaired, spoken, key, generation, shown != speech.text
+        )
+
+    def as_written(self) -> "Call":
+        """The same call with its markdown and emoji spoken."""
+        repaired = repair(self.speech.text, self.resolved.voicing.language)
+        spoken = self.resolved.spoken(repaired)
+        key = self.state.keys(self.access.tenant).rendition(spoken, self.resolved, self.speech)
+        return replace(self, repaired=repaired, spoken=spoken, key=key)
 
     def as_published(self) -> Iterator["Call"]:
         """The same call under the other keys that its audio may have been published with, best first.
@@ -130,7 +141,14 @@ class Speaking:
         self._published = Published(ports.stored, ports.clock)
 
     async def understand(self, speech: SpeechRequest, state: EdgeState, access: Access) -> Call:
-        return await self._worked(speech.text, partial(Call.of, speech, state, access))
+        """A text that was published with its markdown spoken is understood as it was then."""
+        call = await self._worked(speech.text, partial(Call.of, speech, state, access))
+        if not (call.key and call.has_hidden_text and state.tenant(access.tenant).published):
+            return call
+        written = await self._worked(speech.text, call.as_written)
+        published = await self._filter(state, access) or ()
+        is_listed = any(bytes.fromhex(each.key) in published for each in (written, *written.as_published()))
+        return written if is_listed else call
 
     async def speak(self, call: Call, *, is_whole: bool = False) -> Spoken:
         """With `is_whole`, the audio is always a `Rendition`."""

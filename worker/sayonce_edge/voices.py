@@ -14,8 +14,9 @@ from sayonce_edge.revive import revive
 from sayonce_edge.rules import Match, Mode, Rules
 from sayonce_edge.speech import SpeechRequest
 from sayonce_edge.text.language import primary
+from sayonce_edge.text.markdown import unmarked
 from sayonce_edge.text.repair import repair
-from sayonce_edge.text.screen import screen
+from sayonce_edge.text.screen import screen, speakable
 from sayonce_edge.text.spoken import spoken_form
 from sayonce_edge.voicing import DIALOGUE, Voicing
 
@@ -80,6 +81,10 @@ class Resolved:
     def guesses_language(self) -> bool:
         """Whether the engine takes the language from the text that it is given."""
         return self.voicing.language is None and self.parameters.get("engine.kind") in _LANGUAGE_GUESSERS
+
+    def unmarked(self, text: str) -> str:
+        """`text` with what this voice does not speak hidden. Its length stays the same."""
+        return unmarked(text) if self.rules.strip_markdown else text
 
     def spoken(self, repaired: str) -> str:
         return spoken_form(repaired, self.voicing.language, lenient=self.rules.match is Match.LENIENT)
@@ -162,7 +167,7 @@ class Voices:
         self, request: SpeechRequest, engine: str, rules: Rules, language: str | None
     ) -> list[dict[str, str]]:
         """The turns as the engine gets them. The first voice's profile decides everything else."""
-        screen(request.text)
+        screen(request.text, may_be_silent=True)
         turns = []
         for voice, start, end in request.turns:
             name, profile, its_engine = self._cast(voice, request.dialect)
@@ -172,12 +177,12 @@ class Voices:
                     f"The voices of a dialogue must share an engine and a store mode; {voice!r} does not.",
                 )
             text = request.text[start:end]
-            turns.append(
-                {
-                    "text": text if rules.mode is Mode.OBSERVE else repair(text, language),
-                    "voice_id": profile.voicing.voice if name else voice,
-                }
-            )
+            if rules.mode is not Mode.OBSERVE:
+                shown = unmarked(text) if rules.strip_markdown else text
+                if shown != text and not speakable(shown):
+                    continue
+                text = repair(shown, language)
+            turns.append({"text": text, "voice_id": profile.voicing.voice if name else voice})
         return turns
 
     def to_json(self) -> dict[str, Any]:

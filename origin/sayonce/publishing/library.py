@@ -4,7 +4,7 @@ import asyncio
 import logging
 from collections.abc import Callable, Container, Coroutine
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar
 
 from sayonce.cache.lru import Lru
@@ -13,7 +13,8 @@ from sayonce.publishing.editions import Editions, Filters
 from sayonce.publishing.entries import Entry, entries_in, templates_folder
 from sayonce.replies.cuts import Cut
 from sayonce.replies.plan import Planner
-from sayonce.replies.templates import Template, Templates
+from sayonce.replies.recorded import as_recorded
+from sayonce.replies.templates import Template, Templates, sliced_like
 from sayonce.state.keeper import StateKeeper
 from sayonce.state.watcher import ProviderWatcher
 from sayonce.store.blobs import StoreError
@@ -38,6 +39,46 @@ _PATIENCE_SECONDS = 1.0
 
 class CataloguePlanner(Planner):
     """A published sentence is played as it was published, however a template or the voice would cut it."""
+
+    def spoken_sentences(self, text: str) -> list[str]:
+        spoken = super().spoken_sentences(text)
+        if self.cached == ():
+            return spoken
+        spoken = ["".join(spoken)] if self._is_indivisible else spoken
+        return as_recorded(sliced_like(spoken, text), spoken, self._is_recorded)
+
+    def as_spoken(self, template: Template) -> Template:
+        today = super().as_spoken(template)
+        if self.cached == ():
+            return today
+        written = replace(template, sentences=tuple(sliced_like(today.sentences, template.skeleton)))
+
+        def is_recorded(stretch: str) -> bool:
+            parts = self._example(written, stretch).parts
+            return bool(parts) and all(part.key in self.cached for part in parts)
+
+        sentences = tuple(as_recorded(written.sentences, today.sentences, is_recorded))
+        recorded = replace(template, sentences=sentences, is_recorded=True)
+        is_alike = (sentences, template.values) == (today.sentences, today.values)
+        return (
+            today if is_alike or self._is_published(today) or not self._is_published(recorded) else recorded
+        )
+
+    def _is_published(self, template: Template) -> bool:
+        examples = (self._example(template, sentence) for sentence in template.sentences)
+        return all(part.key in self.cached for example in examples for part in example.parts)
+
+    def _is_recorded(self, stretch: str) -> bool:
+        def has_clip(source: str, role: Role) -> bool:
+            spoken = self.resolved.spoken(self._repair(source))
+            return self.keys.clip(spoken, self.resolved, role) in self.cached
+
+        if has_clip(stretch, Role.WHOLE):
+            return True
+        cuts = self.templates.recognise(stretch) if self.templates and self.templates.has_recorded else None
+        return cuts is not None and all(
+            each.role is Role.SLOT or has_clip(each.source, each.role) for each in cuts
+        )
 
     def cuts(self, sentence: str) -> list[Cut]:
         rules = self.resolved.rules
@@ -122,9 +163,10 @@ class Library:
             None,
         )
         if folder in published:
-            name = tenant, folder, resolved.rules.reuse
+            name = tenant, folder, resolved.rules.reuse, str(resolved.rules.strip_markdown)
+            reader = CataloguePlanner(resolved, keys, cached=published)
             templates = await self._get(
-                name, its.published, lambda: self._templates(tenant, folder, resolved), named
+                name, its.published, lambda: self._templates(tenant, folder, reader), named
             )
         return CataloguePlanner(resolved, keys, known, templates, published)
 
@@ -168,9 +210,9 @@ class Library:
             return filters
         raise StoreError("The index of published audio is damaged.")
 
-    async def _templates(self, tenant: str, folder: str, resolved: Resolved) -> Templates:
+    async def _templates(self, tenant: str, folder: str, reader: Planner) -> Templates:
         entries = [entry async for entry in entries_in(self._store, tenant, folder)]
-        return await asyncio.to_thread(templates_of, entries, resolved)
+        return await asyncio.to_thread(templates_of, entries, reader.resolved, reader)
 
     async def stop(self) -> None:
         for task in list(self._loads):
@@ -179,11 +221,11 @@ class Library:
                 await task
 
 
-def templates_of(entries: list[Entry], resolved: Resolved) -> Templates:
+def templates_of(entries: list[Entry], resolved: Resolved, reader: Planner | None = None) -> Templates:
     """In order of id, so that every origin settles a tie between two templates the same way."""
     ordered = sorted(entries, key=lambda entry: entry.id)
     listed = ({slot: tuple(values) for slot, values in entry.values.items()} for entry in ordered)
-    return Templates(
-        [Template(entry.id, entry.text, values) for entry, values in zip(ordered, listed, strict=True)],
-        resolved,
-    )
+    templates = [
+        Template(entry.id, entry.text, values) for entry, values in zip(ordered, listed, strict=True)
+    ]
+    return Templates(map(reader.as_spoken, templates) if reader else templates, resolved)

@@ -11,10 +11,10 @@ from sayonce.cache.tiers import voice_tag
 from sayonce.catalogue import Row
 from sayonce.publishing.casting import request_for
 from sayonce.publishing.entries import Entry
-from sayonce.publishing.library import Library
-from sayonce.replies.job import Job
+from sayonce.publishing.library import CataloguePlanner, Library
+from sayonce.replies.job import Job, spoken_whole
 from sayonce.replies.plan import Example, Part, Planner
-from sayonce.replies.templates import Template
+from sayonce.replies.templates import Template, sliced_like
 from sayonce_edge.access import Access
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.formats import AudioFormat
@@ -25,7 +25,6 @@ from sayonce_edge.records import Address
 from sayonce_edge.rules import Reuse
 from sayonce_edge.speech import SpeechRequest
 from sayonce_edge.state import EdgeState
-from sayonce_edge.text.repair import repair
 from sayonce_edge.text.screen import speakable
 from sayonce_edge.text.split import ends_in_abbreviation
 
@@ -65,9 +64,9 @@ async def needs_of(row: Row, manner: Manner, access: Access, state: EdgeState, l
     """Raises a `Refusal` that can be shown beside the row's line."""
     speech = replace(request_for(manner.pattern, row.voice, row.language, state.voices), text=row.text)
     resolved = await library.watcher.resolve(speech, state.voices)
-    # A short piece that is published without a language keeps that key, and is not paid for again.
-    published = await library.clip_keys(state, access.tenant) if resolved.guesses_language else ()
-    planner = Planner(resolved, state.keys(access.tenant), cached=published)
+    # A clip that was published without a language, or under other text rules, is not paid for again.
+    published = await library.clip_keys(state, access.tenant)
+    planner = CataloguePlanner(resolved, state.keys(access.tenant), cached=published)
     job = Job(speech, access, planner, state.tenant(access.tenant).generation, [], "")
     return await asyncio.to_thread(_planned, row, manner, job)
 
@@ -84,9 +83,12 @@ def _planned(row: Row, manner: Manner, job: Job) -> Needs:
         raise Refusal(Cause.UNSUPPORTED_OPTION, "This voice's audio effects rule out joining a template.")
     texts = [] if template.slots else [template.filled({})]
     if manner.pieces:
-        pieces = (piece for each in planner.sentences(template.skeleton) for piece in _pieces(each, planner))
+        sentences = sliced_like(planner.as_spoken(template).sentences, template.skeleton)
+        pieces = (piece for each in sentences for piece in _pieces(each, planner))
         texts += [piece for piece in dict.fromkeys(pieces) if not template.names_in(piece)]
     plans = {text: _in_whole_sentences(planner).plan(replace(speech, text=text)) for text in texts}
+    if not all(plans.values()):
+        raise Refusal(Cause.UNSPEAKABLE_TEXT, "The text has only markdown, emoji or signs.")
     renditions = dict(each for text, parts in plans.items() for each in _renditions(job, text, parts, manner))
 
     of_template = list({part.key: part for example in examples for part in example.parts}.values())
@@ -124,7 +126,7 @@ def _in_whole_sentences(planner: Planner) -> Planner:
 
 def _renditions(job: Job, text: str, parts: list[Part], manner: Manner) -> Iterator[tuple[Address, Job]]:
     keys, resolved = job.planner.keys, job.resolved
-    spoken = resolved.spoken(repair(text, resolved.voicing.language))
+    spoken = spoken_whole(parts, resolved)
     for audio_format in manner.formats:
         speech = replace(job.speech, text=text, format=audio_format)
         key = keys.rendition(spoken, resolved, speech)

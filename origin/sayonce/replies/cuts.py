@@ -11,7 +11,7 @@ from sayonce_edge.text.abbreviations import Shortening, shortening
 from sayonce_edge.text.characters import HAN, LINE_BREAKS, SPACES
 from sayonce_edge.text.markup import MarkupReader
 from sayonce_edge.text.numerals import DIGITS
-from sayonce_edge.text.screen import speakable
+from sayonce_edge.text.screen import has_words, speakable
 from sayonce_edge.text.words import CLOSERS, OPENERS, UNSPACED_PAUSES, UNSPACED_STOPS
 
 _UNSPACED = f"{UNSPACED_STOPS}{UNSPACED_PAUSES}、"
@@ -107,6 +107,22 @@ def cut(sentence: str, words: Sequence[Word], slots: Sequence[Slot]) -> list[Cut
         personal = next((slot.personal for slot in inside if slot.personal), None)
         cuts.append(Cut(sentence[start:stop], role, personal))
     return cuts
+
+
+def with_lone_signs(words: Sequence[Word], slots: Sequence[Slot]) -> list[Slot]:
+    """The slots, widened so that no fixed part is only signs, as the + in "5 + 3" would be."""
+
+    def are_signs(first: int, end: int) -> bool:
+        return first < end and not any(has_words(word.text) for word in words[first:end])
+
+    widened: list[Slot] = []
+    for slot in slots:
+        if are_signs(widened[-1].end if widened else 0, slot.first):
+            slot = slot._replace(first=widened.pop().first if widened else 0)
+        widened.append(slot)
+    if widened and are_signs(widened[-1].end, len(words)):
+        widened[-1] = widened[-1]._replace(end=len(words))
+    return widened
 
 
 def slot_text(repaired: str) -> str:

@@ -1,7 +1,7 @@
 """A request as the origin understands it: resolved and planned by its own rules, not the edge's."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -43,9 +43,8 @@ class Job:
             speech = (planner.templates or Templates((), resolved)).fill(speech)
 
         def planned() -> Job:
-            spoken = resolved.spoken(repair(speech.text, resolved.voicing.language))
-            key = planner.keys.rendition(spoken, resolved, speech)
             parts = planner.plan(speech)
+            key = planner.keys.rendition(spoken_whole(parts, resolved), resolved, speech)
             is_private = store_mode(speech, resolved, access) is StoreMode.PRIVATE
             private = {part.key: _private_key(planner, part, speech) for part in parts if is_private}
             return cls(speech, access, planner, generation, parts, key, private)
@@ -84,6 +83,11 @@ class Job:
             tag,
             self.speech.zero_retention,
         )
+
+
+def spoken_whole(parts: Sequence[Part], resolved: Resolved) -> str:
+    """A row that was published with its markdown spoken keeps it here, so no plain text shares its key."""
+    return resolved.spoken(repair("".join(part.written for part in parts), resolved.voicing.language))
 
 
 def _private_key(planner: Planner, part: Part, speech: SpeechRequest) -> str:

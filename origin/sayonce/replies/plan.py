@@ -8,10 +8,10 @@ from functools import partial
 from itertools import accumulate, groupby
 from typing import Any, NamedTuple
 
-from sayonce.replies.cuts import Cut, cut, slot_text, words_of
+from sayonce.replies.cuts import Cut, cut, slot_text, with_lone_signs, words_of
 from sayonce.replies.fragments import guarded
 from sayonce.replies.numbers import HAS_DIGIT, number_slots
-from sayonce.replies.templates import Template, Templates, sentences, skeleton_cuts
+from sayonce.replies.templates import Template, Templates, sentences, skeleton_cuts, sliced_like
 from sayonce_edge.gate import judge
 from sayonce_edge.keys import Keys, Role
 from sayonce_edge.rules import Gate, Reuse
@@ -20,7 +20,9 @@ from sayonce_edge.text.characters import DEVANAGARI, HAN
 from sayonce_edge.text.personal import Personal, personal_reason
 from sayonce_edge.text.repair import repair
 from sayonce_edge.text.reply_language import LANGUAGE, LANGUAGES, ReplyHints, is_short, sentence_hint
+from sayonce_edge.text.screen import is_worth_saying
 from sayonce_edge.text.split import split
+from sayonce_edge.text.spoken import with_plain_signs
 from sayonce_edge.voices import Resolved
 
 # Reverb and background noise would stop and start at every join, and a dialogue's turns are one take.
@@ -47,6 +49,13 @@ class Part:
     personal: str | None
     """Why it counts as personal, if it does."""
     plausible: bool
+    unmarked: str = ""
+    """`source` with what is not spoken hidden, if it has any."""
+
+    @property
+    def written(self) -> str:
+        """What to take its punctuation and its spacing from."""
+        return self.unmarked or self.source
 
 
 class Span(NamedTuple):
@@ -89,17 +98,18 @@ class Planner:
     """Keys of clips that are at hand. A sentence among them is played whole, even if a template fits it."""
 
     def plan(self, speech: SpeechRequest) -> list[Part]:
-        """Raises a `Refusal` for a template that is unknown, or whose values do not fit it."""
+        """Empty if there is nothing to say. Raises a `Refusal` for an unknown template, or unfit values."""
         if speech.template is not None:
             templates = self.templates or Templates((), self.resolved)
-            cuts, template = (
-                templates.cut_named(speech.template, speech.values),
-                templates.named(speech.template),
-            )
-            texts = [template.fill_in(each, speech.values) for each in self.sentences(template.skeleton)]
+            cuts = templates.cut_named(speech.template, speech.values)
+            texts = templates.sentences_named(speech.template, speech.values)
+            text = templates.named(speech.template).filled(speech.values)
         else:
-            texts = self.sentences(speech.text)
+            text, texts = speech.text, self.spoken_sentences(speech.text)
             cuts = [each for sentence in texts for each in self.cuts(sentence)]
+        shown = "".join(texts)
+        if not (is_worth_saying(shown) or self.part(shown, Role.WHOLE, {}).key in self.cached):
+            return []
         if self._is_indivisible:
             personal = next((each.personal for each in cuts if each.personal), None)
             cuts = [Cut("".join(each.source for each in cuts), personal=personal)]
@@ -109,8 +119,11 @@ class Planner:
             for index, each in enumerate(cuts)
         ]
         if any(map(self._needs_hint, parts)) and not self._is_indivisible:
-            return list(self._with_hints(parts, texts, speech.said_before))
-        return parts
+            parts = list(self._with_hints(parts, texts, speech.said_before))
+        return [
+            part if source == part.source else replace(part, source=source, unmarked=part.source)
+            for part, source in zip(parts, sliced_like([part.source for part in parts], text), strict=True)
+        ]
 
     def part(self, source: str, role: Role, context: Mapping[str, Any]) -> Part:
         language = self.resolved.voicing.language
@@ -119,13 +132,22 @@ class Planner:
         plausible = self.resolved.rules.gate is Gate.OFF or judge(text, language, self.known_words).plausible
         key = self.keys.clip(spoken, self.resolved, role, context)
         fingerprint = self.keys.fingerprint(spoken)
-        return Part(source, text, spoken, role, context, key, fingerprint, personal_reason(text), plausible)
+        sent, personal = with_plain_signs(text), personal_reason(text)
+        return Part(source, sent, spoken, role, context, key, fingerprint, personal, plausible)
 
     def sentences(self, text: str) -> list[str]:
         return sentences(text, self.resolved)
 
+    def spoken_sentences(self, text: str) -> list[str]:
+        """The sentences with their markdown hidden. Everything after this works on them."""
+        written, shown = self.sentences(text), self.resolved.unmarked(text)
+        return written if shown == text else sliced_like(written, shown)
+
+    def as_spoken(self, template: Template) -> Template:
+        return template.as_spoken(self.resolved)
+
     def clauses(self, sentence: str) -> list[str]:
-        return split(sentence, self.resolved.voicing.language, clauses=True)
+        return split(sentence, self.resolved.voicing.language, clauses=True, markdown=False)
 
     def cuts(self, sentence: str) -> list[Cut]:
         """By a template if one fits, and otherwise by the voice's rules."""
@@ -143,9 +165,10 @@ class Planner:
 
     def examples(self, template: Template) -> list[Example]:
         """Empty for a template with slots in a voice whose text is never cut."""
+        template = self.as_spoken(template)
         if self._is_indivisible:
-            return [] if template.slots else [self._example(template, template.skeleton)]
-        return [self._example(template, sentence) for sentence in self.sentences(template.skeleton)]
+            return [] if template.slots else [self._example(template, "".join(template.sentences))]
+        return [self._example(template, sentence) for sentence in template.sentences]
 
     def _example(self, template: Template, sentence: str) -> Example:
         samples = {name: _sample(template, name) for name in template.slots}
@@ -153,11 +176,15 @@ class Planner:
         fixed, alone, cursor = [], {}, 0
         cuts = skeleton_cuts(sentence, self.resolved.voicing.language)
         # A sentence that is one piece has no other words, so the rest of the template tells its language.
-        around = whole.text if len(cuts) > 1 else self._repair(template.filled(samples))
+        around = (
+            whole.text
+            if len(cuts) > 1
+            else self._sent(template.fill_in("".join(template.sentences), samples))
+        )
         hints, offset = ReplyHints(around), max(around.find(whole.text), 0)
         own = sentence_hint(_fixed_words(cuts)) if len(cuts) > 1 else {}
         for each in cuts:
-            text = self._repair(template.fill_in(each.source, samples))
+            text = self._sent(template.fill_in(each.source, samples))
             start = whole.text.find(text, cursor)
             cursor = cursor if start < 0 else start + len(text)
             hint = hints.hint(offset + max(start, 0), offset + cursor, own.get(LANGUAGE))
@@ -177,7 +204,7 @@ class Planner:
         if reason is Personal.EMAIL and personal_reason(self._repair(clause)) is Personal.EMAIL:
             return [Cut(clause)]
         words = words_of(clause, partial(repair, language=self.resolved.voicing.language))
-        return cut(clause, words, number_slots(words, reason))
+        return cut(clause, words, with_lone_signs(words, number_slots(words, reason)))
 
     def _part_for(self, each: Cut, context: Mapping[str, Any]) -> Part:
         part = self.part(each.source, each.role, context)
@@ -217,6 +244,9 @@ class Planner:
 
         published = (key for key in map(key_with, keyed if self.cached != () else ()) if key in self.cached)
         return replace(part, context={**part.context, **hint}, key=next(published, key_with(keyed[0])))
+
+    def _sent(self, text: str) -> str:
+        return with_plain_signs(self._repair(text))
 
     def _repair(self, text: str) -> str:
         return repair(text, self.resolved.voicing.language)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
-from itertools import groupby, islice, product
+from itertools import accumulate, groupby, islice, pairwise, product
 
 from sayonce.replies.cuts import Cut, Slot, Word, cut, words_of
 from sayonce.replies.numbers import with_currencies
@@ -14,6 +14,7 @@ from sayonce_edge.keys import Role
 from sayonce_edge.rules import Reuse
 from sayonce_edge.speech import SpeechRequest
 from sayonce_edge.text.characters import DEVANAGARI
+from sayonce_edge.text.markdown import unmarked
 from sayonce_edge.text.markup import strip_markup
 from sayonce_edge.text.repair import repair
 from sayonce_edge.text.screen import screen
@@ -41,6 +42,10 @@ class Template:
     text: str
     values: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """The values that are not personal, by slot."""
+    sentences: tuple[str, ...] = ()
+    """The skeleton as one voice cuts and reads it. See `as_spoken`."""
+    is_recorded: bool = False
+    """Its `sentences` are those of the earlier release that published it."""
 
     @classmethod
     def parse(cls, id: str, text: str, values: Mapping[str, Iterable[str]] | None = None) -> "Template":
@@ -68,6 +73,22 @@ class Template:
     def skeleton(self) -> str:
         """The text with a stand-in for each slot. `names_in` and `fill_in` work on any stretch of it."""
         return self._with({name: _STAND_IN.format(index) for index, name in enumerate(self.slots)})
+
+    def as_spoken(self, resolved: Resolved) -> "Template":
+        """With its `sentences`, and with markdown hidden in them and in its values."""
+        if self.sentences:
+            return self
+        skeleton = shown = self.skeleton
+        if resolved.rules.strip_markdown:
+            # Slots are judged as numbers, so that *{code}# keeps its star.
+            hidden = unmarked(_STOOD_IN.sub(lambda found: "0" * len(found[0]), skeleton))
+            shown = "".join(own if now == "0" else now for own, now in zip(skeleton, hidden, strict=True))
+        values = {
+            name: tuple(spoken_value(each, resolved) for each in its) for name, its in self.values.items()
+        }
+        return replace(
+            self, values=values, sentences=tuple(sliced_like(sentences(skeleton, resolved), shown))
+        )
 
     def filled(self, values: Mapping[str, str]) -> str:
         """Raises a `Refusal` that names the value at fault."""
@@ -145,7 +166,19 @@ def _checked_value(name: str, value: str) -> str:
 
 def sentences(text: str, resolved: Resolved) -> list[str]:
     """The stretches that are matched against templates."""
-    return [text] if resolved.rules.reuse is Reuse.WHOLE else split(text, resolved.voicing.language)
+    if resolved.rules.reuse is Reuse.WHOLE:
+        return [text]
+    return split(text, resolved.voicing.language, markdown=resolved.rules.strip_markdown)
+
+
+def sliced_like(pieces: Sequence[str], text: str) -> list[str]:
+    """`text` in slices as long as `pieces`. The last takes all that is left."""
+    starts = list(accumulate(map(len, pieces), initial=0))[:-1]
+    return [text[start:end] for start, end in pairwise([*starts, len(text)])]
+
+
+def spoken_value(value: str, resolved: Resolved) -> str:
+    return unmarked(value.strip(), in_line=True) if resolved.rules.strip_markdown else value
 
 
 @dataclass(frozen=True, slots=True)
@@ -174,13 +207,15 @@ class Templates:
         self._named: dict[str, Template] = {}
         self._listed: dict[tuple[str, str], frozenset[tuple[str, ...]]] = {}
         self._patterns = Patterns()
+        self.has_recorded = False
         self._prompts: set[str] = set()
         # Only the catalogue's words are remembered. A caller's may be personal.
         remembering = lru_cache(_REMEMBERED_WORDS)
         ear = Ear(remembering(self._ear.repair), remembering(self._ear.spoken))
-        for template in templates:
+        for template in (each.as_spoken(resolved) for each in templates):
             self._named[template.id] = template
-            for sentence in sentences(template.skeleton, resolved):
+            self.has_recorded |= template.is_recorded
+            for sentence in template.sentences:
                 if _STOOD_IN.search(sentence):
                     self._patterns.add(self._pattern(template, ear.hear(sentence), ear))
                 else:
@@ -212,11 +247,11 @@ class Templates:
         return None if slots is None else _cuts(sentence, heard.words, slots)
 
     def cut_named(self, id: str, values: Mapping[str, str]) -> list[Cut]:
-        """The sources add up to the filled text."""
+        """The sources add up to the filled text, with its markdown hidden."""
         template = self.named(id)
         template.filled(values)
-        cuts = []
-        for sentence in sentences(template.skeleton, self._resolved):
+        cuts, values = [], self._spoken_values(template, values)
+        for sentence in template.sentences:
             words, slots = words_of(sentence, self._ear.repair), list[Slot]()
             for at in _blanks(words):
                 sounds = self._ear.hear(template.fill_in(words[at].text, values)).sounds
@@ -226,6 +261,20 @@ class Templates:
                 slots.append(Slot(slots.pop().first if joins else at, at + 1, personal))
             cuts += _cuts(sentence, words, slots) if slots else [Cut(sentence)]
         return [replace(each, source=template.fill_in(each.source, values)) for each in cuts]
+
+    def sentences_named(self, id: str, values: Mapping[str, str]) -> list[str]:
+        template = self.named(id)
+        values = self._spoken_values(template, values)
+        return [template.fill_in(each, values) for each in template.sentences]
+
+    def _spoken_values(self, template: Template, values: Mapping[str, str]) -> dict[str, str]:
+        """A listed value is spoken as it was published."""
+        return {
+            name: value
+            if value.strip() in template.values.get(name, ())
+            else spoken_value(value, self._resolved)
+            for name, value in values.items()
+        }
 
     def _pattern(self, template: Template, heard: Heard, ear: Ear) -> Pattern:
         steps: list[str | Gap] = []

@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 from sayonce_edge.dialects.turns import text_and_turns
-from sayonce_edge.rules import Reuse
+from sayonce_edge.rules import Mode, Reuse
 from sayonce_edge.sockets.governing import Governing, ends_inside_tag, without_closing_tags
 from sayonce_edge.sockets.protocol import Input, Opening
 from sayonce_edge.speech import Turn
-from sayonce_edge.text.screen import speakable
+from sayonce_edge.text.markdown import Unmarker, unmarked
+from sayonce_edge.text.screen import is_worth_saying, speakable
 from sayonce_edge.text.split import Splitter, ends_in_abbreviation, split
 from sayonce_edge.voices import Resolved
 
@@ -19,11 +20,12 @@ STOP_WAIT_SECONDS = 0.25
 REST_WAIT_SECONDS = 1.0
 """For the rest of a sentence. Pipecat gives up on a context after three silent seconds."""
 
-_ENDS_IN_STOP = re.compile(r"[.?!…;|।॥。！？｡؟۔\n][\"'’”»)\]）」』*_\s]*\Z")
+_ENDS_IN_STOP = re.compile(r"[.?!…;|।॥。！？｡؟۔։።။។\n][\"'’”»)\]）」』*_\s\x1a]*\Z")
 _ENDS_IN_SPACED_STOP = re.compile(r"[.?!…;|।॥؟۔][\"'’”»)\]*_]*\Z")
 _MAY_BE_DECIMAL = re.compile(r"\d\.\Z")
 _NEXT_SENTENCE = " The next sentence."
 _LONGEST_ENDING = 128
+_LONGEST_GAP = 4
 # Judging all that is held at each message is quadratic, so a long stretch just waits.
 _LONGEST_JUDGED = 1000
 
@@ -39,10 +41,16 @@ class Line:
     """With `before`, the markup that puts `said` back under what governed it."""
     turns: Sequence[Turn] = ()
     said_before: str = ""
+    shown: str = ""
+    """`said` with its markdown hidden."""
+    needs_context: bool = False
+    """Its markdown cannot be told without the text around it, as with half of a link."""
+    gap: str = " "
+    """The space that came before it."""
 
     @property
     def text(self) -> str:
-        return self.before + self.said + self.after
+        return self.before + (self.shown if self.needs_context else self.said) + self.after
 
 
 class Script(Protocol):
@@ -65,11 +73,18 @@ class Script(Protocol):
 class Sentences:
     """One voice's text, cut where a whole text would be."""
 
-    def __init__(self, language: str | None, *, cuts: bool = True, sends_sentences: bool = False) -> None:
+    def __init__(
+        self, language: str | None, *, cuts: bool = True, sends_sentences: bool = False, markdown: bool = True
+    ) -> None:
+        self._markdown = markdown
         self._language = language
         self._cuts = cuts
         self._sends_sentences = sends_sentences
-        self._splitter = Splitter(language)
+        self._splitter = Splitter(language, markdown=markdown)
+        self._unmarker = Unmarker()
+        self._shown = ""
+        """As much of `_text` as is settled, with its markdown hidden."""
+        self._gap = ""
         self._governing = Governing()
         self._text = ""
         self._came_whole = True
@@ -83,7 +98,10 @@ class Sentences:
     def feed(self, given: Input) -> list[Line]:
         lines = self.rest() if given.new_turn else []
         text = self._spaced(given.text) if self._text else given.text.lstrip()
+        if not self._text:
+            self._gap = (self._gap + given.text[: len(given.text) - len(text)])[-_LONGEST_GAP:]
         self._text += text
+        self._shown += self._unmarker.feed(text) if self._markdown else text
         for piece in self._splitter.feed(text) if self._cuts else ():
             lines += self._take(len(piece))
         if not text.strip():
@@ -91,7 +109,7 @@ class Sentences:
         starts_afresh = self._sends_sentences and len(self._text) <= len(text)
         self._came_whole = (
             (self._came_whole or starts_afresh)
-            and bool(_ENDS_IN_STOP.search(text[-_LONGEST_ENDING:]))
+            and self._ends_in_stop(text)
             and speakable(self._text[-_LONGEST_JUDGED:])
         )
         if self._cuts and self._came_whole and not self._may_be_decimal() and self._is_sentence():
@@ -105,19 +123,37 @@ class Sentences:
     def rest(self) -> list[Line]:
         pieces = self._splitter.flush() if self._cuts else [self._text]
         self._came_whole, self._is_flush_owed = True, False
-        return [line for piece in pieces for line in self._take(len(piece))]
+        self._shown += self._unmarker.finish()
+        self._unmarker = Unmarker()
+        lines = [line for piece in pieces for line in self._take(len(piece))]
+        self._gap = self._gap or " "  # Clients that cut at sentences strip it.
+        return lines
 
     def patience(self) -> float | None:
         if not self._text or (ends_inside_tag(self._text) and not self._is_flush_owed):
             return None
-        is_at_stop = self._cuts and _ENDS_IN_STOP.search(self._text[-_LONGEST_ENDING:])
+        is_at_stop = self._cuts and self._ends_in_stop(self._text)
         return STOP_WAIT_SECONDS if is_at_stop and not self._ends_in_abbreviation() else REST_WAIT_SECONDS
 
     def _take(self, count: int) -> list[Line]:
-        said, self._text = self._text[:count].strip(), self._text[count:]
+        piece, self._text = self._text[:count], self._text[count:]
+        start, end = len(piece) - len(piece.lstrip()), len(piece.rstrip())
+        said, shown, self._shown = piece[start:end], self._shown[start:end], self._shown[count:]
+        gap, self._gap = self._gap + piece[:start], piece[end:][-_LONGEST_GAP:]
         before = self._governing.opening
-        self._governing.read(said)
-        return [Line(said, before, self._governing.closing)] if speakable(without_closing_tags(said)) else []
+        self._governing.read(shown)
+        if not is_worth_saying(without_closing_tags(shown)):
+            return []
+        line = Line(said, before, self._governing.closing, shown=shown, gap=gap)
+        is_read_alike = not self._markdown or unmarked(line.text) == before + shown + line.after
+        return [line if is_read_alike else replace(line, needs_context=True)]
+
+    def _ends_in_stop(self, text: str) -> bool:
+        ending = text[-_LONGEST_ENDING:]
+        return bool(
+            _ENDS_IN_STOP.search(ending)
+            or (self._markdown and _ENDS_IN_STOP.search(unmarked(ending, in_line=True)))
+        )
 
     def _spaced(self, text: str) -> str:
         """Clients that cut at sentences strip the space between them."""
@@ -135,7 +171,8 @@ class Sentences:
         """Whether the splitter would cut here if a sentence followed."""
         if len(self._text) > _LONGEST_JUDGED or self._ends_in_abbreviation():
             return False
-        return split(self._text + _NEXT_SENTENCE, self._language)[-1].strip() == _NEXT_SENTENCE.strip()
+        pieces = split(self._text + _NEXT_SENTENCE, self._language, markdown=self._markdown)
+        return pieces[-1].strip() == _NEXT_SENTENCE.strip()
 
 
 class Dialogue:
@@ -179,4 +216,7 @@ def script_for(opening: Opening, resolved: Resolved, *, is_one_stream: bool = Fa
     if len(opening.voices) > 1:
         return Dialogue()
     cuts = is_cut_into_sentences(resolved) and not is_one_stream
-    return Sentences(resolved.voicing.language, cuts=cuts, sends_sentences=opening.sends_sentences)
+    markdown = resolved.rules.strip_markdown and resolved.rules.mode is not Mode.OBSERVE
+    return Sentences(
+        resolved.voicing.language, cuts=cuts, sends_sentences=opening.sends_sentences, markdown=markdown
+    )

@@ -22,7 +22,7 @@ _EMOJI = re.compile(f"[{_PICTURES}{_SELECTORS}][{_PICTURES}{_SELECTORS}\u200d]{{
 _AFTER_NUMBER = "★☆⭐➕➖➗✖"
 """After a digit, these are a rating or arithmetic."""
 
-_SIGNS = rf"[*_~`\\\[<!\n\u2139\u2194-\u21aa{_PICTURES}{_SELECTORS}]"
+_SIGNS = rf"[*_~`#\\\[<!\n\u2139\u2194-\u21aa{_PICTURES}{_SELECTORS}]"
 _SIGN = re.compile(_SIGNS)
 _SIGN_IN_TABLE = re.compile(rf"{_SIGNS}|\|")
 _MAY_HIDE = re.compile(
@@ -32,7 +32,7 @@ _MAY_HIDE = re.compile(
 # Each construct has a second pattern, for a text that ends too soon to tell.
 _RULE = re.compile(
     r"[ \t]{0,40}(?:(?P<fence>```+|~~~+)[A-Za-z0-9+#-]{0,20}|#{2,6}|>"
-    r"|(?=[^\n]{0,9}?[-=*_] ?[-=*_]|\|[ :]*-)[-=*_|: ]{2,400})"
+    r"|(?=[^\n]{0,9}?[-=*_] ?[-=*_]|\|[ :]*-)[-=*_|: ]{2,400}+)"
     r"[ \t\r]{0,40}(?:\n|\Z)"
 )
 _LINE_MARK = re.compile(
@@ -42,7 +42,7 @@ _LINE_MARK = re.compile(
 )
 _ROW = re.compile(r"[ \t]{0,40}\| ?")
 _LINE_UNSETTLED = re.compile(
-    r"[-=*_|:#>+•◦‣ \t\r]{0,480}(?:(?<=[*#] )(?:ke?|b(?:u(?:t(?:to?)?)?)?|[दब]\S?|of?|to?)|(?<=[>])[$₹]"
+    r"[-=*_|:#>+•◦‣ \t\r]{0,480}+(?:(?<=[*#] )(?:ke?|b(?:u(?:t(?:to?)?)?)?|[दब]\S?|of?|to?)|(?<=[>])[$₹]"
     r"|(?<=> )[$₹]|(?<=[ \t])\[[ xX]?\]?|[`~]{1,40}[A-Za-z0-9+#-]{0,20}[ \t\r]{0,40})?\Z"
 )
 _BAR = re.compile(r"\|[ \t]{0,80}")
@@ -50,7 +50,7 @@ _BAR = re.compile(r"\|[ \t]{0,80}")
 # Kokoro gives a word's sounds as [word](/sounds/), and its stress as [word](+1).
 _LINK = re.compile(
     r"(?P<image>!)?\[(?P<label>[^\[\]\n]{0,300})\]"
-    r"(?:\((?![-+][0-9]\)|/[^/)]{0,99}[^\0-~])(?:[^()\s]|\([^()\s]{0,99}\)){1,2000}(?: \"[^\"\n]{0,200}\")?\)"
+    r"(?:\((?![-+][0-9]\)|/[^/)]{0,99}[^\0-~])(?:[^()\s]|\([^()\s]{0,99}\)){0,2000}(?: \"[^\"\n]{0,200}\")?\)"
     r"|(?<![0-9]\])\[[0-9]{1,3}\])|\[\^[A-Za-z0-9]{1,20}\]"
 )
 _LINK_UNSETTLED = re.compile(
@@ -64,16 +64,18 @@ _RUN = re.compile(r"(.)\1{0,63}")
 _ESCAPED = "\\`*_{}[]()#+-.!|<>~$"
 _DIAL_CODE = re.compile(r"#?[0-9][0-9*#]{0,40}#(\*{0,3})")
 _DIAL_CODE_UNSETTLED = re.compile(r"[0-9*#]{0,46}\Z")
-_REST_OF_SENTENCE = re.compile(r"(?:[^\n.?!।。]|[.?!।。](?!\s)){0,200}")
+_SENTENCE_END = re.compile(r"[\n.?!।。](?:(?<=\n)|\s)")
+_CLOSING_RUN = re.compile(r"[*_~](?<=\S.)(?:(?<=\*)\*{0,2}|(?<=~)~)?+(?![A-Za-z0-9])")
+_LONGEST_SPAN = 160
 _ENDS_PHRASE = ".?!:,।。！？"
 _NEVER_OPENS = ".?!:;,)]}।。！？，"
 _UNSPACED = re.compile(f"[{HAN}\u3040-\u30ff]")
 _DIGIT = re.compile("[0-9०-९]")
 
 
-def unmarked(text: str) -> str:
-    """`text` with its markdown and emoji hidden: the same that an `Unmarker` gives."""
-    return Unmarker().finish(text) if _MAY_HIDE.search(text) else text
+def unmarked(text: str, *, in_line: bool = False) -> str:
+    """`text` with its markdown and emoji hidden. With `in_line`, it does not begin a line."""
+    return Unmarker(in_line=in_line).finish(text) if _MAY_HIDE.search(text) else text
 
 
 class _Unsettled(Exception):
@@ -86,7 +88,7 @@ class Unmarker:
         """The last character that was given out, and all that is held after it."""
         self._is_whole = False
         self._starts_line = not in_line
-        self._in_row = self._in_code = self._in_fence = False
+        self._in_heading = self._in_row = self._in_code = self._in_fence = False
         self._open = Counter[str]()
 
     def feed(self, text: str) -> str:
@@ -126,7 +128,8 @@ class Unmarker:
             return text[at : sign.start() if sign else None]
         character = text[at]
         if character == "\n":
-            self._starts_line, self._in_row, self._in_code = True, False, False
+            self._starts_line = True
+            self._in_heading = self._in_row = self._in_code = False
             self._open.clear()
             return character
         if not character.isascii():
@@ -139,7 +142,12 @@ class Unmarker:
             return self._emphasis(at)
         if character == "\\":
             after = self._peek(at + 1)
-            return HIDDEN + after if after in _ESCAPED else character
+            return HIDDEN + after if after in _ESCAPED else HIDDEN if after == "\n" else character
+        if character == "#":
+            run = _matched(_RUN, text, at)
+            ends_line = self._peek(run.end()) in "\r\n"
+            is_closing = ends_line and self._in_heading and text[at - 1] == " " and len(run[0]) > 1
+            return HIDDEN * len(run[0]) if is_closing else run[0]
         return self._cell_end(at) if character == "|" else self._bracket(at)
 
     def _line_start(self, at: int) -> str:
@@ -150,6 +158,7 @@ class Unmarker:
             self._in_fence ^= bool(rule["fence"])
             return HIDDEN * len(rule[0])
         if not self._in_fence and (mark := _LINE_MARK.match(text, at)):
+            self._in_heading = "#" in mark[0]
             return HIDDEN * len(mark[0])
         row = None if self._in_fence else _ROW.match(text, at)
         self._starts_line, self._in_row = False, row is not None
@@ -189,7 +198,7 @@ class Unmarker:
             return text[at]
         if link["image"] and _is_word(text[at - 1]):
             return text[at]
-        label = "" if link["image"] or not link["label"] else Unmarker(in_line=True).finish(link["label"])
+        label = "" if link["image"] or not link["label"] else unmarked(link["label"], in_line=True)
         return (HIDDEN + label).ljust(len(link[0]), HIDDEN)
 
     def _emphasis(self, at: int) -> str:
@@ -226,11 +235,14 @@ class Unmarker:
 
     def _opens(self, run: re.Match[str], before: str, after: str) -> bool:
         sign, count = run[1], len(run[0])
+        if run[0] == "**" and after == " " and before.isspace():
+            return not _DIGIT.match(self._peek(run.end() + 1))  # 2 ** 3
         if after.isspace() or after in _NEVER_OPENS:
             return False
         if _is_word(before):
-            # Only scripts without spaces begin emphasis inside a word. Elsewhere it is snake_case or 2*3.
-            return sign != "_" and bool(_UNSPACED.match(before)) and self._is_closed_soon(run)
+            # One sign inside a word is snake_case or 2*3, except in scripts without spaces.
+            may_open = _UNSPACED.match(before) or (count > 1 and not _DIGIT.match(after))
+            return sign != "_" and bool(may_open) and self._is_closed_soon(run)
         if count > 1 or category(after) in (("Lu", "Ll", "Lo") if sign == "*" else ("Lu",)):
             return True
         return not (after == before and after in "\"'") and self._is_closed_soon(run)
@@ -238,15 +250,10 @@ class Unmarker:
     def _is_closed_soon(self, run: re.Match[str]) -> bool:
         """Whether the same run ends a word later in the sentence."""
         text, start = self._text, run.end()
-        end = _matched(_REST_OF_SENTENCE, text, start).end()
-        self._peek(end)
-        at = text.find(run[0], start + 1, end)
-        while at >= 0:
-            after = text[at + len(run[0]) : at + len(run[0]) + 1]
-            if not text[at - 1].isspace() and not (after.isascii() and after.isalnum()):
-                return True
-            at = text.find(run[0], at + 1, end)
-        return False
+        stop = _SENTENCE_END.search(text, start, start + _LONGEST_SPAN)
+        end = stop.end() if stop else start + _LONGEST_SPAN
+        self._peek(end - 1)
+        return any(found[0] == run[0] for found in _CLOSING_RUN.finditer(text, start + 1, end))
 
 
 def _matched(pattern: re.Pattern[str], text: str, at: int) -> re.Match[str]:

@@ -23,8 +23,8 @@ _SILENT = re.compile(
 _FILLERS = frozenset("\u115f\u1160\u3164\uffa0")
 
 
-def screen(text: str) -> None:
-    """Raises `Refusal` unless `text` is safe to repair and has something to say."""
+def screen(text: str, *, may_be_silent: bool = False) -> None:
+    """Raises `Refusal` unless `text` is safe to repair, and has something to say or `may_be_silent`."""
     if len(text) > MAX_CHARACTERS:
         raise Refusal(
             Cause.TEXT_TOO_LONG, f"The text has {len(text):,} characters; the limit is {MAX_CHARACTERS:,}."
@@ -37,7 +37,7 @@ def screen(text: str) -> None:
         )
     if any(_piles_up_marks(run) for run in _LONG_NON_WORD.findall(text)):
         raise Refusal(Cause.INVALID_REQUEST, f"The text has more than {MAX_MARKS} combining marks in a row.")
-    if not speakable(text):
+    if not (speakable(text) or (may_be_silent and _DELETABLE.sub("", text).strip())):
         problem = "has no letter, digit or symbol to speak" if text.strip() else "is empty"
         raise Refusal(Cause.UNSPEAKABLE_TEXT, f"The text {problem}.")
 
@@ -45,6 +45,11 @@ def screen(text: str) -> None:
 def speakable(text: str) -> bool:
     """Whether there is a letter, a digit, or a symbol that is read out. Engines disagree on emoji."""
     return any(map(_voiced, text))
+
+
+def is_worth_saying(text: str) -> bool:
+    """One sign alone names a key or a currency. Several, as in `$$` or `==`, are decoration."""
+    return has_words(text) or sum(map(_voiced, text)) == 1
 
 
 def has_words(text: str) -> bool:
