@@ -54,7 +54,7 @@ async def _peak(server: Server, name: str, texts: Sequence[str], slowly_for: flo
             if slowly_for is None:
                 async for _ in response.content.iter_any():
                     pass
-            for _ in range(round(slowly_for or 0)):
+            for _ in range(round(slowly_for or 0) if response.ok else 0):
                 await response.content.read(_SLOW_READ_BYTES)
                 await asyncio.sleep(1)
             return response.status

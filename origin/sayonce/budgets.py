@@ -53,3 +53,22 @@ class Budgets:
     def _spend(self, access: Access, characters: int) -> Script:
         arguments = [characters, access.budget or 0, DAY, self._spent[access.id]]
         return Script(_SPEND, [f"budget:{self._day}:{access.id}"], arguments)
+
+
+class Prepaid:
+    """What one reply has taken from its key's budget, and not yet spent on the engine."""
+
+    def __init__(self, budgets: Budgets, access: Access) -> None:
+        self._budgets = budgets
+        self._access = access
+        self.left = 0
+
+    async def top_up(self, characters: int) -> None:
+        """Makes `left` at least this much. Raises a `Refusal` if the budget does not cover it."""
+        more = max(characters - self.left, 0)
+        await self._budgets.charge(self._access, more)
+        self.left += more
+
+    def refund(self) -> None:
+        self._budgets.refund(self._access, self.left)
+        self.left = 0

@@ -81,15 +81,26 @@ async def test_speed_1_never_gets_audio_from_a_slower_baseline(start, sim):
         assert await heard(gateway, **SPEED_1) == ("miss", sound())
 
 
-async def test_an_edit_misses_unless_it_is_overridden_or_undone(start, sim):
-    steady = {"voice_settings": {"stability": 0.2, "speed": 1}}
+async def test_an_edit_misses_unless_it_is_overridden(start, sim):
+    steady = {"voice_settings": {"stability": 0.2, "speed": 0.9}}
     async with start(**PROFILE) as gateway:
         await heard(gateway), await heard(gateway, **steady)
         await edit(gateway, sim, stability=0.9, speed=0.8)
         assert await heard(gateway) == ("miss", sound(stability=0.9, speed=0.8))
-        assert await heard(gateway, **steady) == ("hit", sound(stability=0.2))
+        assert await heard(gateway, **steady) == ("hit", sound(stability=0.2, speed=0.9))
+
+
+async def test_a_clip_made_between_an_edit_and_its_reading_is_never_heard_in_place_of_the_old_sound(
+    start, sim
+):
+    async with start(**PROFILE) as gateway:
+        sim.account.settings[VOICE] = {"speed": 0.8}
+        assert await heard(gateway) == ("miss", sound(speed=0.8))
+        await edit(gateway, sim, speed=0.8)
+        assert await heard(gateway, voice_settings={"speed": 1}) == ("miss", sound())
         await edit(gateway, sim)
-        assert await heard(gateway) == ("hit", sound())
+    async with start(**PROFILE) as gateway:
+        assert await heard(gateway) == ("miss", sound())
 
 
 async def test_an_edit_is_noticed_unasked_by_other_origins_and_edges(start, sim, monkeypatch):
@@ -241,7 +252,7 @@ def test_a_slow_origins_older_reading_does_not_undo_an_edit():
     state = EdgeState(b"", parse({}).voices)
     for began, speed in ((0, 1), (200, 0.8), (199, 1)):
         state = after(state, "a", began, speed=speed)
-    assert [each.edits() for each in state.voices.histories.values()] == [{"speed": 0.8}]
+    assert [each.edits()["speed"][0] for each in state.voices.histories.values()] == [0.8]
 
 
 def test_only_an_idle_voice_that_was_never_edited_makes_room(monkeypatch):

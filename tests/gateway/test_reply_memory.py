@@ -1,6 +1,7 @@
 """Replies in flight stay within a memory budget."""
 
 import asyncio
+import re
 from contextlib import AsyncExitStack
 
 import pytest
@@ -8,6 +9,7 @@ import pytest
 from loadtest.simulator import audio_for
 from sayonce_edge.errors import Refusal
 from sayonce_edge.memory import SMALL_BYTES, MemoryBudget
+from tests.support.audio import is_speech
 from tests.support.gateway import SHARED, VOICE, status, until
 
 MB = 2**20
@@ -30,17 +32,59 @@ async def test_past_the_budget_long_replies_get_a_503_that_costs_nothing_and_sho
     hold = sim.hold(after_chunks=1)
     async with AsyncExitStack() as readers:
         opened = [
-            await readers.enter_async_context(gateway.stream(long_text(caller, 1100), format=format))
-            for caller in range(6)
+            await readers.enter_async_context(gateway.stream(long_text(caller, 1050), format=format))
+            for caller in range(24)
         ]
         refused = [response for response in opened if response.status_code == 503]
         assert 0 < len(refused) < len(opened)
         assert "memory" in (await refused[0].aread()).decode()
-        assert not any("Reader 5" in call.text for call in sim.calls)
+        assert not any("Reader 23" in call.text for call in sim.calls)
         async with gateway.stream("A short reply.") as short:
             assert status(short) == "miss"
     await until(lambda: not gateway.origin.reply_memory.used)
     hold.release()
+
+
+async def test_a_run_with_no_room_passes_through_and_is_not_kept(gateway, sim):
+    text, others = long_text(1, 30), gateway.origin.reply_memory.reserve(8 * MB)
+    assert is_speech((await gateway.speak(text, headers=SHARED)).content, *re.split(r"(?<=\.) ", text))
+    assert " ".join(call.text for call in sim.calls) == text
+    assert await gateway.is_empty()
+    assert gateway.origin.reply_memory.used == others.size
+    others.release()
+
+
+async def test_takes_that_pass_through_leave_slots_for_short_replies(start, sim):
+    async with start(server={"replies_mb": 16}, engines={"eleven": {"concurrency": 4}}) as gateway:
+        others = gateway.origin.reply_memory.reserve(8 * MB)
+        hold = sim.hold(after_chunks=1)
+        async with AsyncExitStack() as readers:
+            texts = [*(long_text(caller, 30) for caller in range(3)), "A short reply."]
+            opened = [await readers.enter_async_context(gateway.stream(text)) for text in texts]
+            assert [each.status_code for each in opened] == [200, 200, 503, 200]
+        others.release()
+        hold.release()
+
+
+async def test_the_default_budget_takes_eighty_long_streams_at_once(start, sim):
+    hold = sim.hold(after_chunks=1)
+    async with start(server={"drain_seconds": 0}) as gateway, AsyncExitStack() as readers:
+        for caller in range(80):
+            stream = gateway.stream(long_text(caller, 40), format="ulaw_8000")
+            assert (await readers.enter_async_context(stream)).status_code == 200
+    hold.release()
+
+
+async def test_a_wav_that_outgrows_its_estimate_is_finished(gateway, sim):
+    sim.account.settings[VOICE] = {"speed": 0.7}
+    text, hold, memory = "I am a b c one. I am a b c two.", sim.hold(), gateway.origin.reply_memory
+    asked = asyncio.create_task(gateway.speak(text, format="wav_24000"))
+    await hold.reached()
+    others = memory.reserve()
+    others.resize(16 * MB - memory.used)
+    hold.release()
+    assert (await asked).status_code == 200
+    others.release()
 
 
 async def test_a_wav_that_cannot_be_held_is_refused_before_the_engine_is_called(gateway, sim):

@@ -213,3 +213,51 @@ async def test_clients_read_the_providers_id_and_cost_and_ours_is_never_sent_on(
 async def test_observe_mode_passes_the_providers_headers_on(start):
     async with start(defaults={"mode": "observe"}) as gateway:
         assert (await gateway.speak(REPLY)).headers["request-id"] == "simulated1"
+
+
+LONG = " ".join(f"This is long answer {word} for the first caller." for word in "abcdefgh")
+
+
+async def slow_engine(gateway):
+    """The lane is told its engine's speed, so that nothing depends on this machine's."""
+    await gateway.speak("Hello there, caller.")
+    await gateway.settle()
+    lane = gateway.origin.lanes["eleven"]
+    lane.latency, lane._seconds_a_character = 0.1, 1
+    return lane
+
+
+async def test_a_sentence_in_anothers_long_run_is_spoken_again_rather_than_waited_for(gateway, sim):
+    await slow_engine(gateway)
+    hold = sim.hold(f"{ONE} {LONG}")
+    first = asyncio.create_task(gateway.speak(f"{ONE} {LONG}"))
+    await hold.reached()
+    assert is_speech((await gateway.speak(f"{ONE} {TWO}", headers=SHARED)).content, ONE, TWO)
+    hold.release()
+    await first
+    await gateway.settle()
+    assert [status(await gateway.speak(each)).split()[0] for each in (ONE, TWO)] == ["hit", "hit"]
+
+
+@pytest.mark.parametrize("next_turn_is_first", [False, True])
+async def test_a_call_that_was_interrupted_gives_its_slot_to_the_next_turn(start, sim, next_turn_is_first):
+    async with start(engines={"eleven": {"concurrency": 1}}) as gateway:
+        lane, hold = await slow_engine(gateway), sim.hold(LONG, after_chunks=1)
+        async with gateway.stream(LONG):
+            if next_turn_is_first:
+                asked = asyncio.create_task(gateway.speak(ONE))
+                await until(lambda: lane.turns.waiting)
+        if not next_turn_is_first:
+            await until(lambda: not any(run._listeners for run in gateway.origin.supply._runs))
+            assert lane.turns.running
+            asked = asyncio.create_task(gateway.speak(ONE))
+        assert (await asked).content == audio_for(ONE, VOICE)
+        hold.release()
+
+
+async def test_a_reply_whose_first_call_is_refused_starts_no_other(gateway, sim, monkeypatch):
+    monkeypatch.setattr("sayonce.fills.lane.REFUSAL_SECONDS", 30)
+    await gateway.speak(LONG)
+    sim.fail(Fault.RATE_LIMITED, text=ONE, times=10)
+    assert (await gateway.speak(f"{ONE} {LONG} {TWO}")).status_code == 429
+    assert set(said(sim)) == {LONG, ONE}

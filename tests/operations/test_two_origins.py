@@ -255,3 +255,30 @@ async def test_a_budget_outlives_valkeys_memory(pair, valkey):
     assert (await pair[0].speak("Twelve chars", headers=key)).status_code == 200
     valkey.client.flushall()
     assert (await pair[0].speak("Twelve again", headers=key)).status_code == 429
+
+
+async def test_a_long_run_that_the_other_origin_stores_meanwhile_is_played_clip_by_clip(
+    pair, sim, monkeypatch
+):
+    (first, second), headers = pair, bearer() | {"Sayonce-Store": "shared"}
+    menu = [f"Please choose option {letter} now." for letter in "abcdefghijkl"]
+    greeting = "Good morning to you, and welcome."
+    hours = [
+        f"On day {letter} we are open from early in the morning, {'and on ' * 8}until late."
+        for letter in "abcdefg"
+    ]
+    await second.speak(" ".join(hours), headers=headers)
+    started, ended = [], second.origin.supply._ended
+    monkeypatch.setattr(second.origin.supply, "_ended", lambda run: started.append(run) or ended(run))
+    menu_hold, greeting_hold = sim.hold(" ".join(menu)), sim.hold(greeting)
+    making = asyncio.create_task(first.speak(" ".join(menu), headers=headers))
+    await menu_hold.reached()
+    text = [greeting, hours[0], *menu, *hours[1:]]
+    asked = asyncio.create_task(second.speak(" ".join(text), headers=headers))
+    await greeting_hold.reached()
+    await until(lambda: any(run.made_elsewhere for run in started))
+    menu_hold.release()
+    await making
+    await first.settle()
+    greeting_hold.release()
+    assert is_speech((await asked).content, *text)

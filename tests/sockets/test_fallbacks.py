@@ -90,3 +90,18 @@ async def test_an_apology_in_the_middle_of_a_request_has_its_own_timings_and_is_
         end = sum(each["charStartTimesMs"][-1] + each["charDurationsMs"][-1] for each in timed)
         assert heard.text == f"{CACHED} {SORRY}"
         assert end == pytest.approx(len(heard.audio.rstrip(b"\0")) / 48, abs=MS_PER_CHARACTER)
+
+
+async def test_the_other_voice_keeps_the_turn_though_the_first_is_back(start, sim):
+    async with Simulator() as spare:
+        voices = {"asha": profile(None, fallback="ravi"), "ravi": {"engine": "spare", "voice": "voice2"}}
+        engines = {"spare": {"kind": "elevenlabs", "base_url": spare.url}}
+        async with start(engines=engines, voices=voices) as gateway:
+            async with socket_to(gateway.url, MULTI, headers=SHARED) as client:
+                await Turn(client, MULTI).say(CACHED)
+                await Turn(client, MULTI).end()
+            sim.fail(Fault.OUT_OF_CREDIT, text=NEW)
+            heard = await heard_on(gateway, MULTI, f"{NEW} ", f"{CACHED} ", f"{LATER} ")
+        assert [call.text for call in sim.calls] == [CACHED, NEW]
+        assert " ".join(call.text for call in spare.calls) == f"{NEW} {CACHED} {LATER}"
+        assert {each.get("sayonce-fallback") for each in heard.reports} == {"voice"}

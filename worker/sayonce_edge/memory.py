@@ -8,7 +8,7 @@ from sayonce_edge.text.durations import spoken_ms
 
 SMALL_BYTES = 1024 * 1024
 """About 20 seconds of PCM."""
-_SHARE_FOR_LARGE = 0.75
+SHARE_FOR_LARGE = 0.75
 """Larger replies may fill only this much of the budget, so that they cannot shut out ordinary ones."""
 _WITH_PAUSES = 1.25
 _SAMPLED_CHARACTERS = 2000
@@ -20,15 +20,16 @@ class Reservation:
         self.size = 0
         self.changed_at = 0.0
 
-    def grow(self, size: int) -> bool:
-        """Makes it at least `size` bytes, if there is room."""
-        if size > self.size and not self._budget.has_room(self, size):
+    def grow(self, size: int, share: float | None = None) -> bool:
+        """Makes it at least `size` bytes, if that leaves the budget no fuller than `share`."""
+        share = share or (1 if size <= SMALL_BYTES else SHARE_FOR_LARGE)
+        if size > self.size and not self._budget.has_room(self, size, share):
             return False
         self.resize(max(size, self.size))
         return True
 
-    def require(self, size: int) -> None:
-        if not self.grow(size):
+    def require(self, size: int, share: float | None = None) -> None:
+        if not self.grow(size, share):
             raise no_room()
 
     def resize(self, size: int) -> None:
@@ -53,8 +54,12 @@ class MemoryBudget:
         reservation.require(size)
         return reservation
 
-    def has_room(self, reservation: Reservation, size: int) -> bool:
-        limit = self._capacity * (1 if size <= SMALL_BYTES else _SHARE_FOR_LARGE)
+    @property
+    def share_used(self) -> float:
+        return self.used / self._capacity
+
+    def has_room(self, reservation: Reservation, size: int, share: float) -> bool:
+        limit = self._capacity * share
         if self.used - reservation.size + size > limit and self._abandoned_after < math.inf:
             oldest = time.monotonic() - self._abandoned_after
             for each in [each for each in self._open if each.changed_at < oldest]:

@@ -92,7 +92,7 @@ async def gathered(
 ) -> Audio:
     """Waits for the end of a stream. One that is too long to hold stays a stream, from its start.
 
-    Raises a `Refusal` if the audio outgrows `memory` and there is no more.
+    Audio that outgrows `memory` has been paid for, so it is held anyway and new replies make way.
     """
     if isinstance(audio, Rendition):
         return audio
@@ -103,8 +103,8 @@ async def gathered(
         size += _size(piece)
         if size > max_bytes:
             return _resumed(held, audio)
-        if memory:
-            memory.require(size)
+        if memory and size > memory.size:
+            memory.resize(size)
     if memory:
         memory.resize(size)
     return Rendition.of(held, audio_format)

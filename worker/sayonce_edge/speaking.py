@@ -159,7 +159,8 @@ class Speaking:
 
     async def find(self, call: Call) -> Spoken | None:
         """The whole reply from the edge's cache or from what is published, without asking the origin."""
-        if not (call.key and (call.access.catalogue_only or call.resolved.rules.mode is Mode.CACHE)):
+        is_cached = call.resolved.rules.mode is Mode.CACHE and not call.speech.fell_back
+        if not (call.key and (call.access.catalogue_only or is_cached)):
             return None
         published = await self._filter(call.state, call.access)
         is_listed = published is not None and bytes.fromhex(call.key) in published

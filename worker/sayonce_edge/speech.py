@@ -59,6 +59,8 @@ class SpeechRequest:
     """The voice and model that the provider assumes on this route. They yield to a profile's."""
     continues: bool = False
     """The text goes on with a reply that has begun on a socket, so it is not refused for want of a slot."""
+    fell_back: bool = False
+    """The fallback voice has taken that reply over, and is to keep it."""
     said_before: str = ""
     """The words before `text` in a socket's context: at most the last `SAID_BEFORE_LIMIT` characters.
 

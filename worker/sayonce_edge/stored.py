@@ -1,7 +1,8 @@
 """What ElevenLabs stores that changes the sound with no change in the request, and how keys follow it.
 
 The first state that is learned of a voice or a dictionary is its baseline, and adds nothing to a key. Later
-states add their differences from it, so an edit misses and an edit that is undone hits again.
+states add each value that has been edited, with when. So an edit misses, and so does undoing it: a clip that
+was made between an edit and its reading has the new sound under the old key, which must never come back.
 """
 
 from collections.abc import Iterator, Mapping
@@ -31,6 +32,8 @@ class Version(NamedTuple):
     values: Mapping[str, Any]
     editions: str
     """A digest of every tenant's catalogue then. If the next version's differs, something was published."""
+    edited: Mapping[str, float] = {}
+    """For each value that has changed since the baseline, the `since` of its last change."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,10 +46,10 @@ class History:
     """The last day, counted from 1970, on which a request or a profile named it."""
 
     def edits(self, at: float | None = None) -> dict[str, Any]:
-        """How it differs from its baseline now, or how it did at an earlier time."""
+        """Each edited value with the time of its edit: as they are now, or were at an earlier time."""
         baseline = self.versions[0]
         then = next((each for each in reversed(self.versions) if at is None or each.since <= at), baseline)
-        return {name: value for name, value in then.values.items() if value != baseline.values.get(name)}
+        return {name: [then.values.get(name), since] for name, since in then.edited.items()}
 
 
 Histories = Mapping[Resource, History]
@@ -93,9 +96,9 @@ def stored_parameters(
                     parameters[f"{PREFIX}{resource.kind}.{resource.id}.{name}"] = value
     if resources and voicing.speed == 1 and DIALOGUE not in voicing.options:
         # A key with no speed in it holds audio at the voice's baseline speed. A request for speed 1 may
-        # share that key only if the baseline is known to be 1.
+        # share that key only if that is known to be 1, and has never been edited.
         voice = histories.get(resources[0])
-        if voice is None or voice.versions[0].values.get("speed") != 1:
+        if voice is None or voice.versions[0].values.get("speed") != 1 or "speed" in voice.edits(at):
             parameters |= _OWN_SPEED
     return parameters
 

@@ -21,6 +21,7 @@ from sayonce.fills.turns import Priority, Turn, Turns
 from sayonce.monitoring.metrics import Metrics
 from sayonce.patience import within
 from sayonce_edge.errors import Cause, Refusal
+from sayonce_edge.memory import expected_seconds
 from sayonce_edge.outcome import PROVIDER_HEADERS
 from sayonce_edge.rules import FIRST_AUDIO_TIMEOUT, Rules
 from sayonce_edge.text.language import primary
@@ -62,6 +63,8 @@ class Lane:
         self.breaker = Breaker(clock)
         self.latency: float | None = None
         """The usual seconds from a call to its first audio."""
+        self._seconds_a_character: float | None = None
+        """After the first audio."""
         self.succeeded_at = -math.inf
         self._failed_at = -math.inf
         self._settings = settings
@@ -91,6 +94,18 @@ class Lane:
 
     def idle_slots(self, voicing: Voicing) -> int:
         return self.turns.idle(self._settings.limit_group(voicing.model))
+
+    def expected_bytes(self, text: str, voicing: Voicing) -> int:
+        return int(
+            expected_seconds(text, voicing.language, voicing.speed) * self.engine.sample_rate(voicing) * 2
+        )
+
+    def seconds_left(self, turn: Turn, characters: int) -> float:
+        """Until the call is expected to end. It is 0 before the engine has finished any."""
+        if self.latency is None or self._seconds_a_character is None:
+            return 0
+        age = 0 if turn.called_at is None else time.monotonic() - turn.called_at
+        return max(self.latency + characters * self._seconds_a_character - age, 0)
 
     def first_audio_timeout(self, rules: Rules, characters: int) -> float:
         """Where another voice can take over, it is better to let it than to leave a caller in silence."""
@@ -129,17 +144,20 @@ class Lane:
         delays = iter(RETRY_DELAYS)
         while True:
             await self.turns.granted(turn)
-            statuses, has_spoken = list[int](), False
+            statuses, has_spoken, working = list[int](), False, 0.0
             heard = replace(utterance, on_answer=partial(self._hear, turn, statuses))
             try:
                 async with self._slots.one(turn) if self._slots else nullcontext():
-                    called_at = self._start_call(turn)
+                    asked = called_at = self._start_call(turn)
                     async with aclosing(_from_first_audio(call(heard))) as chunks:
                         async for chunk in chunks:
-                            if not has_spoken:
-                                self.latency = averaged(self.latency, time.monotonic() - called_at)
+                            if has_spoken:
+                                working += time.monotonic() - asked
+                            else:
+                                self.latency = averaged(self.latency, time.monotonic() - asked)
                             has_spoken = True
                             yield chunk
+                            asked = time.monotonic()
             except EngineFailure as failure:
                 self._failed_at = time.monotonic()
                 is_free = not has_spoken and self._cost_nothing(failure, statuses, called_at)
@@ -158,13 +176,15 @@ class Lane:
             else:
                 self.breaker.succeeded()
                 self.succeeded_at = time.monotonic()
+                each = working / max(len(utterance.text), 1)
+                self._seconds_a_character = averaged(self._seconds_a_character, each)
                 return
 
     def _start_call(self, turn: Turn) -> float:
         self.breaker.check()
         turn.called_at = time.monotonic()
         self._queue_wait.labels(turn.tenant, self.name).observe(turn.called_at - turn.asked)
-        is_in_doubt = self._failed_at > self.succeeded_at
+        is_in_doubt = self._failed_at > self.succeeded_at or (turn.is_awaited and self._is_hosted)
         turn.is_accepted = not is_in_doubt and (
             self.turns.running_in(turn.group) <= self.turns.limits[turn.group].safe
         )

@@ -17,12 +17,15 @@ from sayonce.fills.turns import Priority, Turn
 from sayonce.monitoring import traces
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.keys import Role
-from sayonce_edge.memory import SMALL_BYTES, Reservation
+from sayonce_edge.memory import Reservation
 from sayonce_edge.text.repair import repair
 from sayonce_edge.timings import Timings
 
 log = logging.getLogger(__name__)
 
+PASSING_BYTES = 256 * 1024
+"""The most of a take that waits for its listener, if the take is not held."""
+_NEARLY_DONE_SECONDS = 0.5
 LANGUAGE_HINT = "reply_"
 """How the names begin, in a short clip's context, that tell which language its reply is in."""
 
@@ -33,8 +36,8 @@ class Run:
     The take streams to listeners who want all of it. When it is complete it is checked and cut, and those
     who want only one of its clips get that.
 
-    The exception is a take that is too long to hold. It has one listener, who sets its pace, and what has
-    been read is dropped.
+    The exception is a take that there is no room to hold. It has one listener, who sets its pace, and what
+    has been read is dropped.
     """
 
     def __init__(
@@ -82,6 +85,10 @@ class Run:
     def is_billed(self) -> bool:
         return bool(self.take.size) or (self.turn.called_at is not None and not self.has_ended)
 
+    @property
+    def seconds_left(self) -> float:
+        return 0 if self.is_spoken else self.lane.seconds_left(self.turn, len(self.take.utterance.text))
+
     def asks_as(self, orders: Sequence[Order]) -> bool:
         """Whether the engine got just what `orders` would send. Some of that is outside the key."""
         ours, (theirs, _) = self.take.utterance, utterance_for(orders)
@@ -93,8 +100,11 @@ class Run:
         self._listeners += 1
         self._whole_listeners += len(orders) == len(self.orders)
         for index, order in enumerate(orders, first):
-            if index in self._leases and order.keep.rank > self.orders[index].keep.rank:
-                self.orders[index] = order
+            self.keep_for(order, index)
+
+    def keep_for(self, order: Order, index: int) -> None:
+        if index in self._leases and order.keep.rank > self.orders[index].keep.rank:
+            self.orders[index] = order
 
     def leave(self, orders: Sequence[Order]) -> None:
         """A call that has begun is paid for, and runs on. A queued one stays while all of it is wanted."""
@@ -103,8 +113,17 @@ class Run:
         if not self._whole_listeners and not self.has_ended and not (self.is_billed and self._is_held):
             self.task.cancel()
             self._end()
+        self.give_way()
         if self.has_ended and not self._listeners:
             self._memory.release()
+
+    def give_way(self) -> None:
+        """A call that nobody listens to stops if a caller needs its slot, as after an interruption."""
+        if self._listeners or self.has_ended or not self.lane.turns.is_wanted(self.turn.group):
+            return
+        if self.seconds_left > _NEARLY_DONE_SECONDS:
+            self.task.cancel()
+            self._end()
 
     def hurry(self, priority: Priority) -> None:
         self.lane.turns.hurry(self.turn, priority)
@@ -166,7 +185,8 @@ class Run:
         return True
 
     async def _make(self) -> None:
-        if len(self.orders) == 1 and (clip := await self._leases[0].left_by_another(lambda: self.orders[0])):
+        lease = self._leases.get(0) if len(self.orders) == 1 else None
+        if lease and (clip := await lease.left_by_another(lambda: self.orders[0])):
             self._end([clip], is_whole=True)
             return
         if self.turn.is_released:
@@ -192,10 +212,10 @@ class Run:
         async with aclosing(stream) as chunks:
             async for chunk in chunks:
                 take.add(chunk)
-                if self._memory.size and take.size > self._memory.size:
-                    self._memory.resize(take.size)
+                if self._is_held and self._memory.size and take.size > self._memory.size + PASSING_BYTES:
+                    self._memory.resize(take.size - PASSING_BYTES)
                 self._wake()
-                while not self._is_held and len(take.pcm) > SMALL_BYTES:
+                while not self._is_held and len(take.pcm) > PASSING_BYTES:
                     await self._changed.wait()
         lane.turns.release(self.turn)
         take.finish()

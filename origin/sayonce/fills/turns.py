@@ -55,6 +55,8 @@ class Turn:
     """Set while the engine is being called, and so paid."""
     is_accepted: bool = False
     """The provider has taken the call, or very probably will."""
+    is_awaited: bool = False
+    """Its caller has nothing to hear before it, so waiting for the provider's answer delays nobody."""
     is_released: bool = False
     is_blamed: bool = False
     """The breaker has counted this call's failure."""
@@ -176,6 +178,10 @@ class Turns:
 
     def running_in(self, group: str) -> int:
         return self._running_in[group]
+
+    def is_wanted(self, group: str) -> bool:
+        """Whether a caller is waiting for one of the group's slots."""
+        return any(self._queues[priority].get(group) for priority in (Priority.BEGUN, Priority.NEW))
 
     def idle(self, group: str) -> int:
         """How many more calls could start now, ahead of need."""

@@ -21,7 +21,6 @@ class Opened:
 
     job: Job
     feed: Feed
-    close: Callable[[], None]
 
 
 class Failover:
@@ -65,6 +64,14 @@ class Failover:
                 self._is_whole = all([await asyncio.shield(verdict) for verdict in feed.verdicts])
             return
 
+    async def stay_with_fallback(self) -> bool:
+        """For the rest of a socket's turn that the fallback has taken over. False if it cannot go on."""
+        if self._job.speech.fell_back and Fallback.VOICE in _stand_ins(self._job):
+            with suppress(Refusal):
+                self.opened = await self._open_stand_in(self._request(Fallback.VOICE), Fallback.VOICE)
+                self.fallback = next(self._kinds)
+        return self.opened is not None
+
     async def take_over(self, refusal: Refusal) -> None:
         """If nothing can stand in, raises the refusal of the voice that was asked for."""
         self.close()
@@ -87,7 +94,7 @@ class Failover:
     def close(self) -> None:
         if self.opened:
             opened, self.opened = self.opened, None
-            opened.close()
+            opened.feed.close()
 
     def _request(self, kind: Fallback) -> SpeechRequest:
         """The request's own model and settings were meant for the engine that failed, so they stay behind."""

@@ -9,6 +9,7 @@ from collections import deque
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
+from sayonce.budgets import Prepaid
 from sayonce.cache.clip import Order
 from sayonce.cache.policy import Keep
 from sayonce.cache.tiers import Found
@@ -16,7 +17,7 @@ from sayonce.fills.run import Run, needs_language_hint
 from sayonce.fills.turns import Priority, Turn
 from sayonce.replies.cursor import ClipCursor, Cursor, Place, RunCursor, Stretches, is_outage
 from sayonce.replies.grouping import RESPOKEN_CHARACTERS, RUN_CHARACTERS, State, run_length
-from sayonce.replies.supply import Supply
+from sayonce.replies.supply import REPLY_BYTES, Supply
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.outcome import Source
 from sayonce_edge.records import Pool
@@ -26,11 +27,21 @@ WINDOW = 8
 _SURVEY_SECONDS = 0.25
 _SLOW_START_SECONDS = 0.2
 """For an engine that starts sooner than this, a second call is too cheap to be worth avoiding."""
+_SECONDS_A_CHARACTER = 0.05
+"""Of speech, from a fast voice."""
+_UNNOTICED_SECONDS = 0.25
+_TIGHT_MEMORY = 0.25
+"""With this share of the replies' memory in use, a reply works on one long run at a time."""
 
 
 class Feed:
     def __init__(
-        self, orders: Sequence[Order], supply: Supply, *, has_begun: bool = False, may_respeak: bool = True
+        self,
+        orders: Sequence[Order],
+        supply: Supply,
+        *,
+        has_begun: bool = False,
+        prepaid: Prepaid | None = None,
     ) -> None:
         """A feed that `has_begun` goes on with a reply that is already playing, so it needs no admission."""
         self.orders = orders
@@ -40,7 +51,9 @@ class Feed:
         """For each run that was played, whether its take is whole."""
         self._supply = supply
         self._lane = supply.lanes[orders[0].resolved.engine]
-        self._may_respeak = may_respeak
+        self._prepaid = prepaid
+        self._may_respeak = prepaid is None
+        """A budget pays only for what is missing."""
         self._has_begun = self._is_admitted = has_begun
         self._cursors: deque[Cursor] = deque()
         self._planned = 0
@@ -50,7 +63,6 @@ class Feed:
         self._alone = set[str]()
         """Keys that a run of several failed to give this reply."""
         self._last_turn: Turn | None = None
-        self._paid = 0
 
     async def open(self) -> None:
         """Raises a `Refusal` if the reply is not admitted, or is already sure to fail."""
@@ -100,18 +112,18 @@ class Feed:
 
     def provider_headers(self) -> Mapping[str, str]:
         """If one call makes all that the reply pays for, and has been answered, what it was answered with."""
-        own = [cursor for cursor in self._cursors if isinstance(cursor, RunCursor) and cursor.is_own]
+        own = self._own_runs()
         paid = sum(source is Source.ENGINE for source, _ in self._places)
         return own[0].run.turn.headers if own and len(own[0].orders) == paid else {}
 
-    def close(self) -> int:
-        """Gives the characters that the engine will bill for this reply."""
+    def close(self) -> None:
         # The last goes first, or the slot that one frees would be handed on to the next.
         while self._cursors:
             self._let_go(self._cursors.pop())
         for lookup in self._lookups.values():
             lookup.cancel()
-        return self._paid
+        if self._prepaid:
+            self._prepaid.refund()
 
     async def _top_up(self) -> None:
         """Until the reply is admitted, each call must be accepted before another is started.
@@ -124,6 +136,8 @@ class Feed:
             self._planned += len(cursor.orders)
             if self._is_admitted or isinstance(cursor, ClipCursor):
                 continue
+            # A call on a shared account can get a 429 at any time. Later runs must not be paid for by then.
+            cursor.run.turn.is_awaited |= len(self._cursors) == 1 and self._planned < len(self.orders)
             if not self._is_in_time(cursor.run):
                 await cursor.admitted()
             if isinstance(self._cursors[0], ClipCursor):
@@ -138,9 +152,14 @@ class Feed:
                 self._is_admitted = cursor.is_own
 
     def _has_room(self) -> bool:
-        runs = [each for each in self._cursors if isinstance(each, RunCursor) and each.is_own]
-        size = sum(len(order.part.source) for cursor in runs for order in cursor.orders)
+        runs = self._own_runs()
+        size = sum(_characters(cursor.orders) for cursor in runs)
+        if self._supply.memory.share_used > _TIGHT_MEMORY and size > RUN_CHARACTERS / 2:
+            return False
         return len(self._cursors) < WINDOW and (len(runs) < 2 or size < RUN_CHARACTERS)
+
+    def _own_runs(self) -> list[RunCursor]:
+        return [each for each in self._cursors if isinstance(each, RunCursor) and each.is_own]
 
     def _is_in_time(self, run: Run) -> bool:
         """Whether the run is queued, but should have its slot while the cached opening is still playing."""
@@ -159,6 +178,10 @@ class Feed:
         # From here on nothing waits.
         orders = self.orders[start:stop]
         states, copies = zip(*map(self._supply.state, orders, looked_up), strict=True)
+        states = tuple(
+            State.MISSING if state is State.RUNNING and self._is_quicker_afresh(index) else state
+            for index, state in enumerate(states, start)
+        )
         alone = self._alone | {
             order.key
             for order in orders[: len(states)]
@@ -166,6 +189,10 @@ class Feed:
         }
         length = run_length(orders, states, alone, respoken) if states[0] is State.MISSING else 0
         length = self._with_neighbour(start, states, copies, length)
+        if self._prepaid and (cost := _characters(orders[:length])) > self._prepaid.left:
+            # The survey counted on a clip that has gone, or on a run that failed to give it.
+            await self._prepaid.top_up(cost)
+            return await self._plan(start, stop)
         cursor: Cursor
         if length:
             cursor = self._start(orders[:length], copies[:length])
@@ -178,12 +205,21 @@ class Feed:
             self._lookups.pop(index, None)
         return cursor
 
+    def _is_quicker_afresh(self, index: int) -> bool:
+        """Whether the clip is in another reply's long run, and would be late if it waited to be cut."""
+        run = self._supply.run_to_be_cut(self.orders[index : index + RUN_CHARACTERS])
+        if run is None or not self._may_respeak or any(run is cursor.run for cursor in self._own_runs()):
+            return False
+        lead = _characters(self.orders[self.heard : index]) * _SECONDS_A_CHARACTER
+        is_late = run.seconds_left > max(lead, self._lane.latency or 0) + _UNNOTICED_SECONDS
+        return is_late and self._lane.idle_slots(self.orders[index].resolved.voicing) > 0
+
     async def _look_up(self, start: int, stop: int, respoken: int) -> list[Found | None]:
         """The clip at `start`, and as many more as could share a call with it. Lookups run ahead of need."""
         found: list[Found | None] = []
         size = cached = 0
         for index in range(start, stop):
-            for ahead in range(index, min(index + WINDOW - len(self._cursors) + 1, stop)):
+            for ahead in range(index, min(index + max(WINDOW - len(self._cursors), 0) + 1, stop)):
                 if ahead not in self._lookups:
                     self._lookups[ahead] = asyncio.create_task(self._supply.find(self.orders[ahead]))
             found.append(await self._lookups[index])
@@ -226,11 +262,14 @@ class Feed:
 
     def _start(self, orders: Sequence[Order], copies: Sequence[Found | None]) -> Cursor:
         priority = Priority.AHEAD if self._is_admitted else Priority.NEW
+        reserved = 0 if self._own_runs() else REPLY_BYTES
         try:
-            cursor = self._supply.start(orders, copies, priority, self._last_turn)
+            cursor = self._supply.start(orders, copies, priority, self._last_turn, reserved)
         except Refusal as refusal:
             return self._spare(orders[0], copies[0], refusal)
         self._last_turn = cursor.run.turn
+        if self._prepaid:
+            self._prepaid.left -= _characters(orders)
         return cursor
 
     def _join(self, orders: Sequence[Order], copy: Found | None) -> Cursor:
@@ -287,9 +326,15 @@ class Feed:
         self._let_go(self._cursors.popleft())
 
     def _let_go(self, cursor: Cursor) -> None:
-        if isinstance(cursor, RunCursor) and cursor.is_own and cursor.run.is_billed:
-            self._paid += sum(len(order.part.source) for order in cursor.orders)
+        is_unbilled = isinstance(cursor, RunCursor) and cursor.is_own and not cursor.run.is_billed
         cursor.close()
+        # A queued run goes on if another reply has joined it, and that one has paid nothing.
+        if self._prepaid and is_unbilled and isinstance(cursor, RunCursor) and cursor.run.has_ended:
+            self._prepaid.left += _characters(cursor.orders)
+
+
+def _characters(orders: Sequence[Order]) -> int:
+    return sum(len(order.part.source) for order in orders)
 
 
 def _is_unspoken(run: Run) -> bool:

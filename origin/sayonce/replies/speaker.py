@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
 
-from sayonce.budgets import Budgets
+from sayonce.budgets import Budgets, Prepaid
 from sayonce.cache.clip import Order
 from sayonce.cache.policy import Keep, Policy
 from sayonce.cache.prefetch import Prefetch
@@ -21,18 +21,17 @@ from sayonce.publishing.library import Library
 from sayonce.replies.cursor import Place
 from sayonce.replies.fallback import Failover, Opened
 from sayonce.replies.feed import Feed
-from sayonce.replies.grouping import RUN_CHARACTERS
 from sayonce.replies.job import Job
 from sayonce.replies.relay import relayed
 from sayonce.replies.render import render, silence
 from sayonce.replies.reply import Reply
-from sayonce.replies.supply import Supply
+from sayonce.replies.supply import REPLY_BYTES, Supply
 from sayonce.state.keeper import StateKeeper
 from sayonce.stats import Stats
 from sayonce_edge.access import Access, KeyRole
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.keys import Role
-from sayonce_edge.memory import Reservation, expected_seconds
+from sayonce_edge.memory import SHARE_FOR_LARGE, SMALL_BYTES, Reservation
 from sayonce_edge.outcome import MAX_REPORTED_CLIPS, Fallback, Outcome, Result, Source
 from sayonce_edge.rules import Mode, StoreMode
 from sayonce_edge.speech import SpeechRequest
@@ -42,8 +41,6 @@ Item = TypeVar("Item")
 _CLIPS_A_TURN = 256
 _NEAREST_FIRST = list(Source)
 _UNCACHED = (Source.COLLAPSED, Source.ENGINE)
-_HELD_CHARACTERS = 2 * RUN_CHARACTERS + 200
-"""A reply holds the audio of two runs at most, and a little more on its way out."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,7 +93,8 @@ class Speaker:
             try:
                 if job.resolved.rules.mode is Mode.OBSERVE and isinstance(lane.engine, Relay):
                     return replace(await self._relay(job, lane, lane.engine), release=release)
-                failover.opened = await self._open(job)
+                if not await failover.stay_with_fallback():
+                    failover.opened = await self._open(job)
             except Refusal as refusal:
                 await failover.take_over(refusal)
             on_admitted()
@@ -149,13 +147,15 @@ class Speaker:
         return Reply(outcome, await anext(pieces), pieces)
 
     def _reserve(self, job: Job, lane: Lane) -> Reservation:
-        voicing, memory = job.resolved.voicing, self.supply.memory.reserve()
-        seconds = expected_seconds(job.speech.text[:_HELD_CHARACTERS], voicing.language, voicing.speed)
-        size = int(seconds * lane.engine.sample_rate(voicing) * 2)
+        """For the audio on its way out, and a short run. A longer run reserves the rest for itself."""
+        memory, size = (
+            self.supply.memory.reserve(),
+            lane.expected_bytes(job.speech.text, job.resolved.voicing),
+        )
         if job.speech.continues:
-            memory.resize(size)
+            memory.resize(min(size, REPLY_BYTES))
         else:
-            memory.require(size)
+            memory.require(min(size, REPLY_BYTES), SHARE_FOR_LARGE if size > SMALL_BYTES else 1)
         return memory
 
     async def _orders(self, job: Job) -> list[Order]:
@@ -171,24 +171,17 @@ class Speaker:
             orders = [job.order(replace(whole, key=secrets.token_hex(32)), Keep.UNWANTED)]
         else:
             orders = await self._orders(job)
-        # A budget is charged beforehand, so nothing is added to what it pays for.
-        has_budget, charged = job.access.budget is not None, 0
-        feed = Feed(orders, self.supply, has_begun=job.speech.continues, may_respeak=not has_budget)
-
-        def close() -> None:
-            self.budgets.refund(job.access, max(charged - feed.close(), 0))
-
+        prepaid = None if job.access.budget is None else Prepaid(self.budgets, job.access)
+        feed = Feed(orders, self.supply, has_begun=job.speech.continues, prepaid=prepaid)
         try:
-            if has_budget:
+            if prepaid:
                 await feed.survey()
-                cost = _unpaid(orders, feed.places())
-                await self.budgets.charge(job.access, cost)
-                charged = cost
+                await prepaid.top_up(_unpaid(orders, feed.places()))
             await feed.open()
         except BaseException:
-            close()
+            feed.close()
             raise
-        return Opened(job, feed, close)
+        return Opened(job, feed)
 
     async def _open_stand_in(self, access: Access, speech: SpeechRequest, kind: Fallback) -> Opened:
         job = await self.plan(speech, access)

@@ -14,15 +14,19 @@ from sayonce.cache.tiers import Found, Tiers
 from sayonce.cluster.leases import Lease
 from sayonce.cluster.link import Link
 from sayonce.fills.lane import Lane
-from sayonce.fills.run import Run
+from sayonce.fills.run import PASSING_BYTES, Run
 from sayonce.fills.turns import Priority, Turn
 from sayonce.replies.cursor import ClipCursor, Place, RunCursor
 from sayonce.replies.grouping import RUN_CHARACTERS, State
 from sayonce.stats import Stats
 from sayonce_edge.errors import Cause, Refusal
-from sayonce_edge.memory import MemoryBudget, expected_seconds
+from sayonce_edge.memory import MemoryBudget, Reservation, no_room
 from sayonce_edge.outcome import Source
 
+REPLY_BYTES = 2 * PASSING_BYTES
+"""The most that a reply reserves for itself."""
+_SHARE_FOR_RUNS = 0.5
+"""Long runs are held only while the budget is no fuller than this. In the rest, replies pass through."""
 _REMEMBERED_UNCUT = 20_000
 _TAKES_TO_WARM = 3
 
@@ -97,13 +101,16 @@ class Supply:
         run, position, _ = self.fills[_name(orders[0])]
         if not run.take.size and run.turn.is_blamed:
             run.lane.breaker.check()
-        keys = [order.key for order in run.orders]
-        is_same = [order.key for order in orders[: len(keys)]] == keys
-        orders = orders[: len(keys) if is_same else 1]
+        orders = orders[: len(run.orders) if _is_all_of(run, orders) else 1]
         fills = [self.fills.get(_name(order)) for order in orders[1:]]
         copies = [found, *(fill and fill.expired for fill in fills)]
         run.hurry(priority)
         return self._cursor(orders, copies, Source.COLLAPSED, run, position)
+
+    def run_to_be_cut(self, orders: Sequence[Order]) -> Run | None:
+        """The run that is making the first of `orders`, if a listener would have to wait for its end."""
+        run = self.fills[_name(orders[0])].run
+        return None if _is_all_of(run, orders) else run
 
     def start(
         self,
@@ -111,18 +118,29 @@ class Supply:
         copies: Sequence[Found | None],
         priority: Priority,
         after: Turn | None = None,
+        reserved: int = 0,
     ) -> RunCursor:
-        """`copies` has what `state` gave for each clip. One that is cached is only spoken again."""
+        """`copies` has what `state` gave for each clip. One that is cached or running is only spoken again.
+
+        `reserved` is how many bytes of the take the reply's own reservation covers.
+        """
         first = orders[0]
         lane, voicing = self.lanes[first.resolved.engine], first.resolved.voicing
-        turn = lane.enter(priority, first.tenant, voicing, after)
-        missing = [index for index, copy in enumerate(copies) if not copy or copy.source is Source.STALE]
-        memory, is_held = self.memory.reserve(), True
-        if len(first.part.text) > RUN_CHARACTERS:
-            # A reply's own reservation covers ordinary runs. This is held twice: as a take, and as a clip.
-            seconds = expected_seconds(first.part.text, voicing.language, voicing.speed)
-            size = 2 * int(seconds * lane.engine.sample_rate(voicing) * 2)
-            is_held = priority is Priority.WARM or (_is_kept(first) and memory.grow(size))
+        memory = self.memory.reserve()
+        is_held = priority is Priority.WARM or self._hold(orders, priority, memory, reserved)
+        try:
+            turn = lane.enter(priority, first.tenant, voicing, after)
+        except Refusal:
+            memory.release()
+            raise
+        for other in list(self._runs) if turn in lane.turns.waiting else ():
+            other.give_way()
+        missing = []
+        for index, (order, copy) in enumerate(zip(orders, copies, strict=True)):
+            if fill := self.fills.get(_name(order)):
+                fill.run.keep_for(order, fill.position)
+            elif not copy or copy.source is Source.STALE:
+                missing.append(index)
         leases = {index: Lease(self._link, self._tiers, orders[index]) for index in missing}
         made = [
             order if index in leases else replace(order, keep=Keep.UNWANTED)
@@ -166,6 +184,27 @@ class Supply:
                 run.abort()
             await asyncio.wait(tasks)
 
+    def _hold(self, orders: Sequence[Order], priority: Priority, memory: Reservation, reserved: int) -> bool:
+        """Reserves room for the whole take, so that it can be cut and kept. False if it must pass through.
+
+        A take that passes through keeps its slot for as long as its listener reads. So with no room and few
+        slots, a new reply is refused, or slow readers could take them all.
+        """
+        first = orders[0]
+        lane, voicing = self.lanes[first.resolved.engine], first.resolved.voicing
+        size = lane.expected_bytes("".join(order.part.source for order in orders), voicing)
+        if len(first.part.text) > RUN_CHARACTERS:
+            # Held twice: as a take, and as a clip.
+            return _is_kept(first) and memory.grow(2 * size)
+        if size <= REPLY_BYTES:
+            memory.resize(max(size - reserved, 0))
+            return True
+        if memory.grow(size - reserved, _SHARE_FOR_RUNS):
+            return True
+        if priority is Priority.NEW and lane.idle_slots(voicing) < 1:
+            raise no_room()
+        return False
+
     def _cursor(
         self, orders: Sequence[Order], copies: Sequence[Found | None], source: Source, run: Run, first: int
     ) -> RunCursor:
@@ -206,6 +245,10 @@ class Supply:
                 self.uncut.discard(order.key)
             elif run.is_spoken and len(run.orders) > 1 and _is_kept(order):
                 self.uncut.put(order.key, True)
+
+
+def _is_all_of(run: Run, orders: Sequence[Order]) -> bool:
+    return [order.key for order in orders[: len(run.orders)]] == [order.key for order in run.orders]
 
 
 def _is_kept(order: Order) -> bool:

@@ -69,7 +69,11 @@ def _added(versions: tuple[Version, ...], new: Version) -> tuple[Version, ...]:
     # the last version's, so it is dropped. A larger gap is a clock that was wrong, and must not hide edits.
     if new.values == last.values or 0 <= last.since - new.since < _LONGEST_RACE_SECONDS:
         return versions
-    kept = [*versions, new._replace(since=max(new.since, last.since + 0.001))]
+    since = max(new.since, last.since + 0.001)
+    changed = [
+        name for name in {**last.values, **new.values} if new.values.get(name) != last.values.get(name)
+    ]
+    kept = [*versions, new._replace(since=since, edited={**last.edited, **dict.fromkeys(changed, since)})]
     if len(kept) > MAX_VERSIONS:
         # Old versions serve only to find what was published under them, so one with no catalogue goes first.
         unpublished = (each for each, after in pairwise(kept[1:]) if each.editions == after.editions)

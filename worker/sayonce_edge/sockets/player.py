@@ -71,6 +71,7 @@ class Player:
         self._said = ""
         self._has_ended = False
         self._refused_runs = 0
+        self._fell_back = False
         self._apologised_at = -math.inf
         self.has_begun = False
         """The present turn has been admitted, so its later requests may not be refused for want of a slot."""
@@ -87,7 +88,7 @@ class Player:
     def resume(self, *, was_flushed: bool) -> None:
         """Text has come after a lull. It is a new turn, unless the last one is evidently still going on."""
         if not self.unspoken and (was_flushed or self._now() >= self._listener.hears_until):
-            self.has_begun, self._listener = False, Listener()
+            self.has_begun, self._fell_back, self._listener = False, False, Listener()
 
     def end(self) -> None:
         self._has_ended = True
@@ -144,6 +145,9 @@ class Player:
         """The next line and what the edge has for it. A miss takes the misses after it along."""
         first = self._waiting.popleft()
         await self._look_up(first)
+        if self._fell_back and isinstance(first.found, Spoken):
+            # It was looked up before the other voice took over.
+            first.found = None
         run = Run.of(first.line)
         while first.found is None and self._joins and (ready := await self._ready_after(run)):
             await asyncio.gather(*map(self._look_up, ready))
@@ -222,6 +226,7 @@ class Player:
 
     async def _play(self, run: Run, spoken: Spoken, turn: Task | None = None) -> None:
         self.has_begun = True
+        self._fell_back |= spoken.outcome.fallback is Fallback.VOICE
         self._changed.set()
         try:
             if turn:
@@ -246,6 +251,7 @@ class Player:
         async for piece in pieces:
             self._waited(since)
             self._playout.revise(spoken.outcome)
+            self._fell_back |= spoken.outcome.fallback is Fallback.VOICE
             await self._send_all(self._playout.feed(piece))
             since = self._now()
 
@@ -265,7 +271,7 @@ class Player:
         return ms / 1000 / (self._voicing.speed or 1)
 
     def _request(self, run: Run) -> SpeechRequest:
-        return replace(run.request(self._pattern), continues=self.has_begun)
+        return replace(run.request(self._pattern), continues=self.has_begun, fell_back=self._fell_back)
 
 
 def _is_apology(spoken: Spoken) -> bool:
