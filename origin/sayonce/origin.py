@@ -124,6 +124,7 @@ class Origin:
             chores.append(asyncio.create_task(self.state.follow(self.config.store.refresh_seconds)))
             if purpose is Purpose.SERVE:
                 chores.append(asyncio.create_task(self._expire_memory()))
+                chores.append(asyncio.create_task(self.eraser.keep_retiring_notices()))
                 self.store.start()
                 mended = asyncio.Event()
                 chores.append(asyncio.create_task(self.editions.keep_mended(mended)))

@@ -277,6 +277,21 @@ async def test_a_write_that_lands_after_a_purge_never_plays(start, store, monkey
             write.may_end.set()
 
 
+async def test_the_edge_refuses_a_rendition_that_lands_after_a_purge(gateway, store):
+    await warm(gateway, {"late": LATE})
+    in_flight = files_of(store / "v1/published")
+    await gateway.admin("purge", text=LATE)
+    for path, data in in_flight.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(data)
+    await gateway.origin.editions.rebuild("default")
+    assert await heard(gateway, LATE) == ["miss"]
+    assert await warm(gateway, {"late": LATE})
+    assert await heard(gateway, LATE) == ["hit published"]
+    await gateway.admin("purge", text=HOLD)
+    assert [row["id"] for row in await published(gateway)] == ["late"]
+
+
 async def test_a_late_write_that_nobody_reads_goes_before_its_notice_does(start, store, clock, monkeypatch):
     async with start(store=UNAWARE) as writer, start(store=UNAWARE) as purger:
         await heard(purger, HOLD, headers=SHARED)

@@ -6,7 +6,9 @@ from sayonce_edge.bloom import BloomFilter
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.formats import AudioFormat
 from sayonce_edge.records import Address, Damaged, Pool, unpack
+from sayonce_edge.removals import Candidate, is_purged
 from sayonce_edge.rendition import Rendition
+from sayonce_edge.state import EdgeState
 from sayonce_edge.waiting import Claims
 
 # 100,000 keys take 222 KB, and one stranger in 5,000 costs a read.
@@ -85,9 +87,16 @@ class Published:
             del self._filters[next(iter(self._filters))]
         self._filters[tenant] = edition, bloom, len(data)
 
-    async def read(self, address: Address) -> Rendition | None:
+    async def read(self, address: Address, state: EdgeState) -> Rendition | None:
+        """A write that landed after a purge that named it is a miss."""
         data = await self._stored(address.name)
         try:
-            return None if data is None else Rendition.from_record(unpack(address.name, data))
+            record = None if data is None else unpack(address.name, data)
         except Damaged:
             return None
+        if record is None:
+            return None
+        candidate = Candidate(state.keys(address.tenant), address.pool, address.key, record.meta)
+        if is_purged(state.tenant(address.tenant).notices, record, candidate):
+            return None
+        return Rendition.from_record(record)

@@ -226,7 +226,7 @@ class Speaking:
         fingerprint = call.state.keys(tenant).fingerprint(call.spoken)
         try:
             rendition = await self._published.read(
-                rendition_address(tenant, fingerprint, call.key, call.speech.format)
+                rendition_address(tenant, fingerprint, call.key, call.speech.format), call.state
             )
         except Refusal:
             if call.access.catalogue_only:

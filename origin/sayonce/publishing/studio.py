@@ -41,7 +41,7 @@ class Studio:
 
     async def published(self, job: Job, part: Part) -> int | None:
         """The clip's `take_id`, if it is in the pool and undamaged."""
-        record = await self._origin.store.get(job.order(part, Keep.PUBLISHED).address(Pool.PUBLISHED))
+        record = await self._origin.tiers.stored(job.order(part, Keep.PUBLISHED).address(Pool.PUBLISHED))
         return take_id(record.body) if record else None
 
     async def to_speak(self, needs: Needs, missing: Sequence[Part]) -> list[Part]:
@@ -129,7 +129,7 @@ class Studio:
     async def _write_once(self, order: Order, clip: Clip) -> None:
         """A fill stores its own clip, so that none is lost if the command is stopped. That write may fail."""
         await self._origin.tiers.written(order)
-        if await self._origin.store.get(order.address(Pool.PUBLISHED)) is None:
+        if await self._origin.tiers.stored(order.address(Pool.PUBLISHED)) is None:
             await self._write(order, clip)
 
     async def _write(self, order: Order, clip: Clip) -> None:

@@ -174,13 +174,16 @@ class Warmer:
             return _Gaps(missing)
 
         async def is_current(address: Address, job: Job) -> bool:
-            record = await store.get(address)
+            record = await self._origin.tiers.stored(address)
             return record is not None and record.meta.get("takes") == [takes[part.key] for part in job.parts]
 
         before = await read_entry(store, entry_address(tenant, needs.entry.name))
         entry = needs.entry.over(before)
         *copies, _ = addresses = entry.addresses(tenant)
         is_recorded = entry == before and all([await read_entry(store, copy) == entry for copy in copies])
+        # An entry that landed after a purge that named it would be deleted later, so it is written again.
+        if is_recorded and self._origin.state.current.tenant(tenant).notices:
+            is_recorded = all([await self._origin.tiers.stored(each, whole=False) for each in addresses])
         return _Gaps(
             [],
             [address for address, job in needs.renditions.items() if not await is_current(address, job)],
