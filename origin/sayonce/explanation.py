@@ -43,7 +43,7 @@ async def explain(origin: Origin, speech: SpeechRequest, access: Access) -> dict
 
 def _described(speech: SpeechRequest, job: Job, places: list[tuple[Source, Keep]]) -> dict[str, Any]:
     language = job.resolved.voicing.language
-    repaired = repair(speech.text, language)
+    repaired = repair(job.resolved.unmarked(speech.text), language)
     spoken = job.resolved.spoken(repaired)
     verdict = judge(repaired, language, job.planner.known_words)
     clips = [

@@ -13,6 +13,7 @@ from sayonce.replies.plan import Planner
 from sayonce_edge.keys import Keys, Role
 from sayonce_edge.removals import HASH_LENGTH, Removal, forms_within, hashes, sentence_forms
 from sayonce_edge.rules import Match, Reuse, Rules
+from sayonce_edge.text.markdown import unmarked
 from sayonce_edge.text.repair import repair
 from sayonce_edge.text.split import split
 from sayonce_edge.voices import Resolved
@@ -34,8 +35,9 @@ def text_purge(text: str, rows: Sequence[Entry], keys: Keys, languages: Iterable
     """A row is named if it says all of the text. One that only shares a sentence with it keeps that."""
     languages = {*_LANGUAGES, *languages, *(row.language for row in rows)}
     # Where a sentence ends depends on capitals, and the text may have been typed without them.
-    cuttings = {tuple(split(each, language)) for each, language in product({text, text.title()}, languages)}
-    readings = {(text,), *cuttings}
+    typed = {each for one in (text, unmarked(text)) for each in (one, one.title())}
+    cuttings = {tuple(split(each, language)) for each, language in product(typed, languages)}
+    readings = {(text,), (unmarked(text),), *cuttings}
     forms = {sentence: _forms(sentence, languages) for sentence in set[str]().union(*readings)}
     every_form = set[str]().union(*forms.values())
 
@@ -159,3 +161,6 @@ def _own_keys(row: Entry, text: str, forms: set[str]) -> Iterator[str]:
         is_quoted = bool(sentence_forms(row.text) & forms)
         folded = text.casefold()
         yield from (key for source, key in _clips(row) if is_quoted or source.strip().casefold() in folded)
+    elif sentence_forms(row.text) & forms:
+        # An earlier release may have cut it elsewhere, so its clips are not all found by their sentences.
+        yield from (key for _, key in _clips(row))

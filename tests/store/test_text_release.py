@@ -60,6 +60,14 @@ async def test_a_row_plays_on_a_socket(old, sim, key, name):
     assert heard.audio == (await old.ask(f"{name}, server")).content
 
 
+@pytest.mark.parametrize("key", ["server", "public"])
+@pytest.mark.parametrize("name", ["arabic", "unspaced", "link", "list", "joined later", "signs"])
+async def test_a_row_of_several_lines_plays_on_a_socket(old, sim, key, name):
+    heard = await streamed(old.gateway.url, old.catalogue[name], headers=old.keys[key], **SOCKET)
+    assert (heard.error, sim.requests) == (None, 0)
+    assert "".join(heard.text.split()) == "".join(old.catalogue[name].split())
+
+
 async def test_every_row_is_exported_as_it_plays(old, tmp_path):
     admin = old.keys["admin"]
 
@@ -74,3 +82,12 @@ async def test_every_row_is_exported_as_it_plays(old, tmp_path):
     }
     for name in old.manifest["prompts"]:
         assert files[name] == old.manifest["requests"][f"{name}, server"]["sha256"]
+
+
+async def test_a_purge_of_each_text_leaves_nothing(old):
+    for text in (
+        *old.manifest["prompts"].values(),
+        *(text for text, _ in old.manifest["templates"].values()),
+    ):
+        await old.gateway.admin("purge", old.keys["admin"], text=text)
+    assert await old.gateway.stored("published") == []

@@ -11,6 +11,7 @@ from typing import Any
 
 from sayonce_edge.keys import Keys
 from sayonce_edge.records import Pool, Record
+from sayonce_edge.text.markdown import unmarked
 from sayonce_edge.text.repair import repair
 from sayonce_edge.text.split import split
 from sayonce_edge.text.spoken import spoken_form
@@ -40,7 +41,8 @@ def texts_of(meta: Mapping[str, Any]) -> list[str]:
 
 def forms_within(meta: Mapping[str, Any]) -> set[str]:
     """The forms of an object's whole text, and of each of its sentences."""
-    sentences = {each for text in texts_of(meta) for each in (text, *split(text, meta.get("language")))}
+    texts = {each for text in texts_of(meta) for each in (text, unmarked(text))}
+    sentences = {each for text in texts for each in (text, *split(text, meta.get("language")))}
     return {form for sentence in sentences for form in sentence_forms(sentence)}
 
 

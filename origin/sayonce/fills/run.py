@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AsyncExitStack, aclosing
 from typing import Any
@@ -18,7 +19,9 @@ from sayonce.monitoring import traces
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.keys import Role
 from sayonce_edge.memory import Reservation
+from sayonce_edge.text.characters import HIDDEN
 from sayonce_edge.text.repair import repair
+from sayonce_edge.text.spoken import with_plain_signs
 from sayonce_edge.timings import Timings
 
 log = logging.getLogger(__name__)
@@ -26,6 +29,8 @@ log = logging.getLogger(__name__)
 PASSING_BYTES = 256 * 1024
 """The most of a take that waits for its listener, if the take is not held."""
 _NEARLY_DONE_SECONDS = 0.5
+_STOP_AFTER_LETTER = re.compile("[a-z\u0900-\u0963][.?!]")
+
 LANGUAGE_HINT = "reply_"
 """How the names begin, in a short clip's context, that tell which language its reply is in."""
 
@@ -255,11 +260,13 @@ def utterance_for(orders: Sequence[Order]) -> tuple[Utterance, list[tuple[int, i
     text, spans = "", []
     for part in parts:
         # Alone, a slot is spoken without the punctuation around it. In its sentence it needs that back.
-        written = repair(part.source, voicing.language) if part.role is Role.SLOT else part.text
+        written = (
+            with_plain_signs(repair(part.written, voicing.language)) if part.role is Role.SLOT else part.text
+        )
         start = written.find(part.text)
         start, end = (start, start + len(part.text)) if start >= 0 else (0, len(written))
         spans.append((len(text) + start, len(text) + end))
-        text += written + _gap_after(part.source)
+        text += written + _gap_after(part.written.replace(HIDDEN, ""))
     context: dict[str, Any] = {**parts[-1].context, **parts[0].context}
     if not all(map(needs_language_hint, orders)):
         context = {name: value for name, value in context.items() if not name.startswith(LANGUAGE_HINT)}
@@ -271,6 +278,10 @@ def needs_language_hint(order: Order) -> bool:
 
 
 def _gap_after(source: str) -> str:
-    """A line's end may be all that ends its sentence, and Chinese has no spaces."""
+    """A line's end may be all that ends its sentence, Chinese has no spaces, and "look.Your" lacks one."""
     space = source[len(source.rstrip()) :]
-    return "\n" if len(f"{space}.".splitlines()) > 1 else " " * bool(space)
+    return (
+        "\n"
+        if len(f"{space}.".splitlines()) > 1
+        else " " * bool(space or _STOP_AFTER_LETTER.search(source[-2:]))
+    )

@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import AsyncIterator, Sequence
 from contextlib import aclosing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sayonce.cache.clip import Clip, Order
 from sayonce.cache.policy import Keep
@@ -18,6 +18,7 @@ from sayonce_edge.outcome import Source
 from sayonce_edge.records import Pool
 from sayonce_edge.rendition import Rendition, whole
 from sayonce_edge.rules import Rules
+from sayonce_edge.text.markdown import unmarked
 from sayonce_edge.voices import Resolved
 from sayonce_edge.voicing import Voicing
 
@@ -54,6 +55,9 @@ async def rendered(
             if record is None:
                 raise Refusal(Cause.NOT_PUBLISHED, "Some of its audio has been removed. Warm it again.")
             takes.append(take_id(record.body))
+            if unmarked(said := record.meta["text"]) == said:
+                # The clip does not speak its markdown, so its pause does not depend on it either.
+                order = replace(order, part=replace(part, unmarked=unmarked(part.source)))
             cursor = ClipCursor(order, (Source.STORE, Keep.PUBLISHED), Clip.from_record(record))
             yield cursor, len(takes) == len(parts)
 

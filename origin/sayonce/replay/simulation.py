@@ -135,7 +135,7 @@ class _Gateway:
                 key = KEYS.clip(part.spoken, resolved, part.role, part.context, speech.subject)
             hits.append(self.shadow.visit(part, key, keep, resolved, now))
             self.saving.characters += hits[-1] * len(part.source)
-        self.saving.first_audio += hits[0]
+        self.saving.first_audio += all(hits[:1])
         self.saving.whole_replies += all(hits)
 
 

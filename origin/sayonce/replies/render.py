@@ -87,7 +87,7 @@ class _Stream:
         if self._timestamps and cursor.heard and not isinstance(cursor, ClipCursor):
             yield await _timings(cursor, placed)
         last = cursor.orders[-1]
-        self._pause_ms = pause_ms(last.part.source, last.resolved.voicing.speed)
+        self._pause_ms = pause_ms(last.part.written, last.resolved.voicing.speed)
 
 
 def _openings(cursor: Cursor) -> dict[AudioFormat, bytes] | None:

@@ -149,6 +149,8 @@ class Player:
             # It was looked up before the other voice took over.
             first.found = None
         run = Run.of(first.line)
+        if isinstance(first.found, Refusal) and first.found.cause is Cause.NOT_PUBLISHED and self._joins:
+            return await self._published_together(run) or (run, first.found)
         while first.found is None and self._joins and (ready := await self._ready_after(run)):
             await asyncio.gather(*map(self._look_up, ready))
             for each in ready:
@@ -157,6 +159,19 @@ class Player:
                 run = longer
                 self._waiting.popleft()
         return run, first.found
+
+    async def _published_together(self, run: Run) -> tuple[Run, Spoken] | None:
+        """A line that is not published alone may open a published row of several sentences."""
+        for each in await self._ready_after(run):
+            if not (longer := run.joined(each.line, self._voicing.language)):
+                break
+            run = longer
+            with suppress(Refusal):
+                if found := await self._caller.look_up(self._request(run)):
+                    for _ in run.lines[1:]:
+                        self._waiting.popleft()
+                    return run, found
+        return None
 
     async def _ready_after(self, run: Run) -> list[_Waiting]:
         """The waiting lines that would fit in the run."""
@@ -184,7 +199,9 @@ class Player:
         if playing:
             await asyncio.wait(playing)
         if before:
-            await self._send_all(self._playout.pause(pause_ms(before.said, self._voicing.speed)))
+            await self._send_all(
+                self._playout.pause(pause_ms(before.shown or before.said, self._voicing.speed))
+            )
 
     async def _say(self, run: Run, found: Spoken | Refusal | None, turn: Task) -> None:
         if isinstance(found, Refusal):

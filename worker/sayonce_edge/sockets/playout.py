@@ -91,7 +91,9 @@ class Playout:
         for index, (line, start) in enumerate(zip(run.lines, run.starts, strict=True)):
             first = start + len(line.before) - self._run_timed
             last = first + len(line.said)
-            yield (own := _slice(timings, max(first, 0), max(last, 0)))
+            own = _slice(timings, max(first, 0), max(last, 0))
+            # The request may have had the line with its markdown hidden.
+            yield Timings(line.said[max(-first, 0) :][: len(own.text)], own.starts, own.ends)
             if own.text and last <= len(timings.text):
                 yield Timings(" ", own.ends[-1:], own.ends[-1:])
                 if self._reports:

@@ -46,7 +46,7 @@ class Reports:
         if self._next:
             before = self._run.lines[self._next - 1]
             end = self._ends.get(self._next - 1, self._start_ms + self._expected_ms)
-            start = end + pause_ms(before.said, self._voicing.speed)
+            start = end + pause_ms(before.shown or before.said, self._voicing.speed)
             if not self._is_due and until_ms < start + _INTO_A_LINE_MS:
                 return None
             self._start_ms = min(start, until_ms)

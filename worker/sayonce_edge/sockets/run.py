@@ -6,6 +6,7 @@ from typing import Self
 from sayonce_edge.outcome import Outcome, Result, Source
 from sayonce_edge.sockets.script import Line
 from sayonce_edge.speech import SpeechRequest, Turn
+from sayonce_edge.text.markdown import unmarked
 from sayonce_edge.text.split import split
 
 MAX_RUN_CHARACTERS = 500
@@ -32,8 +33,11 @@ class Run:
         if line.turns:
             return None
         last = self.lines[-1].text
-        for separator in _SEPARATORS:
-            if split(last + separator + line.text, language) == [last + separator, line.text]:
+        for separator in (line.gap, *_SEPARATORS):
+            both = last + separator + line.text
+            # A heading or a bullet is markdown only at the start of a line.
+            is_read_alike = unmarked(both).endswith(unmarked(line.text))
+            if is_read_alike and split(both, language) == [last + separator, line.text]:
                 text = self.text + separator
                 return Run((*self.lines, line), text + line.text, (*self.starts, len(text)))
         return None

@@ -9,10 +9,11 @@ from bisect import bisect_right
 from itertools import accumulate
 from string import ascii_letters
 
-from sayonce_edge.text.characters import HAN
+from sayonce_edge.text.characters import HAN, HIDDEN
 from sayonce_edge.text.duration_table import CLUSTERS, DIGITS, LETTERS, PAUSES, PHONEMES, SYMBOL
 from sayonce_edge.text.language import primary
 from sayonce_edge.text.markup import strip_markup
+from sayonce_edge.text.words import OTHER_STOPS
 from sayonce_edge.timings import Timings
 
 # Each entry starts a range of code points that runs to the next.
@@ -58,7 +59,7 @@ _PAUSE_AFTER = (
     | dict.fromkeys(":;：；؛—–", PAUSES["colon"])
     | dict.fromkeys(".?!…।॥|。？！．｡؟۔‼⁇⁈⁉", PAUSES["stop"])
 )
-_CLOSERS = "\"'’”»›)]}）」』】》〉*_\u200b\u200c\u200d\ufeff"
+_CLOSERS = "\"'’”»›)]}）」』】》〉*_\u200b\u200c\u200d\ufeff" + HIDDEN
 # An ASCII mark inside a word, as in 3.5 or 10:30, is no pause.
 _INNER_PAUSE = re.compile(f"(?![!-~][^\\s{re.escape(_CLOSERS)}])[{''.join(_PAUSE_AFTER)}]")
 _BRACKETED = re.compile(r"\[\[[^\[\]]*\]\]|\[[^\[\]]*\]|<[^<>]*>")
@@ -104,7 +105,7 @@ def pause_ms(before: str, speed: float | None = None) -> int:
     """The silence to put between the piece `before` and the next."""
     for character in reversed(strip_markup(before)):
         if not character.isspace() and character not in _CLOSERS:
-            return round(_PAUSE_AFTER.get(character, 0) / _rate(speed))
+            return round(_PAUSE_AFTER.get("." if character in OTHER_STOPS else character, 0) / _rate(speed))
     return 0
 
 
