@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import partial, reduce
 from itertools import accumulate, groupby
 from typing import Any, NamedTuple
 
@@ -17,7 +17,7 @@ from sayonce_edge.keys import Keys, Role
 from sayonce_edge.rules import Gate, Reuse
 from sayonce_edge.speech import SpeechRequest
 from sayonce_edge.text.characters import DEVANAGARI, HAN
-from sayonce_edge.text.personal import Personal, personal_reason
+from sayonce_edge.text.personal import Personal, personal_reason, stricter
 from sayonce_edge.text.repair import repair
 from sayonce_edge.text.reply_language import LANGUAGE, LANGUAGES, ReplyHints, is_short, sentence_hint
 from sayonce_edge.text.screen import is_worth_saying
@@ -111,7 +111,7 @@ class Planner:
         if not (is_worth_saying(shown) or self.part(shown, Role.WHOLE, {}).key in self.cached):
             return []
         if self._is_indivisible:
-            personal = next((each.personal for each in cuts if each.personal), None)
+            personal = reduce(stricter, (each.personal for each in cuts), None)
             cuts = [Cut("".join(each.source for each in cuts), personal=personal)]
         last = len(cuts) - 1
         parts = [
@@ -208,7 +208,7 @@ class Planner:
 
     def _part_for(self, each: Cut, context: Mapping[str, Any]) -> Part:
         part = self.part(each.source, each.role, context)
-        personal = None if each.listed else part.personal or each.personal
+        personal = None if each.listed else stricter(part.personal, each.personal)
         return part if personal == part.personal else replace(part, personal=personal)
 
     def _needs_hint(self, part: Part) -> bool:
