@@ -109,6 +109,14 @@ CASES = {
         "The card ending in 42 is blocked.",
         "Hello Asha Rao, your PIN is 482.",
         "482 is your OTP.",
+        "Here is your PIN. It is 482.",
+        "It is 482.",
+        "It's four eight two.",
+        "That's tiger42.",
+        "482.",
+        "वह चार आठ दो है।",
+        "तो ४८२ आहे.",
+        "Woh 482 hai.",
         "Ihr Code lautet sieben drei neun.",
         "您的密码是482。",
     ],
@@ -136,6 +144,16 @@ CASES = {
         "Visit us at example dot com.",
         "We are here 24/7/365.",
         "Room 101",
+        "482",
+        "It is 10:30.",
+        "It is 100%.",
+        "It is the 21st.",
+        "It is 120 km.",
+        "That's 25.",
+        "आपके तीन लोन चल रहे हैं।",
+        "Use 500 points on your next order.",
+        "To pay your bill, call 198.",
+        "Your home loan is approved at the Station Road branch.",
         "Tuesday @ 5 pm. Thanks.",
         "Open 24 hours, 7 days",
         "We accept rupees and dollars.",
@@ -194,6 +212,16 @@ def test_what_phone_agents_say(language, personal):
     texts = [row["text"] for row in sentences if (row["language"], row["personal"]) == (language, personal)]
     assert len(texts) > 90
     assert [text for text in texts if bool(personal_reason(repair(text, None))) != personal] == []
+
+
+@pytest.mark.parametrize("name", ["phone_sentences.jsonl", "more_phone_sentences.jsonl"])
+def test_each_kind_in_phone_menus_and_calls(name):
+    sentences = rows(name)
+    reasons = [(row, personal_reason(repair(row["text"], None))) for row in sentences]
+    assert len(sentences) >= 200
+    assert [row["text"] for row, reason in reasons if bool(reason) != row["personal"]] == []
+    never_held = [(row["text"], reason) for row, reason in reasons if row["kind"] in ("secret", "amount")]
+    assert [text for text, reason in never_held if reason in MAY_STAY_IN_MEMORY] == []
 
 
 def test_only_names_addresses_and_birth_dates_may_stay_in_memory():

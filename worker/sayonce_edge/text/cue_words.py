@@ -5,8 +5,16 @@ from sayonce_edge.text.tokens import table
 YOUR = table(
     "your yours his her aapka aapki aapke apka apki apke aapko aap aapne tumcha tumchi tumche tumchya aapla",
     "you आप आपका आपकी आपके आपको आपने तुम्ही तुमचा तुमची तुमचे तुमचं तुमच्या तुम्हाला आपला आपली आपले आपलं आपल्या आपण",
+    "aapse apko apse tumhala आपसे आपल्याला तुमच्याकडे तुमच्याकडून आपल्याकडून",
 )
 OUR = table("our hamara hamari hamare humara humari amchi amcha हमारा हमारी हमारे आमचा आमची आमचे आमचं आमच्या")
+STAFF = table(
+    "technician engineer driver rider agent executive courier team nurse doctor phlebotomist lineman wireman",
+    "plumber electrician partner boy staff representative van bus ambulance karmchari karamchari pratinidhi",
+    "टेक्नीशियन टेक्निशियन तकनीशियन तंत्रज्ञ इंजीनियर इंजिनिअर इंजिनियर अभियंता कर्मचारी प्रतिनिधि प्रतिनिधी एजेंट एजंट",
+    "ड्राइवर ड्रायव्हर लाइनमैन लाईनमन वायरमन नर्स डॉक्टर टीम पथक बॉय गाडी बस माणूस",
+)
+"""After "our", one of these goes to the caller's address, so the address is not the business's."""
 
 PASSWORDS = table(
     "password passcode passphrase passwort kennwort contraseña senha username codeword",
@@ -53,6 +61,12 @@ LINKS = NUMBER_LABELS | table(
     "ist lautet es est é è هو",
 )
 """What may stand between a cue and its value."""
+POINTING = table(
+    "it that this here s is was ll be will would so okay ok again once more now the new one reads goes",
+    "i repeat woh wo vo voh yeh ye yah hai hain to toh ha aahe ahe asa phir se",
+    "वह वो यह ये है हैं फिर से तो ती ते हा ही हे आहे असा अशी असे पुन्हा",
+)
+"""All that a sentence holds besides a value that the sentence before it announced: "It is 482."."""
 UNITS = table(
     "digit digits character characters letter letters number numbers time times attempt attempts tries try",
     "second seconds minute minutes min mins hour hours day days week weeks month months year years step",
@@ -65,6 +79,13 @@ UNITS = table(
     "महिन्यांनी महिन्यांत महीनों वेळेला प्रयास प्रयासों प्रयत्न प्रयत्नांनंतर चुकीच्या गलत संदेश अंकात अंकांत अंकांची आकड्यांचा",
     "wrong incorrect failed unsuccessful chances easy simple galat ghanton dino dinon minto koshish akshar",
 )
+ENTERING = table("use enter type key input quote give show tell say mention share")
+"""Before a code that has no other cue: "use 904 to open the locker"."""
+ENTERING_AFTER = table(
+    "daalein dalein daaliye daliye daalo daalkar darj bataiye batayein bataen bata dikhaiye likhiye",
+    "डालें डालिए डालिये डालकर डाल दर्ज बताइए बताइये बताएं बता दिखाइए दिखाएं लिखें टाइप टाका टाकून सांगा दाखवा वापरा",
+    "taka sanga प्रविष्ट",
+)
 KEYPAD = table(
     "press dial option dabayein dabaye dabaen dabaiye dabayen daba दबाएं दबाइए दबाये दबायें दबाए दबाकर दाबा",
     "दाबून डायल",
@@ -73,8 +94,11 @@ KEYPAD = table(
 BIRTH = table(
     "birth born birthday birthdate dob janm janam janma janmatithi janmtithi janmdin janamdin janmatarikh",
     "paida geboren geburtsdatum naissance né née nacimiento nació nascimento nascita पैदा वाढदिवस बर्थ बर्थडे",
+    "डीओबी",
 )
-BIRTH_STEMS = tuple(table("जन्म वाढदिवस janm janam জন্ম જન્મ ਜਨਮ பிறந்த పుట్టిన ಜನ್ಮ ಹುಟ್ಟಿದ ജനന ଜନ୍ମ پیدائش ميلاد"))
+BIRTH_STEMS = tuple(
+    table("जन्म वाढदिवस पैदाइश janm janam paidaish জন্ম જન્મ ਜਨਮ பிறந்த పుట్టిన ಜನ್ಮ ಹುಟ್ಟಿದ ജനന ଜନ୍ମ پیدائش ميلاد")
+)
 LAST_CENTURY = table("nineteen unnis unnees unees unis ekonisshe ekonishe उन्नीस एकोणीसशे एकोणिसशे एकोणीस")
 AGE = table("age aged umar umr umra aayu ayu vay उम्र उमर आयु वय")
 TURNING = table("turned turning turns")
@@ -91,12 +115,14 @@ LIMITS = table(
 STREETS = table(
     "road rd street st avenue ave lane ln drive boulevard blvd terrace crescent court close way place",
     "square highway marg path gali galli chowk cross straße strasse रोड मार्ग पथ गली गल्ली चौक रस्ता लेन स्ट्रीट",
+    "grove mews parade parkway",
 )
 AREAS = table(
     "nagar colony society apartment apartments residency enclave vihar heights towers tower niwas nivas",
     "sadan bhavan bhawan chawl wadi peth layout villa villas gardens park complex building mohalla kunj",
     "bagh नगर कॉलोनी कालोनी कॉलनी सोसायटी सोसाइटी अपार्टमेंट अपार्टमेंट्स रेसिडेन्सी रेजीडेंसी एन्क्लेव विहार हाइट्स टावर",
     "टॉवर निवास सदन भवन चाळ वाडी पेठ पार्क बिल्डिंग मोहल्ला कुंज बंगला आळी",
+    "basti estate बस्ती वस्ती वसाहत",
 )
 PLACE_STEMS = tuple(table("रोडव रस्त्याव सोसायटी कॉलनी अपार्टमेंट नगरम नगरा पेठे चाळी गल्ली निवासा चौका"))
 PLACE_ENDINGS = (
@@ -112,16 +138,25 @@ PLACE_ENDINGS = (
     "गंज",
     "पुरम",
     "पुरा",
+    "नगरमध्ये",
+    "नगरात",
+    "वाडीत",
+    "पेठेत",
 )
 DWELLINGS = table(
     "flat apartment apt house plot bungalow villa door quarter makaan makan ghar gali sector",
     "फ्लैट फ्लॅट मकान घर सदनिका प्लॉट बंगला क्वार्टर गली गल्ली सेक्टर खोली",
+    "shop dukaan dukan ward gala दुकान शॉप गाळा वार्ड वॉर्ड",
 )
-NEEDS_LABEL = table("house door ghar घर quarter खोली")
+NEEDS_LABEL = table("house door ghar घर quarter खोली shop dukaan dukan ward gala दुकान शॉप वार्ड वॉर्ड")
 """These take "number" before theirs."""
-DISTRICTS = table("village taluka tehsil district gaon jila zila मुक्काम पोस्ट तालुका तहसील जिला जिल्हा गांव ग्राम")
+DISTRICTS = table(
+    "village taluka tehsil district gaon jila zila मुक्काम पोस्ट तालुका तहसील जिला जिल्हा गांव ग्राम",
+    "mauje mukkam gram मौजे मौजा",
+)
 POSTCODES = table("postcode pincode zip zipcode postal पिनकोड")
 ADDRESS = table("address pata patta पता पत्ता पते पत्त्यावर एड्रेस")
+HOMES = table("home house residence ghar makaan makan घर मकान निवास")
 RESIDING = table("live lives living reside resides stay rehte rehti rahte रहते रहती राहता राहतात निवासी")
 DELIVERY = table(
     "deliver delivered delivering delivery ship shipped shipping sent send pickup pick parcel package order",
@@ -136,6 +171,16 @@ MONEY = table(
     "balance owe outstanding dues due bill emi salary refund premium amount limit instalment installment",
     "credited debited bakaya baaki baki rakam rashi kist shillak jama बैलेंस बॅलन्स शिल्लक थकबाकी बकाया बाकी शेष",
     "राशि रकम रक्कम बिल ईएमआई ईएमआय किस्त हप्ता पगार वेतन जमा",
+    "payment fee fees fine penalty loan deposit cashback recharge pension rent bhugtan bhugtaan jurmana",
+    "भुगतान पेमेंट भरणा फीस फी शुल्क जुर्माना दंड लोन कर्ज कर्जाचे कर्जाचा ठेव कैशबैक कॅशबॅक रिचार्ज पेंशन पेन्शन",
+    "रिफंड परतावा प्रीमियम किराया भाडे ओवरड्राफ्ट ओव्हरड्राफ्ट overdraft overdrawn arrears mortgage",
+)
+COUNTED = table("payment loan deposit recharge bill भुगतान पेमेंट लोन कर्ज रिचार्ज बिल")
+"""A small number before one of these counts it: "आपके दो लोन"."""
+PAYING = table(
+    "pay paid received sent spent withdrew withdrawn transferred refunded charged borrowed deposited",
+    "mile mila bheje bhare bharne kate nikale chukane मिले मिला भेजे भरे भरने कटे काटे निकाले चुकाने चुकाए",
+    "मिळाले पाठवले भरले भरायचे भरावे भरा काढले कापले वजा",
 )
 PURSES = table("account wallet card khate khaate khatyat वॉलेट खाते खात्यात खात्यातून खात्यावर कार्ड")
 UP_TO = table("upto up minimum maximum least above over tak तक पर्यंत किमान न्यूनतम अधिकतम")

@@ -59,8 +59,11 @@ ROLES = table(
     "baby neighbour neighbor driver rider partner agent manager technician mareez mariz beta bete beti",
     "patni मरीज रोगी रुग्ण पेशंट नॉमिनी लाभार्थी वारसदार खातेदार खाताधारक खातेधारक प्राप्तकर्ता बेटा बेटे बेटी पत्नी पति",
     "पती मुलगा मुलगी वडील पिता ड्राइवर ड्रायव्हर",
+    "student pupil छात्र छात्रा विद्यार्थी विद्यार्थिनी उपभोक्ता",
     "padosi पडोसी शेजारी बहन भाई",
 )
+RELATIVES = table("बेटा बेटे बेटी पत्नी पति पिता माता मां बहन भाई पती मुलगा मुलगी वडील आई बहीण भाऊ")
+ROLES |= RELATIVES - table("आई")  # In Hindi it means "came".
 HOLDERS = table("nominee beneficiary payee holder cardholder policyholder applicant recipient guarantor")
 COPULAS = table("is was are as hai hain he aahe ahe है हैं आहे आहेत असे असं ist lautet es est é è")
 SPEAKERS = table("my mera meri majhe maza majha our hamara मेरा माझे माझं माझा हमारा हमारे हमारी आमचे आमच्या")
@@ -145,6 +148,7 @@ ORGANISATIONS = table(
 )
 ORGANISATION_STEMS = tuple(
     table("बँके क्लिनिक हॉस्पिटल रुग्णालया दवाखान्या स्टोअर मार्ट कुरिअर कुरियर मेडिकल फार्मसी ज्वेलर्स बाजार शाखे")
+    | table("चतुर्थी जयंती उत्सव नवमी पौर्णिमे पूर्णिमा विसर्जन योजने मंदिरा")
 )
 
 AFTER_FIRST_NAME = table("सिंह सिंग खान जैन शाह शहा देवी राव मोरे काळे कदम माने राणे दास")

@@ -11,7 +11,7 @@ from sayonce_edge.text import cue_words as cues
 from sayonce_edge.text.everyday_words import ENGLISH
 from sayonce_edge.text.name_words import COPULAS
 from sayonce_edge.text.number_words import ALSO_ORDINARY, MONTHS, SCALES
-from sayonce_edge.text.numbers import Kind, Number, Run, number_runs
+from sayonce_edge.text.numbers import Kind, Number, Run, is_number_word, number_runs
 from sayonce_edge.text.personal_names import is_everyday
 from sayonce_edge.text.tokens import Tokens, table
 
@@ -32,12 +32,14 @@ _HAN_SECRET = re.compile(
 )
 _HAN_BIRTH = re.compile(r"(?:生日|出生)[^。]{0,8}月[\d一二三四五六七八九十]{1,3}[日号號]")
 _HAN_ADDRESS = re.compile(r"[路街巷弄][\d一二三四五六七八九十百]{1,5}[号號]")
+_INFLECTED_SUM = re.compile("(हजार|लाख|कोटी|शंभर|.+शे)(?:ां|ा|ं)?(?:च[ाीें]|च्या|न[ीे])")
 _BIRTH_STEM = re.compile("|".join(sorted(cues.BIRTH_STEMS)))
 _AGES = cues.AGE | cues.YEARS | cues.OF_AGE | cues.TURNING
 _SELDOM_NUMBERS = ALSO_ORDINARY | {"one", "ek", "एक", "दो"}
 _PLACES = cues.STREETS | cues.AREAS
 _DIGITS = table("digits ank अंक आकडे")
 _SECRET_CUES = _DIGITS | cues.CODES | cues.NUMBER_LABELS | cues.LAST | cues.ENDING_AFTER
+_ABOUT_MONEY = cues.MONEY | cues.PURSES | cues.PAYING
 _LARGE = SCALES | table("hundred thousand lakh lakhs crore")
 
 
@@ -48,15 +50,23 @@ _CUES = _SECRET_CUES.union(
     cues.YEARS,
     cues.ADDRESS,
     cues.RESIDING,
+    cues.HOMES,
     cues.DELIVERY,
     cues.AREAS,
     cues.BIRTH,
+    _ABOUT_MONEY,
 )
 
 
 def has_cue(tokens: Tokens) -> bool:
     """Whether a sentence with no sure number in it is worth a closer look."""
     return tokens.has(_CUES) or tokens.has_han
+
+
+def _is_inflected_sum(key: str) -> bool:
+    """Marathi joins a case ending to a sum: हजारांचा, पाचशेची."""
+    found = _INFLECTED_SUM.fullmatch(key)
+    return bool(found and is_number_word(found[1]))
 
 
 def _is_place_word(key: str) -> bool:
@@ -98,6 +108,56 @@ class Cued:
             yield from (found.span() for found in _PLATE.finditer(tokens.text))
         if tokens.has_han:
             yield from (found.span() for found in _HAN_SECRET.finditer(tokens.text))
+        if self._numbers:
+            yield from self._entered_values()
+            yield from self._lone_values()
+
+    def _entered_values(self) -> Iterator[Span]:
+        """ "Use 904 to open the locker", "गेट पर 639 बताइए", but not "use 500 points"."""
+        tokens = self._tokens
+        for run in self._runs:
+            first, end = self._with_letters(*run)
+            after = "" if tokens.gap(end) else tokens.key(end)
+            is_led = tokens.near(first - 3, first, cues.ENTERING) and (not after or after in _AFTER_CODE)
+            is_entered = is_led or after in cues.ENTERING_AFTER
+            is_public = tokens.near(first - 3, first, cues.PUBLIC_CODES | cues.KEYPAD | {"call"})
+            if is_entered and not is_public and self._is_code_shaped(first, end):
+                yield tokens.span(first, end)
+
+    def _lone_values(self) -> Iterator[Span]:
+        """A sentence that only states a code: "It is 482.", "वह चार आठ दो है।", "That's tiger42."
+
+        Its cue is in the sentence before, and each sentence is tested alone. A value with neither a word nor
+        a stop around it is a template's slot, and is left to the sentence that it is cut from.
+        """
+        tokens = self._tokens
+        for run in self._runs:
+            first, end = self._with_letters(*run)
+            if not self._is_code_shaped(first, end):
+                continue
+            start, stop = first, end
+            while first - start < 5 and tokens.key(start - 1) in cues.POINTING and not self._opens(start):
+                start -= 1
+            while stop - end < 3 and tokens.key(stop) in cues.POINTING and not self._opens(stop):
+                stop += 1
+            is_sentence = (start, stop) != (first, end) or tokens.gap(stop).startswith(_STOPS)
+            if is_sentence and self._opens(start) and self._opens(stop):
+                yield tokens.span(first, end)
+
+    def _opens(self, at: int) -> bool:
+        """Whether a sentence starts here, or the text ends."""
+        return at in (0, len(self._tokens)) or self._tokens.gap(at).startswith(_STOPS)
+
+    def _is_code_shaped(self, first: int, end: int) -> bool:
+        """Three digits or more, or letters with digits. Not a time, a decimal, an ordinal or a percentage."""
+        tokens = self._tokens
+        keys = tokens.keys[first:end]
+        is_measure = tokens.gap(end).startswith(("%", "°")) or tokens.near(first, end + 1, cues.UNITS - {"a"})
+        if is_measure or any(tokens.gap(at) in (":", ".", "/") for at in range(first + 1, end)):
+            return False
+        if all(at in self._numeric for at in range(first, end)):
+            return sum(len(key) if key.isdecimal() else 1 for key in keys) >= 3
+        return len("".join(keys)) >= 3
 
     def _is_letter(self, at: int) -> bool:
         key = self._tokens.key(at)
@@ -216,11 +276,12 @@ class Cued:
     def balances(self) -> Iterator[Span]:
         """A sum with no currency: "your balance is 750", "आपके खाते में पाँच हज़ार जमा हुए"."""
         tokens = self._tokens
-        if not (
-            self._numbers and tokens.has(cues.YOUR) and (tokens.has(cues.MONEY) or tokens.has(cues.PURSES))
-        ):
+        if not (tokens.has(cues.YOUR) and tokens.has(_ABOUT_MONEY)):
             return
-        for first, end in self._runs:
+        for at, key in enumerate(tokens.keys):
+            if _is_inflected_sum(key) and not tokens.near(at - 3, at + 2, cues.UP_TO):
+                yield tokens.span(at - (at - 1 in self._numeric), at + 1)
+        for first, end in self._runs if self._numbers else ():
             is_date = tokens.near(first - 1, end + 1, MONTHS) or tokens.near(first - 3, end + 1, _DATES)
             if is_date or not self._is_bare(first, end) or tokens.near(first - 2, end + 1, cues.UP_TO):
                 continue
@@ -228,6 +289,13 @@ class Cued:
                 tokens.key(first - 1) in COPULAS | {"of", "owe"} or tokens.key(end) in COPULAS | cues.MONEY
             )
             is_large = tokens.near(first, end, _LARGE) or tokens.key(first).endswith(("शे", "she"))
+            # "Your overdraft stands at 640", "आप पर 640 का जुर्माना है".
+            is_stated |= (
+                self._is_code_shaped(first, end)
+                and (bool(tokens.gap(end)) or tokens.key(end) in _AFTER_SUM)
+                and not tokens.near(first - 3, end + 3, _CALLING)
+            )
+            is_stated &= tokens.key(end) not in cues.COUNTED or self._is_code_shaped(first, end)
             if is_large or (is_stated and tokens.near(first - 5, end + 2, cues.MONEY)):
                 yield tokens.span(first, end)
 
@@ -268,16 +336,22 @@ class Cued:
         if self._numbers:
             yield from (found.span() for found in _POSTCODE.finditer(tokens.text))
         is_home = tokens.has(cues.ADDRESS) or tokens.has(cues.RESIDING)
+        is_home |= any(tokens.key(at - 1) in _YOURS for at in tokens.where(cues.HOMES)) and not tokens.has(
+            cues.MONEY
+        )
         is_cued = is_home or tokens.has(cues.DELIVERY)
         if not (self._numbers or is_cued or tokens.has(cues.AREAS) or tokens.has(cues.DISTRICTS)):
             return
-        is_business = tokens.has(cues.PREMISES) or (tokens.has(cues.OUR) and not tokens.has(cues.YOUR))
-        if is_business and not (is_cued and tokens.has(cues.YOUR) and not tokens.has(cues.OUR)):
+        is_ours = any(not tokens.near(at + 1, at + 4, cues.STAFF) for at in tokens.where(cues.OUR))
+        # "Shop number 4" is a customer's address.
+        is_business = any(tokens.key(at + 1) not in cues.NUMBER_LABELS for at in tokens.where(cues.PREMISES))
+        is_business |= is_ours and not tokens.has(cues.YOUR)
+        if is_business and not (is_cued and tokens.has(cues.YOUR) and not is_ours):
             return
         places = [
             at for at, key in enumerate(tokens.keys) if _is_place_word(key) and self._is_named_place(at)
         ]
-        marks = [*self._dwellings(), *filter(self._is_numbered, places)]
+        marks = [*self._dwellings(), *filter(self._is_numbered, places), *self._address_lines()]
         is_yours = is_cued and (is_home or tokens.has(cues.YOUR) or tokens.has(cues.AREAS))
         if is_yours or (len(places) > 1 and tokens.has(cues.AREAS)):
             marks += places
@@ -329,6 +403,21 @@ class Cued:
                 break
         return False
 
+    def _address_lines(self) -> Iterator[int]:
+        """A number, a locality and a town, with no word for a street: "27, Civil Lines, Prayagraj"."""
+        tokens = self._tokens
+        for first, end in self._runs:
+            is_street = end + 1 < len(tokens) and all(map(str.istitle, tokens.words[end : end + 2]))
+            is_line = tokens.gap(end) == "," or (is_street and not tokens.gap(end) + tokens.gap(end + 1))
+            if not (is_line and tokens.key(end - 1).isdecimal()) or tokens.has(cues.KEYPAD):
+                continue
+            town = next((at for at in range(end + 1, end + 4) if tokens.gap(at)), None)
+            if town is None or tokens.gap(town) != "," or tokens.near(first - 1, town + 1, MONTHS):
+                continue
+            unusual = [at for at in range(end, town + 1) if self._is_proper(at)]
+            if len(unusual) > 1 and unusual[-1] == town and not is_everyday(tokens.key(town)):
+                yield first
+
     def _dwellings(self) -> Iterator[int]:
         tokens = self._tokens
         for cue in tokens.where(cues.DWELLINGS) + tokens.where(cues.POSTCODES):
@@ -367,6 +456,9 @@ class Cued:
 _YOURS = cues.YOUR - table("you aap आप तुम्ही आपण")
 _NOW = table("now still ab abhi aata badalkar अब अभी आता सध्या बदलकर बदलून")
 _HAVE_SET = table("ve have has changed")
+_AFTER_CODE = table("to at on when as for and in if followed")
+_AFTER_SUM = table("ka ki ke का की के चा ची चे चं")
+_CALLING = cues.KEYPAD | table("call sms text कॉल फोन एसएमएस")
 _AS = table("as for")
 _LAST_VERBS = table("hai aahe ahe है आहे असा")
 _VERB_ENDINGS = (
@@ -382,7 +474,9 @@ _VERB_ENDINGS = (
     "ाया",
     "ता",
     "तो",
-    "त",
+    "ित",
+    "ीत",
+    "ात",
     "na",
     "ta",
     "ya",

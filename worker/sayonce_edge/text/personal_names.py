@@ -164,6 +164,8 @@ def _is_honorific(key: str) -> bool:
 def _is_honoured(tokens: Tokens, first: int, end: int) -> bool:
     if _is_honorific(tokens.key(end)) and not tokens.gap(end).strip("-"):
         return True
+    if tokens.key(end) in _THEIRS and end - first > 1 and not tokens.gap(end):  # "मृण्मयी साठे हिची फी"
+        return not _is_verb(tokens.key(first))
     for key in tokens.keys[first:end] if _is_caseless(tokens, first) else ():
         stem = _stem(key)
         is_joined = stem.endswith(words.JOINED_HONORIFICS) and len(stem) > 5 and stem not in words.NOT_JOINED
@@ -223,6 +225,8 @@ _ANSWERS = table(
     "yes no sure right great perfect well so and haan han ji achha accha nahi ho हां जी हो होय नहीं"
 )
 _CLAUSE_ENDINGS = tuple(table("ते का तो तील ेल ला ली लं ले ूं ू ें वा िए िये एं गा गी गे या था थी"))
+_POSTPOSITIONS = table("में से पर तक")
+_AUXILIARIES = table("था थी थे रहा रही रहे हुआ हुई होता होती होते झाला झाली असेल असल्यास")
 _VERBS = table(
     "है हैं हूं आहे आहेत आहात आहोत नाही नहीं करा करें कीजिए नका घ्या रखें होईल जाएगा जाएगी हां हो",
     "worry again waiting holding patience please hai hain hoon nahi aahe kara naka",
@@ -275,6 +279,11 @@ def _is_labelled(tokens: Tokens, first: int, end: int) -> bool:
             return _closes(tokens, end)
         is_subject = tokens.key(end) in _OF | _THEIRS | {"ने"} or (is_stated and end - first > 1)
         is_verb = tokens.key(end - 1).endswith(("ने", "ों")) if tokens.key(end) in _OF else is_verb
+        # "तुमची मुलगी सानिका आज आली नाही". In "तुमची मुलगी गैरहजर आहे" the verb comes straight after the word.
+        is_relative = label in words.RELATIVES and tokens.key(at - 1) in _TO_LISTENER
+        is_relative &= tokens.key(end) not in _POSTPOSITIONS
+        if is_relative and not tokens.near(end, end + 2, _VERBS | _AUXILIARIES) and end + 2 < len(tokens):
+            is_subject, is_verb = True, tokens.key(first).endswith(("ने", "ों", "ला", "ले", "ात"))
         return label in words.ROLES and not tokens.gap(first) and is_subject and not is_verb
     if label in words.COPULAS:
         return (
@@ -400,7 +409,7 @@ _WITH = table("se ko ke ki ka से को के की का")
 _Frame = Callable[[Tokens, int, int], bool]
 _CUED_FRAMES: tuple[tuple[frozenset[str], _Frame], ...] = (
     (words.TITLES, _is_titled),
-    (words.HONORIFICS, _is_honoured),
+    (words.HONORIFICS | _THEIRS, _is_honoured),
     (words.GREETINGS | {max(pair, key=len) for pair in words.TWO_WORD_GREETINGS}, _is_greeted),
     (words.NAME_LABELS | words.ROLES, _is_labelled),
     (
