@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from sayonce.replies.cuts import Cut, cut, slot_text, with_lone_signs, words_of
 from sayonce.replies.fragments import guarded
+from sayonce.replies.lead_ins import with_lead_ins
 from sayonce.replies.numbers import HAS_DIGIT, number_slots
 from sayonce.replies.templates import Template, Templates, sentences, skeleton_cuts, sliced_like
 from sayonce_edge.gate import judge
@@ -107,6 +108,8 @@ class Planner:
         else:
             text, texts = speech.text, self.spoken_sentences(speech.text)
             cuts = [each for sentence in texts for each in self.cuts(sentence)]
+            written = sliced_like(texts, text)
+            cuts = with_lead_ins(cuts, written, speech.said_before, self.resolved.voicing.language)
         shown = "".join(texts)
         if not (is_worth_saying(shown) or self.part(shown, Role.WHOLE, {}).key in self.cached):
             return []
