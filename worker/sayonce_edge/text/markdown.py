@@ -72,6 +72,18 @@ _NEVER_OPENS = ".?!:;,)]}।。！？，"
 _UNSPACED = re.compile(f"[{HAN}\u3040-\u30ff]")
 _DIGIT = re.compile("[0-9०-९]")
 
+_LOOK_BACK = 80
+_KEYPAD = re.compile(r"\b(?:press|dial|enter|key|hit|tap|type|daba|daab)|दबा|दाब|डायल", re.IGNORECASE)
+_ALTERNATIVES = re.compile(r", | (?:or|then|या|किंवा) ")
+_REST_OF_WORD = re.compile(r"\S{0,64}")
+_LIKE_PASSWORD = re.compile(r"[A-Za-z]{3}[_!@#$%&]?[0-9]|[0-9][A-Za-z]{3}|[A-Za-z][!@#$%&][A-Za-z0-9]")
+_PASSWORD_CUE = re.compile(
+    r"(?:(?:pass(?:word|code|phrase)|user ?name)(?:[^.?!\n]{0,40} (?:is|to)(?: now)?:?|:)"
+    r"|(?:password|पासवर्ड)(?: है| आहे| hai)?:?)\**\s+\Z",
+    re.IGNORECASE,
+)
+_PLAIN_WORD = re.compile(r"[a-z'’-]*[.?!,:;]*|[^A-Za-z]*")
+
 
 def unmarked(text: str, *, in_line: bool = False) -> str:
     """`text` with its markdown and emoji hidden. With `in_line`, it does not begin a line."""
@@ -86,6 +98,8 @@ class Unmarker:
     def __init__(self, *, in_line: bool = False) -> None:
         self._text = "\n"
         """The last character that was given out, and all that is held after it."""
+        self._past = ""
+        """The last characters before `_text`."""
         self._is_whole = False
         self._starts_line = not in_line
         self._in_heading = self._in_row = self._in_code = self._in_fence = False
@@ -101,7 +115,7 @@ class Unmarker:
                 at += len(pieces[-1])
         except _Unsettled:
             pass
-        self._text = self._text[at - 1 :]
+        self._past, self._text = self._behind(at - 1), self._text[at - 1 :]
         return "".join(pieces)
 
     def finish(self, text: str = "") -> str:
@@ -117,6 +131,9 @@ class Unmarker:
         if at >= len(self._text) and not self._is_whole:
             raise _Unsettled
         return self._text[at : at + 1] or "\n"
+
+    def _behind(self, at: int) -> str:
+        return (self._past + self._text[max(at - _LOOK_BACK, 0) : at])[-_LOOK_BACK:]
 
     def _next(self, at: int) -> str:
         """What stands for the characters from `at` on. It changes no state until it is sure not to wait."""
@@ -215,12 +232,29 @@ class Unmarker:
         if count > 3 or (sign == "~" and count != 2):
             return run[0]
         if self._closes(sign, count, before, after):
+            # A sign with no partner is half of an emphasis that was cut in two, unless a password ends in it.
+            is_spare = self._open[sign] < count and self._ends_password(run)
+            marks = self._open[sign] if is_spare else count
             self._open[sign] = max(self._open[sign] - count, 0)
-        elif self._opens(run, before, after):
-            self._open[sign] += count
-        else:
+            return run[0][marks:] + HIDDEN * marks
+        if not self._opens(run, before, after):
             return run[0]
-        return HIDDEN * count
+        marks = count
+        if self._starts_password(run):
+            marks = min(max((len(found[0]) for found in self._closings(run)), default=0), count)
+        self._open[sign] += marks
+        return HIDDEN * marks + run[0][marks:]
+
+    def _starts_password(self, run: re.Match[str]) -> bool:
+        word = _matched(_REST_OF_WORD, self._text, run.end())
+        self._peek(word.end())
+        return _is_password(self._behind(run.start()), word[0], len(run[0]))
+
+    def _ends_password(self, run: re.Match[str]) -> bool:
+        behind = self._behind(run.start())
+        word = re.split(r"\s", behind)[-1]
+        lead = behind[: len(behind) - len(word)]
+        return not word.endswith((".", ":", ",", "।")) and _is_password(lead, word, len(run[0]))
 
     def _closes(self, sign: str, count: int, before: str, after: str) -> bool:
         is_open = self._open[sign] >= count
@@ -230,8 +264,9 @@ class Unmarker:
             # Its opening may have come in an earlier request. But A* is a grade, and 12** a masked number.
             is_evident = before in _ENDS_PHRASE or (count == 2 and not _DIGIT.match(before))
             return (is_open and before not in "(\"'") or (is_open and count > 1) or is_evident
-        is_product = count == 1 and _DIGIT.match(after)
-        return is_open and sign != "_" and not is_product and (_is_word(before) or before in _ENDS_PHRASE)
+        # 2*3, or one star inside a bold word.
+        is_spoken = count == 1 and (_DIGIT.match(after) or self._open[sign] == 2)
+        return is_open and sign != "_" and not is_spoken and (_is_word(before) or before in _ENDS_PHRASE)
 
     def _opens(self, run: re.Match[str], before: str, after: str) -> bool:
         sign, count = run[1], len(run[0])
@@ -249,11 +284,40 @@ class Unmarker:
 
     def _is_closed_soon(self, run: re.Match[str]) -> bool:
         """Whether the same run ends a word later in the sentence."""
-        text, start = self._text, run.end()
-        stop = _SENTENCE_END.search(text, start, start + _LONGEST_SPAN)
+        ends = (found for found in self._closings(run) if found[0] == run[0])
+        closing = next(ends, None)
+        return closing is not None and not self._are_keys(run, closing)
+
+    def _are_keys(self, run: re.Match[str], closing: re.Match[str]) -> bool:
+        """As in "Press *9 to go back, or 0* to leave", where the stars only look like a pair."""
+        inside = self._text[run.end() : closing.start()]
+        if run[0] != "*" or not _DIGIT.match(inside) or " " not in inside:
+            return False
+        if inside.endswith(("(", '"', "'")) or re.search(r"\s\*[^\s*]+\Z|\s\*[^\W\d][^*]*\Z", inside):
+            return True  # The later star is quoted, or has a partner of its own.
+        earlier = _SENTENCE_END.split(self._behind(run.start()))[-1]
+        sentence = earlier + self._text[run.start() : self._span_end(run)]
+        return bool(_DIGIT.match(inside[-1]) and (_ALTERNATIVES.search(inside) or _KEYPAD.search(sentence)))
+
+    def _closings(self, run: re.Match[str]) -> list[re.Match[str]]:
+        """The runs of the same sign that end a word later in the sentence."""
+        later = _CLOSING_RUN.finditer(self._text, run.end() + 1, self._span_end(run))
+        return [found for found in later if found[0][0] == run[1]]
+
+    def _span_end(self, run: re.Match[str]) -> int:
+        start = run.end()
+        stop = _SENTENCE_END.search(self._text, start, start + _LONGEST_SPAN)
         end = stop.end() if stop else start + _LONGEST_SPAN
         self._peek(end - 1)
-        return any(found[0] == run[0] for found in _CLOSING_RUN.finditer(text, start + 1, end))
+        return end
+
+
+def _is_password(lead: str, word: str, signs: int) -> bool:
+    """Whether a word that has `signs` at one end is a password, by its look or by the `lead` before it."""
+    is_announced = _PASSWORD_CUE.search(lead.rstrip("*_")) is not None
+    if _LIKE_PASSWORD.search(word):
+        return signs == 1 or is_announced
+    return is_announced and not _PLAIN_WORD.fullmatch(word)
 
 
 def _matched(pattern: re.Pattern[str], text: str, at: int) -> re.Match[str]:
