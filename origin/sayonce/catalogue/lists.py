@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from sayonce.catalogue.columns import HEADINGS
+from sayonce.catalogue.other_files import refuse_code
 from sayonce.catalogue.resources import properties_entries
 from sayonce.catalogue.rows import Draft, Entry, Problem, message, script
 from sayonce.catalogue.saved import Unreadable
@@ -83,6 +84,7 @@ def _refuse_other_formats(lines: Sequence[str]) -> None:
     for name, pattern in _OTHER_FORMATS.items():
         if any(map(pattern.match, lines)):
             raise Unreadable(f"It looks like {name}, which is not read. Save it as a table: id, text")
+    refuse_code(lines)
     if 2 * sum(bool(TIMESTAMPED.match(line)) for line in lines) > sum(bool(line.strip()) for line in lines):
         raise Unreadable("It looks like a log. `sayonce replay LOG --suggest FILE` makes a catalogue of one.")
 

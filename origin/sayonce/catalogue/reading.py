@@ -9,6 +9,7 @@ from sayonce.catalogue.documents import json_entries, yaml_entries
 from sayonce.catalogue.languages import language_in_path
 from sayonce.catalogue.lists import headerless_entries, list_entries, separator_after_ids
 from sayonce.catalogue.markup import xml_entries
+from sayonce.catalogue.other_files import refuse_by_name, refuse_settings, refuse_tool_settings
 from sayonce.catalogue.resources import po_entries, properties_entries
 from sayonce.catalogue.rows import Catalogue, Entry, gathered
 from sayonce.catalogue.saved import Unreadable, text_lines
@@ -22,10 +23,6 @@ _GZIP = b"\x1f\x8b"
 _JSON_ROW = re.compile(r'\s*\{(?=\s*")[^{]*"text"\s*:.*\}\s*', re.IGNORECASE)
 _JSON_START = re.compile(r'\s*(?:\{\s*"|\[\s*["{])')
 _XML_START = re.compile(r"\s*<(?:\?xml|!--|resources|language|include)")
-_NOT_READ = frozenset(
-    {".ini", ".toml", ".strings", ".stringsdict", ".resx", ".xlf", ".xliff", ".vxml", ".ftl", ".mo"}
-    | {".html", ".htm", ".srt", ".vtt", ".pdf", ".rtf", ".docx", ".js", ".ts", ".py", ".php"}
-)
 
 
 def read(path: Path, voice: str | None = None, language: str | None = None) -> Catalogue:
@@ -33,13 +30,13 @@ def read(path: Path, voice: str | None = None, language: str | None = None) -> C
     catalogue = gathered(_entries(path), voice, language or language_in_path(path))
     if not (catalogue.rows or catalogue.problems):
         raise Unreadable(" ".join(["It has no rows.", *catalogue.omissions()]))
+    refuse_settings([row.text for row in catalogue.rows])
     return catalogue
 
 
 def _entries(path: Path) -> Iterable[Entry]:
     signature, suffix = _signature(path), path.suffix.lower()
-    if suffix in _NOT_READ:
-        raise Unreadable(f"{suffix} files are not read. Save the prompts as a table: id, text")
+    refuse_by_name(path)
     if signature == _ZIP:
         return _workbook(path)
     if signature == _OLD_OFFICE:
@@ -65,6 +62,7 @@ def _text_entries(path: Path, suffix: str) -> Iterable[Entry]:
     is_json_lines = suffix in (".jsonl", ".ndjson")
     if (is_json_lines and not written[0].lstrip().startswith("[")) or _starts_with_json_row(written):
         return json_entries(lines)
+    refuse_tool_settings(start)
     if suffix in (".yaml", ".yml"):
         return yaml_entries(list(lines), is_json=False)
     if is_json_lines or suffix in (".json", ".arb") or _JSON_START.match("".join(written)):

@@ -1,0 +1,70 @@
+"""Recognising config files, source code and documents, whose lines would otherwise pass for prompts."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from sayonce.catalogue.saved import Unreadable
+
+_ADVICE = "Save the prompts as a table: id, text"
+_SUFFIXES = {
+    "config": "ini toml conf cfg cnf config env ael service tf hcl plist lock reg pem",
+    "source code": "js mjs jsx ts tsx vue py php rb pl lua go rs c h cc cpp hpp cs java kt swift dart "
+    "sh bash zsh bat ps1 sql css scss gradle proto agi ipynb",
+    "documents": "html htm pdf rtf docx md markdown rst tex srt vtt diff patch",
+    "other resource formats": "strings stringsdict resx xlf xliff vxml ftl mo",
+}
+_KINDS = {f".{suffix}": kind for kind, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
+_TOOL_FILE = re.compile(
+    r"Makefile|Dockerfile|\.env(?:\..*)?|\.git\w+|\.\w+rc|requirements(?:-\w+)?\.txt|package(?:-lock)?\.json"
+    r"|tsconfig\.json|(?:docker-)?compose\.ya?ml"
+)
+_DIALPLAN = re.compile(r"\s*(?:exten|same)\s*=>?\s*[^\s,]+,")
+_TOOL_SETTING = re.compile(
+    r'\s*"?(?:apiVersion|runs-on|compilerOptions|devDependencies|openapi|swagger)"?\s*:'
+)
+_CODE = re.compile(
+    r"\s*(?:[\])}][\])};,]*$|//|/\*|#(?:include|define)\b|import [\w.]+;?$|from [\w.]+ import "
+    r"|(?:def|class|func|function|fn) \w+ ?[(:{]|(?:const|let|var|local|export) \w+ ?="
+    r"|(?:return |await )?[\w.]+\(.*\);?$|[\w.]+ ?:?= ?[\w.]+\(|[\w-]+ => "
+    r"|(?:SELECT .* FROM|INSERT INTO|CREATE TABLE) |(?:FROM|RUN|COPY|WORKDIR) [a-z./]"
+    r"|[a-z_]+ [^\s]*[\d/_][^\s]*;$)|.*(?:\{|\w\(.*\);)$"
+)
+_SETTING_VALUE = re.compile(
+    r"true|false|null|localhost|[~^v]?\d+(?:\.\d+){2,}|\.{0,2}/[\w.-]\S*|[a-z][\w.:+-]*://\S+"
+    r"|[a-z][\w./-]*:[\w.-]+|[a-z]\w+(?:\.[a-z]\w+){2,}|[a-z0-9]+(?:_[a-z0-9]+)+"
+)
+_COMMENT = re.compile(r"\s*(?:;|#(?!include|define))")
+_LONGEST_JUDGED = 300
+
+
+def refuse_by_name(path: Path) -> None:
+    suffix = path.suffix.lower()
+    if kind := _KINDS.get(suffix):
+        raise Unreadable(f"{suffix} files are not read, as {kind}. {_ADVICE}")
+    if _TOOL_FILE.fullmatch(path.name):
+        raise Unreadable(f"Its name is that of a config file, which is not read. {_ADVICE}")
+
+
+def refuse_tool_settings(lines: Sequence[str]) -> None:
+    """YAML and JSON hold prompts as well as config, so only a key that tools use tells them apart."""
+    if any(map(_TOOL_SETTING.match, lines)):
+        raise Unreadable(f"It looks like a config file, which is not read. {_ADVICE}")
+
+
+def refuse_code(lines: Sequence[str]) -> None:
+    """For a list of lines. One odd prompt does not condemn the file."""
+    content = [line.rstrip()[:_LONGEST_JUDGED] for line in lines if line.strip() and not _COMMENT.match(line)]
+    if any(map(_DIALPLAN.match, content)):
+        raise Unreadable(f"It looks like an Asterisk dialplan, which is not read. {_ADVICE}")
+    code = [line for line in content if _CODE.match(line)]
+    if 3 * len(code) > len(content):
+        raise Unreadable(f"It looks like source code or config, which is not read. {_ADVICE}")
+
+
+def refuse_settings(texts: Sequence[str]) -> None:
+    """For the texts that were read, from any kind of file. A bare number may be either, so has no vote."""
+    worded = [text[:_LONGEST_JUDGED].strip() for text in texts if not text.strip().isdecimal()]
+    settings = [text for text in worded if _SETTING_VALUE.fullmatch(text)]
+    if len(settings) > 1 and 2 * len(settings) > len(worded):
+        raise Unreadable(f"It looks like config: most of its texts are like `{settings[0]}`. {_ADVICE}")
