@@ -18,6 +18,7 @@ from sayonce_edge.records import Address, Pool
 from sayonce_edge.removals import Removal, hashes, sentence_forms, spellings
 from sayonce_edge.revive import revive
 from sayonce_edge.state import EdgeState
+from sayonce_edge.text.markdown import unmarked
 from sayonce_edge.text.screen import screen
 
 _BEYOND_REACH = (
@@ -105,7 +106,9 @@ async def purge(origin: Origin, tenant: str, body: Fields) -> dict[str, Any]:
 async def forget(origin: Origin, tenant: str, subject: str) -> dict[str, Any]:
     await origin.state.refresh()
     removal = Removal((Pool.PRIVATE,), subject=origin.state.current.keys(tenant).subject(subject))
-    untagged = "untagged clips, such as a name that other callers also heard: use `purge --containing`"
+    untagged = (
+        "shared stored clips, and whatever was asked for without this subject: use `purge --containing`"
+    )
     return _report(await _carry_out(origin, tenant, removal, is_dry_run=False), [untagged])
 
 
@@ -150,7 +153,8 @@ def _by_words(keys: Keys, words: str) -> Removal:
     screen(words)
     if not sentence_forms(words):  # It would be found in every text.
         raise invalid("containing", "words that can be spoken")
-    forms = spellings(words)
+    readings = dict.fromkeys(spellings(each) for each in (words, unmarked(words)) if sentence_forms(each))
+    forms = [form for reading in readings for form in reading]
     return Removal(words=tuple(zip(map(len, forms), hashes(keys, forms), strict=True)))
 
 

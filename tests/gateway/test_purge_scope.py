@@ -155,13 +155,13 @@ async def test_a_caller_who_comes_before_memory_has_been_swept_gets_the_same_ans
     async with start(store=UNAWARE) as purger, start(store=UNAWARE) as other:
         await heard(other, LATE, HOLD)
         follower, gate = other.origin.tiers.purges, asyncio.Event()
-        sweep = follower._sweep_once
+        sweep = follower._sweep
 
         async def gated(tenant):
             await gate.wait()
             return await sweep(tenant)
 
-        monkeypatch.setattr(follower, "_sweep_once", gated)
+        monkeypatch.setattr(follower, "_sweep", gated)
         await purger.admin("purge", text=LATE)
         await other.origin.state.refresh()
         answers = [status(await other.speak(text)) for text in (LATE, HOLD)]

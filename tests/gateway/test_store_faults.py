@@ -168,11 +168,11 @@ async def test_a_write_takes_itself_back_after_another_processs_purge(start, sim
         assert await writer.is_empty()
 
 
-async def test_nothing_is_kept_while_a_purge_is_under_way(gateway):
+async def test_nothing_is_stored_while_a_purge_is_under_way(gateway):
     async with gateway.origin.eraser.purging("default"):
         await gateway.speak(TEXT, headers=SHARED)
         assert await gateway.stored() == []
-    assert await gateway.is_empty()
+    assert await gateway.stored() == []
 
 
 async def test_state_from_a_later_release_is_left_alone_and_callers_get_audio(start, store):

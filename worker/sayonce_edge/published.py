@@ -5,8 +5,9 @@ from collections.abc import Awaitable, Callable, Collection
 from sayonce_edge.bloom import BloomFilter
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.formats import AudioFormat
+from sayonce_edge.late_writes import InThread, LateWrites
 from sayonce_edge.records import Address, Damaged, Pool, unpack
-from sayonce_edge.removals import Candidate, is_purged
+from sayonce_edge.removals import Candidate
 from sayonce_edge.rendition import Rendition
 from sayonce_edge.state import EdgeState
 from sayonce_edge.waiting import Claims
@@ -42,7 +43,13 @@ def packed_filter(members: Collection[bytes]) -> bytes:
 
 
 class Published:
-    def __init__(self, stored: Callable[[str], Awaitable[bytes | None]], clock: Callable[[], float]) -> None:
+    def __init__(
+        self,
+        stored: Callable[[str], Awaitable[bytes | None]],
+        clock: Callable[[], float],
+        in_thread: InThread | None = None,
+    ) -> None:
+        self._late_writes = LateWrites(clock, in_thread)
         self._stored = stored
         self._filters: dict[str, tuple[str, BloomFilter, int]] = {}
         self._reading = Claims(clock, _READ_SECONDS)
@@ -97,6 +104,8 @@ class Published:
         if record is None:
             return None
         candidate = Candidate(state.keys(address.tenant), address.pool, address.key, record.meta)
-        if is_purged(state.tenant(address.tenant).notices, record, candidate):
+        if await self._late_writes.is_purged(
+            state.tenant(address.tenant).notices, address, record, candidate
+        ):
             return None
         return Rendition.from_record(record)

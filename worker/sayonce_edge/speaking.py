@@ -138,7 +138,7 @@ class Speaking:
     def __init__(self, ports: Ports, origin: OriginClient) -> None:
         self._ports = ports
         self._origin = origin
-        self._published = Published(ports.stored, ports.clock)
+        self._published = Published(ports.stored, ports.clock, ports.in_thread)
 
     async def understand(self, speech: SpeechRequest, state: EdgeState, access: Access) -> Call:
         """A text that was published with its markdown spoken is understood as it was then."""

@@ -69,7 +69,7 @@ class Order:
 
     tenant: str
     generation: int
-    """The tenant's when the request arrived. Once it moves, nothing of this order is kept."""
+    """The tenant's when the request arrived. Nothing that a later purge names is kept."""
     resolved: Resolved
     part: Part
     keep: Keep
@@ -80,6 +80,8 @@ class Order:
     zero_retention: bool = False
     is_public: bool = False
     """A public key asked for it."""
+    heard_by: str | None = None
+    """The request's subject, as `Keys.subject` tags it, whatever the clip's class."""
 
     def address(self, pool: Pool) -> Address:
         return Address(

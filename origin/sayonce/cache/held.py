@@ -4,19 +4,24 @@ import asyncio
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from sayonce.cache.clip import Clip
+from sayonce.cache.lru import Lru
 from sayonce.cache.memory import Memory, Shelf
 from sayonce.cache.sightings import Sightings
 from sayonce.state.keeper import StateKeeper
 from sayonce_edge.records import Pool
-from sayonce_edge.removals import Candidate, Removal, removals_between
-from sayonce_edge.state import EdgeState
+from sayonce_edge.removals import HASH_LENGTH, Candidate, Removal, is_named, removals_between
+from sayonce_edge.state import EdgeState, TenantState
+from sayonce_edge.steps import Steps, finished, within
 from sayonce_edge.text.personal import personal_reason
 
-_JUDGED_ON_THE_LOOP_CHARACTERS = 1000
+_COST_ON_THE_LOOP = 3000
+MAX_SUBJECTS = 32
+"""Of one clip. What more people than this have heard since is no longer about the first of them."""
+_MAX_AWAITED_CLIPS = 20_000
 
 Name = tuple[str, str]
 """A tenant and a key."""
@@ -44,52 +49,108 @@ class Labelled:
     """Its text, voice and subject, named as in a stored header."""
     generation: int
     """No purge up to this one named it."""
-    has_one_caller: bool = False
+    heard_by: tuple[str, ...] = ()
+    """The tags of its latest subjects, if only memory holds it."""
+    is_admitted: bool = False
+    """The purges that were running when it came did not name it either."""
 
     def is_named_by(self, removals: Sequence[Removal] | None, state: EdgeState, tenant: str) -> bool:
-        """With `None`, what was purged is not known, so it may have been this."""
+        return finished(self.judged(removals, state, tenant))
+
+    def judged(self, removals: Sequence[Removal] | None, state: EdgeState, tenant: str) -> Steps[bool]:
+        """Whether it is named. With `None`, what was purged is not known, so it may have been this."""
+        if not removals:
+            return removals is None
         candidate = Candidate(
-            state.keys(tenant),
-            self.held.pool,
-            self.shared_key,
-            self.meta,
-            personal_reason,
-            self.has_one_caller,
+            state.keys(tenant), self.held.pool, self.shared_key, self.meta, personal_reason, self.heard_by
         )
-        return removals is None or any(removal.matches(candidate) for removal in removals)
+        return (yield from is_named(removals, candidate))
+
+    def is_clear_at(self, generation: int) -> bool:
+        return self.is_admitted and self.generation == generation
+
+    def clear_at(self, generation: int) -> None:
+        self.generation, self.is_admitted = generation, True
 
 
 class PurgeFollower:
     """When the generation moves, a thread judges the tenant's clips by the state's notices.
 
-    Callers do not wait for that thread. Until it has passed a clip, `get` judges that one clip itself.
+    Callers do not wait for that thread. Until it has passed a clip, `get` judges that one clip itself if
+    that is quick, and `judge` does if it is not. No clip is given out before its verdict.
     """
 
-    def __init__(self, memory: Memory[Name, Labelled], state: StateKeeper, sightings: Sightings) -> None:
+    def __init__(
+        self,
+        memory: Memory[Name, Labelled],
+        state: StateKeeper,
+        sightings: Sightings,
+        clock: Callable[[], float],
+    ) -> None:
         self._memory = memory
         self._state = state
         self._sightings = sightings
+        self._clock = clock
         self._sweeps: dict[str, asyncio.Task[None]] = {}
+        self._awaited: Lru[Name, tuple[str, ...]] = Lru(_MAX_AWAITED_CLIPS)
+        """The subjects who asked for each clip that is not here yet. Many can share one synthesis."""
         state.on_move(self._moved)
 
-    def get(self, name: Name, now: float) -> Held | None:
-        entry = self._memory.get(name, now)
-        return entry.held if entry and self._is_clear(name[0], entry) else None
+    def get(self, name: Name, subject: str | None = None) -> Held | None:
+        """`subject` is the tag of whoever is to hear it."""
+        entry = self._memory.get(name, self._clock())
+        if entry is None or self._is_named_at_once(name[0], entry) is not False:
+            return None
+        if subject and entry.held.pool is None:
+            entry.heard_by = _latest(*entry.heard_by, subject)
+        return entry.held
+
+    def expect(self, name: Name, subject: str) -> None:
+        self._awaited.put(name, _latest(*self._awaited.peek(name) or (), subject))
 
     def put(self, name: Name, entry: Labelled, shelf: Shelf) -> None:
-        """A clip that was being made when a purge ran is kept, as long as that purge did not name it."""
+        """A clip that was made while a purge ran is kept, as long as that purge does not name it."""
         tenant = name[0]
-        generation = self._state.current.tenant(tenant).generation
-        if self._state.may_keep(tenant, generation) and self._is_clear(tenant, entry):
-            entry.generation = generation
-            self._memory.put(name, entry, entry.held.clip.size, entry.held.expires, shelf)
+        self._state.watch(tenant)
+        before, awaited = self._memory.get(name, self._clock()), self._awaited.peek(name) or ()
+        earlier = before.heard_by if before else ()
+        entry.heard_by = _latest(*earlier, *awaited, *entry.heard_by) if entry.held.pool is None else ()
+        if (
+            before
+            and before.held.clip is entry.held.clip
+            and (before.held.pool, before.meta) == (entry.held.pool, entry.meta)
+        ):
+            # Only its life is prolonged, so its verdict stands.
+            entry.generation, entry.is_admitted = before.generation, before.is_admitted
+        verdict = self._is_named_at_once(tenant, entry)
+        if verdict:
+            return
+        self._awaited.discard(name)
+        self._memory.put(name, entry, entry.held.clip.size, entry.held.expires, shelf)
+        if verdict is None:
+            self._start_sweep(tenant)
 
-    def _is_clear(self, tenant: str, entry: Labelled) -> bool:
+    async def judge(self, name: Name) -> bool:
+        """Whether the clip is held and clear. Without waiting for this, a caller would pay for it again."""
+        while entry := self._memory.get(name, self._clock()):
+            if entry.is_clear_at(self._state.current.tenant(name[0]).generation):
+                if entry.held.pool is None:
+                    entry.heard_by = _latest(*entry.heard_by, *self._awaited.peek(name) or ())
+                return True
+            await self._judge(name[0], [(name, entry)])
+        return False
+
+    def _is_named_at_once(self, tenant: str, entry: Labelled) -> bool | None:
+        """`None` if it would hold the event loop to find out."""
         state = self._state.current
-        return entry.generation == state.tenant(tenant).generation or (
-            len(entry.meta["text"]) <= _JUDGED_ON_THE_LOOP_CHARACTERS
-            and not entry.is_named_by(_removals_since(state, tenant)(entry.generation), state, tenant)
-        )
+        its = state.tenant(tenant)
+        if entry.is_clear_at(its.generation):
+            return False
+        removals = _yet_to_pass(its, self._clock(), entry.generation, entry.is_admitted)
+        verdict = within(entry.judged(removals, state, tenant), _COST_ON_THE_LOOP)
+        if verdict is False:
+            entry.clear_at(its.generation)
+        return verdict
 
     def entries(self, tenant: str) -> list[tuple[Name, Labelled]]:
         return [(name, entry) for name, entry in self._memory.items() if name[0] == tenant]
@@ -99,45 +160,69 @@ class PurgeFollower:
             await asyncio.wait(list(self._sweeps.values()))
 
     def _moved(self, tenant: str) -> None:
-        state = self._state.current
-        since = _removals_since(state, tenant)
+        its = self._state.current.tenant(tenant)
+        since = cache(lambda generation: removals_between(its.notices, generation, its.generation))
         for name, entry in self.entries(tenant):
             # A move that went backwards, or nowhere, means that the state was restored or rebuilt.
             if not (removals := since(entry.generation)) or any(each.everything for each in removals):
                 self._drop(name, entry, removals)
+        self._start_sweep(tenant)
+
+    def _start_sweep(self, tenant: str) -> None:
         if tenant not in self._sweeps:
             self._sweeps[tenant] = asyncio.create_task(self._sweep(tenant))
 
     async def _sweep(self, tenant: str) -> None:
         try:
-            while await self._sweep_once(tenant):
-                pass
+            while entries := self._unjudged(tenant):
+                await self._judge(tenant, entries)
         finally:
             del self._sweeps[tenant]
 
-    async def _sweep_once(self, tenant: str) -> bool:
-        """Whether the generation has moved again meanwhile."""
+    def _unjudged(self, tenant: str) -> list[tuple[Name, Labelled]]:
+        generation = self._state.current.tenant(tenant).generation
+        return [(name, entry) for name, entry in self.entries(tenant) if not entry.is_clear_at(generation)]
+
+    async def _judge(self, tenant: str, entries: Sequence[tuple[Name, Labelled]]) -> None:
+        """If the generation moves meanwhile, they are left clear at the old one, and are judged again."""
         state = self._state.current
-        generation, since = state.tenant(tenant).generation, _removals_since(state, tenant)
-        entries = [(name, entry) for name, entry in self.entries(tenant) if entry.generation != generation]
+        its = state.tenant(tenant)
+        to_pass = cache(partial(_yet_to_pass, its, self._clock()))
+        # `get` may bring a clip up to a newer generation than `its` while the thread runs.
+        removals = [to_pass(entry.generation, entry.is_admitted) for _, entry in entries]
         verdicts = await asyncio.to_thread(
-            lambda: [entry.is_named_by(since(entry.generation), state, tenant) for _, entry in entries]
+            lambda: [
+                entry.is_named_by(each, state, tenant)
+                for (_, entry), each in zip(entries, removals, strict=True)
+            ]
         )
-        for (name, entry), is_named in zip(entries, verdicts, strict=True):
-            if is_named:
-                self._drop(name, entry, since(entry.generation))
+        for (name, entry), its_removals, is_gone in zip(entries, removals, verdicts, strict=True):
+            if is_gone:
+                self._drop(name, entry, its_removals)
             else:
-                entry.generation = generation
-        return self._state.current.tenant(tenant).generation != generation
+                entry.clear_at(its.generation)
 
     def _drop(self, name: Name, entry: Labelled, removals: Sequence[Removal] | None) -> None:
         """A clip that has been made since the purge may have taken its place, and stays."""
         self._memory.discard(name, entry)
-        # `forget` also drops other callers' clips. Those must still be able to earn a place in the store.
+        # Others may have heard a forgotten subject's clip. It can still earn a place in the store.
         if not (removals and all(each.subject for each in removals)):
             self._sightings.forget(entry.fingerprint)
 
 
-def _removals_since(state: EdgeState, tenant: str) -> Callable[[int], list[Removal] | None]:
-    its = state.tenant(tenant)
-    return cache(lambda generation: removals_between(its.notices, generation, its.generation))
+def _latest(*tags: str) -> tuple[str, ...]:
+    newest_first = dict.fromkeys(tag[:HASH_LENGTH] for tag in reversed(tags))
+    return tuple(newest_first)[:MAX_SUBJECTS][::-1]
+
+
+def _yet_to_pass(its: TenantState, now: float, generation: int, is_admitted: bool) -> list[Removal] | None:
+    """The purges since a clip's generation, and for a new clip, those that are running.
+
+    A running purge has made its first move but not its second. If one is missed here, as when two alike
+    share a notice, its second move still drops whatever it names.
+    """
+    removals = removals_between(its.notices, generation, its.generation)
+    if removals is None or is_admitted or not its.is_purging(now):
+        return removals
+    running = [each.removal for each in its.notices if len(each.generations) % 2]
+    return [*removals, *running] if its.notices else None

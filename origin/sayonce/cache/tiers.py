@@ -17,9 +17,10 @@ from sayonce.store.blobs import StoreError
 from sayonce.store.store import Store
 from sayonce_edge.gate import new_words
 from sayonce_edge.keys import Keys
+from sayonce_edge.late_writes import LateWrites
 from sayonce_edge.outcome import Source
 from sayonce_edge.records import Address, Pool, Record
-from sayonce_edge.removals import Candidate, is_purged, removals_between
+from sayonce_edge.removals import Candidate, removals_between
 from sayonce_edge.text.personal import personal_reason
 from sayonce_edge.voices import Resolved
 
@@ -55,7 +56,8 @@ class Tiers:
         self._policy = policy
         self._clock = clock
         self.memory: Memory[Name, Labelled] = Memory(memory_bytes)
-        self.purges = PurgeFollower(self.memory, state, policy.sightings)
+        self.purges = PurgeFollower(self.memory, state, policy.sightings, clock)
+        self._late_writes = LateWrites(clock, asyncio.to_thread)
         self._writes: dict[tuple[str, int], tuple[Held, asyncio.Task[None]]] = {}
         self._unwritten_bytes = 0
         self._deletions: dict[Address, asyncio.Task[None]] = {}
@@ -67,16 +69,25 @@ class Tiers:
     def recall(self, order: Order) -> Found | None:
         """From memory alone. A clip on its way to the store counts, even if there was no room for it."""
         for key in dict.fromkeys((order.part.key, order.key)):
-            held = self.purges.get((order.tenant, key), self._clock())
+            held = self.purges.get((order.tenant, key), order.heard_by)
             # A hit on a clip that is not stored would tell a public key what someone else was told.
             if held and not (order.is_public and key != order.key and held.pool is None):
                 return Found(held, Source.MEMORY)
             if write := self._writes.get((key, order.generation)):
                 return Found(write[0], Source.MEMORY)
+        if order.heard_by:
+            self.purges.expect((order.tenant, order.key), order.heard_by)
         return None
+
+    async def _recall_after_verdict(self, order: Order) -> Found | None:
+        """For a clip that is in memory, but too long for `recall` to check against a purge."""
+        is_held = [await self.purges.judge((order.tenant, key)) for key in {order.part.key, order.key}]
+        return self.recall(order) if any(is_held) else None
 
     async def read(self, order: Order) -> Found | None:
         """From the store, into memory. An expired shared clip comes back as stale."""
+        if found := await self._recall_after_verdict(order):
+            return found
         pool, record = await self._best(order, whole=True)
         if pool is None or record is None:
             return None
@@ -128,12 +139,12 @@ class Tiers:
     async def _is_purged(self, address: Address, record: Record) -> bool:
         state = self._state.current
         notices = state.tenant(address.tenant).notices
-        if not any(notice.came_after(address.pool, record) for notice in notices):
+        if not notices:
             return False
         candidate = Candidate(
             state.keys(address.tenant), address.pool, address.key, record.meta, personal_reason
         )
-        return await asyncio.to_thread(is_purged, notices, record, candidate)
+        return await self._late_writes.is_purged(notices, address, record, candidate)
 
     async def _delete(self, address: Address) -> None:
         try:
@@ -227,7 +238,7 @@ class Tiers:
     async def lift(self, address: Address, generation: int) -> bool:
         """Brings a shared clip from the store into memory, ahead of need."""
         name = address.tenant, address.key
-        if self.purges.get(name, self._clock()) or not (record := await self.stored(address)):
+        if self.purges.get(name) or not (record := await self.stored(address)):
             return False
         held = Held(Clip.from_record(record), address.pool, record.written, record.expires or math.inf)
         if held.expires > self._clock():
@@ -258,9 +269,9 @@ class Tiers:
         shelf = Shelf.COPY if held.pool else self._policy.life(order.keep).shelf
         subject = order.subject if held.pool in (None, Pool.PRIVATE) else None
         meta = {"text": held.clip.timings.text, **voice_labels(order.resolved), "subject": subject}
-        has_one_caller = held.pool is None and order.keep in (Keep.NAMED, Keep.ONCE)
+        heard_by = (order.heard_by,) if order.heard_by else ()
         part = order.part
-        entry = Labelled(held, part.fingerprint, part.key, meta, order.generation, has_one_caller)
+        entry = Labelled(held, part.fingerprint, part.key, meta, order.generation, heard_by)
         self.purges.put((order.tenant, key), entry, shelf)
 
     async def written(self, order: Order) -> None:

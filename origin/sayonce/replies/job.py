@@ -70,9 +70,10 @@ class Job:
 
     def order(self, part: Part, keep: Keep) -> Order:
         key, tag, subject = part.key, None, self.speech.subject
+        heard_by = self.planner.keys.subject(subject) if subject else None
         if keep is Keep.PRIVATE and subject:
             key = self.private_keys.get(part.key) or _private_key(self.planner, part, self.speech)
-            tag = self.planner.keys.subject(subject)
+            tag = heard_by
         return Order(
             self.access.tenant,
             self.generation,
@@ -82,6 +83,7 @@ class Job:
             key,
             tag,
             self.speech.zero_retention,
+            heard_by=heard_by,
         )
 
 

@@ -58,12 +58,16 @@ class StateKeeper:
         self._readings: dict[Resource, Reading] = {}
 
     def on_move(self, listener: Callable[[str], None]) -> None:
-        """`listener` gets a tenant's name when all that is held for it must be dropped."""
+        """`listener` gets a tenant's name when its generation moves."""
         self._listeners.append(listener)
+
+    def watch(self, tenant: str) -> None:
+        """Listeners hear only of tenants for whom something may be held."""
+        self._tenants.add(tenant)
 
     def may_keep(self, tenant: str, generation: int) -> bool:
         """Whether audio made or read under `generation` is clear of every purge known here."""
-        self._tenants.add(tenant)
+        self.watch(tenant)
         state = self.current.tenant(tenant)
         return state.generation == generation and not state.is_purging(self._clock())
 
