@@ -20,6 +20,7 @@ from sayonce.engines.port import EngineSetupError
 from sayonce.fills.lane import Lane
 from sayonce.publishing.editions import Editions
 from sayonce.publishing.library import Library
+from sayonce.replies.edge_life import EdgeLife
 from sayonce.replies.speaker import Speaker
 from sayonce.replies.supply import Supply
 from sayonce.settings import DAY, MEGABYTE
@@ -95,6 +96,7 @@ class Origin:
             self.library,
             self.policy,
             SharedSightings(self.link, self.policy, config.keep),
+            EdgeLife(self.policy, config.keep),
             self.supply,
             self.lanes,
             self.prefetch,

@@ -120,7 +120,7 @@ class KeepSettings(Section):
         default=1440, ge=0, description="A hot or published reply's life at the edge."
     )
     anonymous_seconds: float = Field(
-        default=60, ge=0, description="The gap after which a sighting with no session or subject counts."
+        default=600, ge=0, description="The gap after which a sighting with no session or subject counts."
     )
     tracked_texts: int = Field(default=100_000, ge=1, description="How many texts' sightings are remembered.")
 

@@ -62,8 +62,8 @@ async def test_one_caller_repeating_itself_stores_nothing(gateway, sim, callers)
     assert (await gateway.stored(), len(sim.calls)) == ([], 1)
 
 
-async def test_anonymous_sightings_count_once_a_minute(gateway, clock):
-    for _ in range(5):
+async def test_anonymous_sightings_count_once_in_ten_minutes(gateway, clock):
+    for _ in range(41):
         assert await gateway.stored() == []
         await gateway.speak(TEXT)
         clock.ahead += MINUTE

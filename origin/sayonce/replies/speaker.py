@@ -19,6 +19,7 @@ from sayonce.fills.lane import Lane
 from sayonce.fills.turns import Priority
 from sayonce.publishing.library import Library
 from sayonce.replies.cursor import Place
+from sayonce.replies.edge_life import EdgeLife
 from sayonce.replies.fallback import Failover, Opened
 from sayonce.replies.feed import Feed
 from sayonce.replies.job import Job
@@ -49,6 +50,7 @@ class Speaker:
     library: Library
     policy: Policy
     sightings: SharedSightings
+    edge_life: EdgeLife
     supply: Supply
     lanes: Mapping[str, Lane]
     prefetch: Prefetch
@@ -202,22 +204,21 @@ class Speaker:
         job, orders, places = opened.job, opened.feed.orders, opened.feed.places()
         if job.resolved.rules.mode is Mode.OBSERVE:
             return await self.observed(job)
-        sources = [source for source, _ in places]
+        sources, keeps = [source for source, _ in places], [keep for _, keep in places]
         missing = sum(source in _UNCACHED for source in sources)
         if job.store_mode is not StoreMode.NONE:
             async for batch in _in_batches(orders):
                 self.stats.planned(batch, is_hit=not missing)
             if job.speech.session:
-                self.prefetch.heard(job.speech.session, orders, [keep for _, keep in places])
+                self.prefetch.heard(job.speech.session, orders, keeps)
         total = len(job.speech.text)
-        is_kept = job.store_mode not in (StoreMode.NONE, StoreMode.PRIVATE)
         lengths = [len(order.part.source) for order in orders[:MAX_REPORTED_CLIPS]]
         return Outcome(
             Result.MISS if missing == len(orders) else Result.PARTIAL if missing else Result.HIT,
             max(sources, key=_NEAREST_FIRST.index),
             total,
             total - _unpaid(orders, places),
-            edge_ttl=int(min(self.policy.life(keep).at_edge for _, keep in places)) if is_kept else 0,
+            edge_ttl=self.edge_life.seconds(job, keeps, self.clock()),
             key=job.key,
             generation=job.generation,
             language=job.resolved.voicing.language,
