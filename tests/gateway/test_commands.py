@@ -34,7 +34,7 @@ async def test_say_makes_a_playable_file_and_the_repeat_hits(tmp_path):
         (("origin",), "", "SAYONCE_SECRET"),
         (("--config", "missing.toml", "serve"), "", "missing.toml: No such file"),
         (("say", "Hello.", "-o", "a.txt"), "", "--format"),
-        (("say", "...", "-o", "a.mp3"), "", "text"),
+        (("say", " ", "-o", "a.mp3"), "", "text"),
         (("say", "-o", "a.mp3"), "", "either the text or --file"),
         (("say", "--file", "lost.md", "-o", "a.mp3"), "", "lost.md: No such file"),
         (("ipa", "--language", "fr"), "", "hi and mr"),

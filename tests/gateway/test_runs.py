@@ -261,3 +261,27 @@ async def test_a_reply_whose_first_call_is_refused_starts_no_other(gateway, sim,
     sim.fail(Fault.RATE_LIMITED, text=ONE, times=10)
     assert (await gateway.speak(f"{ONE} {LONG} {TWO}")).status_code == 429
     assert set(said(sim)) == {LONG, ONE}
+
+
+@pytest.mark.parametrize(("concurrency", "text"), [(1, TWO), (None, ONE)])
+async def test_a_hung_call_whose_caller_has_left_holds_up_nobody(start, sim, concurrency, text):
+    async with start(engines={"eleven": {"concurrency": concurrency}} if concurrency else {}) as gateway:
+        sim.fail(Fault.HANG)
+        hung = asyncio.create_task(gateway.speak(ONE))
+        await until(lambda: sim.calls)
+        hung.cancel()
+        (run,) = gateway.origin.supply._runs
+        await until(lambda: not run._listeners)
+        run.turn.called_at -= 20
+        assert (await gateway.speak(text)).content == audio_for(text, VOICE)
+        assert said(sim) == [ONE, text]
+
+
+async def test_a_timed_take_that_ends_inside_its_last_word_is_not_kept(gateway, sim):
+    text = "The blue bridge moves the old jacket."
+    for word in ("red", "green", "white", "black"):
+        await gateway.speak(text.replace("blue", word))
+    sim.early_end = 0.99
+    sim.fail(Fault.EARLY_END)
+    assert (await gateway.speak(text, format="wav_24000")).status_code == 502
+    assert (await gateway.speak(text)).content == audio_for(text, VOICE)

@@ -3,7 +3,6 @@
 import asyncio
 import errno
 import os
-import shutil
 
 import httpx
 import pytest
@@ -71,7 +70,7 @@ async def test_a_store_that_is_all_damaged_starts_afresh(start, store):
 
 async def test_a_store_wiped_while_serving_is_made_again(start, store):
     async with start() as gateway:
-        shutil.rmtree(store)
+        store.rename(store.with_name("wiped"))
         await gateway.origin.state.sync()
         await gateway.speak(TEXT, headers=SHARED)
     assert await first_status(start) == "hit store"

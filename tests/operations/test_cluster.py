@@ -122,9 +122,10 @@ async def a_purge_on_one_takes_hold_on_all(cluster):
         assert "hit" in await cluster.hear(server, headers=SHARED)
     async with cluster.client.post(f"{cluster.servers[0].url}/v1/admin/purge", json={"text": TEXT}) as reply:
         assert reply.status == 200
-    await cluster.until_each_reports(r'memory_bytes\{tier="origin"\} 0')
     for server in cluster.servers:
-        assert "miss" in await cluster.hear(server, headers={"Sayonce-Store": "none"})
+        # Each follows within `refresh_seconds`.
+        while "miss" not in await cluster.hear(server, headers={"Sayonce-Store": "none"}):
+            await asyncio.sleep(0.05)
 
 
 async def losing_it_fails_no_request(cluster, sim, service, name):

@@ -284,9 +284,9 @@ async def test_a_socket_is_one_sighting(gateway, clock):
             await client.turn(context, ONE)
             await client.ended(context)
             clock.ahead += 60
-    for _ in range(gateway.origin.config.keep.min_callers - 1):
+    for caller in range(gateway.origin.config.keep.min_callers - 1):
         assert not await gateway.stored()
-        await streamed(gateway.url, ONE)
+        await streamed(gateway.url, ONE, headers={"Sayonce-Session": f"call-{caller}"})
     assert len(await gateway.stored()) == 1
 
 

@@ -105,3 +105,25 @@ async def test_the_other_voice_keeps_the_turn_though_the_first_is_back(start, si
         assert [call.text for call in sim.calls] == [CACHED, NEW]
         assert " ".join(call.text for call in spare.calls) == f"{NEW} {CACHED} {LATER}"
         assert {each.get("sayonce-fallback") for each in heard.reports} == {"voice"}
+
+
+async def test_a_cached_sentence_that_waits_behind_a_hung_call_is_in_the_other_voice_too(start, sim):
+    async with Simulator() as spare:
+        voices = {
+            "asha": profile(Fault.HANG, fallback="ravi"),
+            "ravi": {"engine": "spare", "voice": "voice2"},
+        }
+        engines = {"spare": {"kind": "elevenlabs", "base_url": spare.url}}
+        async with start(engines=engines, voices=voices, server={"drain_seconds": 0}) as gateway:
+            async with socket_to(gateway.url, MULTI, headers=SHARED) as client:
+                await Turn(client, MULTI).say(CACHED)
+                await Turn(client, MULTI).end()
+            sim.fail(Fault.HANG, text="Yes.")
+            heard = await heard_on(gateway, MULTI, f"Yes. {CACHED} ")
+        assert [each.get("sayonce-fallback") for each in heard.reports] == ["voice", "voice"]
+
+
+async def test_one_callers_many_sockets_store_nothing(gateway):
+    for _ in range(6):
+        await heard_on(gateway, SINGLE, "The test came back positive.")
+    assert await gateway.stored() == []

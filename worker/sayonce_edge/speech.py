@@ -12,6 +12,8 @@ from sayonce_edge.rules import StoreMode
 from sayonce_edge.voicing import Voicing
 
 MIN_SPEED, MAX_SPEED = 0.25, 4.0
+SOCKET_SESSION = "\n"
+"""How the session begins that a socket makes for itself. No header can hold this."""
 SAID_BEFORE_LIMIT = 300
 
 
@@ -66,6 +68,11 @@ class SpeechRequest:
 
     They tell the language of a text that is too short to tell it by itself.
     """
+
+    @property
+    def named_session(self) -> str | None:
+        """The session, if the caller named it. A socket's own does not tell one caller from another."""
+        return None if (self.session or "").startswith(SOCKET_SESSION) else self.session
 
     @property
     def content_type(self) -> str:

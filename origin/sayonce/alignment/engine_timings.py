@@ -40,8 +40,13 @@ def usable(timings: Timings, text: str) -> Timings:
     return Timings(text[:count], starts[:count], ends[:count])
 
 
-def missing_words(timings: Timings, text: str, language: str | None, length: int) -> str | None:
-    """How `usable` timings show that audio of `length` milliseconds surely lacks words, if they do."""
+def missing_words(
+    timings: Timings, text: str, language: str | None, length: int, *, is_truncated: bool = False
+) -> str | None:
+    """How `usable` timings show that audio of `length` milliseconds surely lacks words, if they do.
+
+    If they are `is_truncated`, the engine sent none at all for the rest, and so one missing letter is enough.
+    """
     if not timings.text:
         return None
     plain = without_markup(text)
@@ -49,7 +54,9 @@ def missing_words(timings: Timings, text: str, language: str | None, length: int
     if timed and timings.starts[timed[-1]] > length * _LATEST + _LATE_SLACK_MS:
         return "shorter than its own timestamps"
     unsaid = spoken_ms("".join(filter(is_letter, plain[len(timings.text) :])), language)
-    if unsaid >= _SHORTEST_WORD_MS and abs(length - timings.ends[-1]) < unsaid * _FASTEST_SHARE:
+    if (is_truncated or unsaid >= _SHORTEST_WORD_MS) and abs(
+        length - timings.ends[-1]
+    ) < unsaid * _FASTEST_SHARE:
         return "cut short: it ends where its timestamps do, before the text does"
     return None
 

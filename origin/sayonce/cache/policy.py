@@ -104,7 +104,7 @@ class Policy:
             return Keep.NAMED
         if is_public:
             return Keep.ONCE
-        count = self.sightings.count(part.fingerprint, speech.session, speech.subject, now, note=note)
+        count = self.sightings.count(part.fingerprint, speech.named_session, speech.subject, now, note=note)
         keep = self.earned(count)
         return Keep.REPEATED if keep in IN_MEMORY and mode is StoreMode.SHARED else keep
 

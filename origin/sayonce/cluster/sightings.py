@@ -59,7 +59,9 @@ class SharedSightings:
         if not (counted and self._link.is_up) or orders[0].is_public:
             return result
         names = [f"seen:{orders[index].generation}:{orders[index].part.fingerprint}" for index in counted]
-        callers = [keys.subject(name)[:16] if name else "-" for name in (speech.session, speech.subject)]
+        callers = [
+            keys.subject(name)[:16] if name else "-" for name in (speech.named_session, speech.subject)
+        ]
         counts = await self._link.run(Script(_COUNT, names, [*callers, *self._limits])) or ()
         for index, count in zip(counted, counts, strict=False):
             if (keep := self._policy.earned(count)).rank > orders[index].keep.rank:

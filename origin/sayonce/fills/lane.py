@@ -89,11 +89,13 @@ class Lane:
 
     def enter(self, priority: Priority, tenant: str, voicing: Voicing, after: Turn | None = None) -> Turn:
         self.breaker.check()
-        group = self._settings.limit_group(voicing.model)
-        return self.turns.request(priority, tenant, primary(voicing.language), group, after)
+        return self.turns.request(priority, tenant, primary(voicing.language), self.group_of(voicing), after)
+
+    def group_of(self, voicing: Voicing) -> str:
+        return self._settings.limit_group(voicing.model)
 
     def idle_slots(self, voicing: Voicing) -> int:
-        return self.turns.idle(self._settings.limit_group(voicing.model))
+        return self.turns.idle(self.group_of(voicing))
 
     def expected_bytes(self, text: str, voicing: Voicing) -> int:
         return int(
@@ -113,8 +115,12 @@ class Lane:
         if rules.fallback is None or (rules.first_audio_timeout and not self.breaker.is_probing):
             return longest
         shortest = _SHORTEST_PROBE_WAIT if self.breaker.is_probing else _SHORTEST_WAIT
+        return min(self.patience(characters, shortest), longest)
+
+    def patience(self, characters: int, shortest: float = _SHORTEST_WAIT) -> float:
+        """A call that gives no audio for this many seconds is overdue."""
         usual = _FIRST_WAIT if self.latency is None else max(_LATENCIES_TO_WAIT * self.latency, shortest)
-        return min(usual + _SECONDS_A_CHARACTER * characters, longest)
+        return usual + _SECONDS_A_CHARACTER * characters
 
     async def accepted(self, turn: Turn) -> None:
         """Returns once the provider has very probably taken the call, or the turn is over.

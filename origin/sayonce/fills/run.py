@@ -2,7 +2,9 @@
 
 import asyncio
 import logging
+import math
 import re
+import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AsyncExitStack, aclosing
 from typing import Any
@@ -79,6 +81,7 @@ class Run:
         self._on_end = on_end
         self._is_held = is_held
         self._listeners = self._whole_listeners = 0
+        self._grew_at = -math.inf
         self._changed = asyncio.Event()
         self.task = asyncio.create_task(self._run())
 
@@ -118,15 +121,26 @@ class Run:
         if not self._whole_listeners and not self.has_ended and not (self.is_billed and self._is_held):
             self.task.cancel()
             self._end()
-        self.give_way()
+        if self.lane.turns.is_wanted(self.turn.group):
+            self.give_way()
         if self.has_ended and not self._listeners:
             self._memory.release()
 
     def give_way(self) -> None:
-        """A call that nobody listens to stops if a caller needs its slot, as after an interruption."""
-        if self._listeners or self.has_ended or not self.lane.turns.is_wanted(self.turn.group):
-            return
-        if self.seconds_left > _NEARLY_DONE_SECONDS:
+        """A caller needs a slot, as after an interruption. So this stops, if nobody listens to it."""
+        is_flowing = time.monotonic() - self._grew_at < _NEARLY_DONE_SECONDS
+        if not (is_flowing and self.seconds_left <= _NEARLY_DONE_SECONDS):
+            self._stop_if_unheard()
+
+    def stop_if_hung(self) -> None:
+        """So that a caller who tries again gets a new call, as they would from the provider."""
+        if self.turn.called_at is not None:
+            silent = time.monotonic() - max(self.turn.called_at, self._grew_at)
+            if silent > self.lane.patience(len(self.take.utterance.text)):
+                self._stop_if_unheard()
+
+    def _stop_if_unheard(self) -> None:
+        if not (self._listeners or self.is_spoken or self.has_ended):
             self.task.cancel()
             self._end()
 
@@ -217,6 +231,7 @@ class Run:
         async with aclosing(stream) as chunks:
             async for chunk in chunks:
                 take.add(chunk)
+                self._grew_at = time.monotonic()
                 if self._is_held and self._memory.size and take.size > self._memory.size + PASSING_BYTES:
                     self._memory.resize(take.size - PASSING_BYTES)
                 self._wake()

@@ -57,7 +57,9 @@ class Take:
             raise _rejected("cut in the middle of a sample")
         if length < self._shortest:
             raise _rejected("far too short for its text")
-        if problem := missing_words(self.engine_timings(), self._text, self._language, length):
+        given = self.engine_timings()
+        is_truncated = len(given.text) == self._timed_characters
+        if problem := missing_words(given, self._text, self._language, length, is_truncated=is_truncated):
             raise _rejected(problem)
         if self._unheard is not None and is_silent(self._unheard, self.sample_rate):
             raise _rejected("silent")

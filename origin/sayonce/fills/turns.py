@@ -239,7 +239,7 @@ class Turns:
     def _grant(self) -> None:
         for priority, groups in self._queues.items():
             for group, tenants in list(groups.items()):
-                while tenants and self._has_room(priority, group):
+                while tenants and self.has_room(priority, group):
                     tenant = next(iter(tenants))
                     languages = tenants[tenant] = tenants.pop(tenant)
                     language = next(iter(languages))
@@ -252,7 +252,7 @@ class Turns:
         if self.waiting and self._timer is None:
             self._timer = asyncio.get_running_loop().call_later(_REVIEW_SECONDS, self.review)
 
-    def _has_room(self, priority: Priority, group: str) -> bool:
+    def has_room(self, priority: Priority, group: str) -> bool:
         limit = self.limits[group]
         if self._cap and len(self.running) >= limit_for(priority, self._cap):
             return False

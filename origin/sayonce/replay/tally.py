@@ -10,7 +10,7 @@ Item = TypeVar("Item", bound=Hashable)
 
 ENOUGH_CALLERS = 3
 """What fewer people have heard may be about them."""
-_ANONYMOUS_SECONDS = 60
+_ANONYMOUS_SECONDS = 600
 
 
 @dataclass(slots=True)

@@ -126,6 +126,8 @@ class Supply:
         """
         first = orders[0]
         lane, voicing = self.lanes[first.resolved.engine], first.resolved.voicing
+        if priority <= Priority.NEW:
+            self._make_way(lane, lane.group_of(voicing))
         memory = self.memory.reserve()
         is_held = priority is Priority.WARM or self._hold(orders, priority, memory, reserved)
         try:
@@ -133,8 +135,6 @@ class Supply:
         except Refusal:
             memory.release()
             raise
-        for other in list(self._runs) if turn in lane.turns.waiting else ():
-            other.give_way()
         missing = []
         for index, (order, copy) in enumerate(zip(orders, copies, strict=True)):
             if fill := self.fills.get(_name(order)):
@@ -184,6 +184,13 @@ class Supply:
                 run.abort()
             await asyncio.wait(tasks)
 
+    def _make_way(self, lane: Lane, group: str) -> None:
+        for run in list(self._runs):
+            if lane.turns.has_room(Priority.NEW, group):
+                return
+            if run.lane is lane and run.turn.group == group:
+                run.give_way()
+
     def _hold(self, orders: Sequence[Order], priority: Priority, memory: Reservation, reserved: int) -> bool:
         """Reserves room for the whole take, so that it can be cut and kept. False if it must pass through.
 
@@ -219,8 +226,10 @@ class Supply:
 
     async def _settled(self, order: Order) -> None:
         """A reply can end before its take has been checked. A repeat that comes in between is still a hit."""
-        if (fill := self.fills.get(_name(order))) and fill.run.is_spoken:
-            await fill.run.ended()
+        if fill := self.fills.get(_name(order)):
+            fill.run.stop_if_hung()
+            if fill.run.is_spoken:
+                await fill.run.ended()
 
     async def _read(self, order: Order) -> Found | None:
         try:

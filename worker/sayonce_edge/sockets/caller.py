@@ -16,7 +16,7 @@ from sayonce_edge.ports import Ports
 from sayonce_edge.sockets.link import Dial
 from sayonce_edge.sockets.port import Socket
 from sayonce_edge.speaking import Speaking, Spoken
-from sayonce_edge.speech import SpeechRequest
+from sayonce_edge.speech import SOCKET_SESSION, SpeechRequest
 from sayonce_edge.state import EdgeState
 from sayonce_edge.voices import Resolved
 from sayonce_edge.wire import EdgeSignatures
@@ -41,7 +41,7 @@ class SocketCaller:
         """The URL's, without credentials."""
         self._services = services
         self._request = request
-        self._session = token_hex(16)
+        self._session = SOCKET_SESSION + token_hex(16)
         self.is_known = False
 
     async def read(self, data: bytes) -> tuple[Fields, EdgeState, Access]:

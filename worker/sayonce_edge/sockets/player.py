@@ -248,6 +248,8 @@ class Player:
         try:
             if turn:
                 await asyncio.wait([turn])
+            if self._fell_back and spoken.outcome.fallback is None:
+                spoken = await self._in_the_other_voice(run, spoken)
             if _is_apology(spoken) and self._now() < self._apologised_at + APOLOGY_SECONDS:
                 return
             self._playout.begin(run, spoken.outcome)
@@ -258,9 +260,16 @@ class Player:
             await self._send_all(self._playout.end())
             self._apologised_at = self._now() if _is_apology(spoken) else -math.inf
         finally:
-            if isinstance(spoken.audio, AsyncGenerator):
-                await spoken.audio.aclose()
-            await spoken.close()
+            await _close(spoken)
+
+    async def _in_the_other_voice(self, run: Run, spoken: Spoken) -> Spoken:
+        """For a run that was asked for before the fallback took the turn over."""
+        try:
+            other = await self._ask(run)
+        except Refusal:
+            return spoken
+        await _close(spoken)
+        return other
 
     async def _stream(self, spoken: Spoken, pieces: AsyncIterator[Piece]) -> None:
         # A run that opens with a cached sentence answers at once, and shows its latency only later.
@@ -289,6 +298,12 @@ class Player:
 
     def _request(self, run: Run) -> SpeechRequest:
         return replace(run.request(self._pattern), continues=self.has_begun, fell_back=self._fell_back)
+
+
+async def _close(spoken: Spoken) -> None:
+    if isinstance(spoken.audio, AsyncGenerator):
+        await spoken.audio.aclose()
+    await spoken.close()
 
 
 def _is_apology(spoken: Spoken) -> bool:
