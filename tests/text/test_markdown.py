@@ -5,10 +5,20 @@ import pytest
 from sayonce_edge.text.markdown import Unmarker, unmarked
 from sayonce_edge.text.repair import repair
 from sayonce_edge.text.split import split
+from sayonce_edge.text.spoken import spoken_form
 from tests.text.test_split import check, streamed
 
 SPOKEN = {
-    "**Book** a *slot* ***now***, _not_ __later__ or ~~never~~.": "Book a slot now, not later or never.",
+    "**Book** a *slot* ***now***, _not_ __later__ or never.": "Book a slot now, not later or never.",
+    "It is ~~₹500~~ ₹300. ~~Call us. **Now.**~~ Bye.": "It is ₹300. Bye.",
+    "Done ✅\n✅ Booked\n- ❌ Failed ✖️\n➕ More": "Done\nBooked\nFailed\nMore",
+    "We have:\n✅ Tea\nRating: ⭐️⭐️": "We have:\nTea\nRating: ⭐⭐",
+    "**Dental:** ✔️ Eyes: **❌** Note: 😊": "Dental: ✔ Eyes: ❌ Note:",
+    "| Dental | ✅ | ❌ | Done ✅|": "Dental, ✅, ❌, Done",
+    "Your blood group is 🅱️ positive, not 🅰️🅱️➖ or 🆎.": "Your blood group is B positive, not AB− or AB.",
+    "Take the 🔟 mg tablet.": "Take the 10 mg tablet.",
+    "6 ➗ 2 ✖️ 3 ➕ 1 🟰 10, not ➖5.": "6 ÷ 2 × 3 + 1 = 10, not −5.",
+    "Dial ***PIN*amount#** for *C#* or **Order#12**.": "Dial *PIN*amount# for C# or Order#12.",
     "**Note:** it costs *₹500* for *5 items*.": "Note: it costs ₹500 for 5 items.",
     "**Half of a bold span.": "Half of a bold span.",
     "And its end.**": "And its end.",
@@ -45,6 +55,13 @@ SPOKEN = {
     "***\n###\n🙂": "",
 }
 KEPT = [
+    "Dental cover: ✅",
+    "Dental cover: ❌",
+    "Dental cover - ❌\nEyes:\n✅",
+    "Rating: ⭐⭐⭐",
+    "Delivery is 🆓 today.",
+    "Dial **21*number# to forward, and *#06# for IMEI.",
+    "Dial *PIN*amount# or **21*phone number# or *PIN# now.",
     "Dial *121# or *#06# or **21*123# now.",
     "Dial *67 first, then press * or #. Press *.",
     "Press *9 to go back, or 0* to leave.",
@@ -93,7 +110,7 @@ def test_plain_text_is_not_held_back():
     assert [unmarker.feed(each) for each in "Hi there. It is 5,\nok"] == list("Hi there. It is 5,\nok")
 
 
-@pytest.mark.parametrize("opening", ["[", "[a](", "<a ", "*5 ", "\n", "\n|", "😀"])
+@pytest.mark.parametrize("opening", ["[", "[a](", "<a ", "*5 ", "\n", "\n|", "😀", "~~a", "*1*"])
 @pytest.mark.parametrize("filler", ["a", " ", "-", "😀", "*"])
 def test_a_stream_is_never_held_without_limit(opening, filler):
     assert len(Unmarker().feed(opening + filler * 5000)) > 2000
@@ -122,6 +139,7 @@ ATOMS = [
         "# ",
     ],
     *["[a](b)", "https://", "[x] ", "[1]", "* ", "password is ", "Tulip9", " *9 ", "press ", "0*"],
+    *["~~", "✅", "➗", "✖", "🅱", "🔟", "*PIN", "*a b#"],
 ]
 
 
@@ -133,3 +151,14 @@ def test_chunking_changes_nothing():
         assert "".join(map(unmarker.feed, text)) + unmarker.finish() == unmarked(text), text
         if index % 10 == 0:
             assert streamed(text, "en", False) == split(text, "en"), text
+
+
+@pytest.mark.parametrize("language", [None, "en", "hi"])
+@pytest.mark.parametrize("clauses", [False, True])
+def test_a_value_sign_stays_with_its_label_and_in_the_key(language, clauses):
+    def forms(sign):
+        pieces = streamed(f"Your plan has dental cover: {sign}", language, clauses)
+        return [spoken_form(repair(unmarked(each), language), language) for each in pieces]
+
+    assert len(forms("✅")) == 1
+    assert forms("✅") != forms("❌")

@@ -18,7 +18,20 @@ _PICTURES = (
     "\U0001f000-\U0001f0ff\U0001f170-\U0001faff"
 )
 _SELECTORS = "\ufe0e\ufe0f\u20e3\U000e0020-\U000e007f"  # presentation, keycaps, and the flags of regions
-_EMOJI = re.compile(f"[{_PICTURES}{_SELECTORS}][{_PICTURES}{_SELECTORS}\u200d]{{0,63}}")
+_LETTERS = {chr(0x1F170 + at): chr(ord("A") + at) for at in range(26)} | {"🆎": "🆎", "🔟": "🔟"}
+"""Always spoken. Repair spells out those that stand for two characters."""
+_EMOJI = re.compile(
+    f"[{_SELECTORS}]{{1,64}}|[{_PICTURES}](?:(?![{''.join(_LETTERS)}])[{_PICTURES}{_SELECTORS}\u200d]){{0,63}}"
+)
+_ARITHMETIC = dict(zip("➕➖➗✖🟰", "+−÷×=", strict=True))
+_WORD_SIGNS = "🆓🆕🆗🆘🆖💯"
+_VALUES = f"✅✔✓☑☐☒❌❎✖✗✘🚫⛔⭕👍👎🟢🟡🟠🔴⚠❓★☆⭐➕➖{_WORD_SIGNS}"
+"""After a label or in a table's cell, these are the answer."""
+_BEFORE_VALUE = rf"[ \t*_{_VALUES}\ufe0f]*\Z"
+_LABEL = re.compile(rf"(?:[:：=]|\w[*_]* [-–—→]){_BEFORE_VALUE}")
+_LABEL_ABOVE = re.compile(rf"[:：][ *_\r]*\n{_BEFORE_VALUE}")
+_CELL_START = re.compile(rf"\|{_BEFORE_VALUE}")
+_GAP = re.compile(r"[ \t*_]{0,8}")
 _AFTER_NUMBER = "★☆⭐➕➖➗✖"
 """After a digit, these are a rating or arithmetic."""
 
@@ -64,6 +77,13 @@ _RUN = re.compile(r"(.)\1{0,63}")
 _ESCAPED = "\\`*_{}[]()#+-.!|<>~$"
 _DIAL_CODE = re.compile(r"#?[0-9][0-9*#]{0,40}#(\*{0,3})")
 _DIAL_CODE_UNSETTLED = re.compile(r"[0-9*#]{0,46}\Z")
+# A code with blanks to fill in, such as *PIN*amount#.
+_FIELD = r"\*[^\s*#.,?!][^\n*#.,?!]{0,29}"
+_DIAL_FORM = re.compile(rf"#?[A-Za-z0-9]{{1,20}}(?:{_FIELD}){{1,6}}(?<! )#(\*{{0,3}})")
+_DIAL_FORM_UNSETTLED = re.compile(rf"#?[A-Za-z0-9]{{0,20}}(?:{_FIELD}){{0,6}}(?:\*|#\*{{0,2}})?\Z")
+_DIAL_WORD = re.compile(r"[A-Za-z]{2,20}#")
+_STRUCK = re.compile(r"~~[^\s~][^\n]{0,600}?(?<![\s~])~~")
+_STRUCK_UNSETTLED = re.compile(r"~~[^\s~][^\n]{0,601}\Z")
 _SENTENCE_END = re.compile(r"[\n.?!।。](?:(?<=\n)|\s)")
 _CLOSING_RUN = re.compile(r"[*_~](?<=\S.)(?:(?<=\*)\*{0,2}|(?<=~)~)?+(?![A-Za-z0-9])")
 _LONGEST_SPAN = 160
@@ -194,9 +214,34 @@ class Unmarker:
             return HIDDEN if self._peek(at + 1) == "\ufe0f" else character
         if character in _AFTER_NUMBER and _DIGIT.match(before):
             return character
+        if character in _LETTERS:
+            return _LETTERS[character]
         after = self._peek(emoji.end())
-        parts_words = (_is_word(before) or before in _ENDS_PHRASE) and _is_word(after)
+        if (character in _VALUES or character in _ARITHMETIC) and (meant := self._meant(emoji)):
+            return meant
+        before = self._behind(at).rstrip("\ufe0e\ufe0f\u20e3")[-1:] or before
+        parts_words = (_is_word(before) or before in _ENDS_PHRASE or before in _LETTERS) and _is_word(after)
         return HIDDEN * (len(emoji[0]) - 1) + (" " if parts_words and not _UNSPACED.match(after) else HIDDEN)
+
+    def _meant(self, emoji: re.Match[str]) -> str | None:
+        """What is spoken for the first of these emoji, or `None` if it is decoration."""
+        sign, behind = emoji[0][0], self._behind(emoji.start())
+        following = self._peek(_matched(_GAP, self._text, emoji.end()).end())
+        last = behind.rstrip(" \t*_\ufe0f\u20e3")[-1:] or "\n"
+        follows_word = _is_word(last) or last in _LETTERS or last in ")%"
+        if sign in _ARITHMETIC:
+            has_operand = _is_word(following) or following in _LETTERS or following in "($₹€£"
+            # At the end of a phrase a cross is a tick's opposite, but a plus may end a blood group.
+            is_in_sentence = follows_word and (has_operand or sign != "✖")
+            if is_in_sentence or (sign != "✖" and _DIGIT.match(self._peek(emoji.end()))):
+                return _ARITHMETIC[sign]
+        is_value = (
+            _LABEL.search(behind)
+            or (self._in_row and _CELL_START.search(behind))
+            or (following in "\r\n" and _LABEL_ABOVE.search(behind))
+            or (sign in _WORD_SIGNS and follows_word and (sign != "💯" or _is_word(following)))
+        )
+        return sign if is_value else None
 
     def _backticks(self, at: int) -> str:
         run = _matched(_RUN, self._text, at)
@@ -222,9 +267,16 @@ class Unmarker:
         text = self._text
         run = _matched(_RUN, text, at)
         sign, count, before, after = run[1], len(run[0]), text[at - 1], self._peek(run.end())
-        if sign == "*" and not _is_word(before) and (after == "#" or _DIGIT.match(after)):
+        if run[0] == "~~" and not self._open[sign]:
+            if struck := _STRUCK.match(text, at):
+                return HIDDEN * len(struck[0])
+            self._wait_if(_STRUCK_UNSETTLED, at)
+        if sign == "*" and not _is_word(before) and (after == "#" or _is_word(after)):
             self._wait_if(_DIAL_CODE_UNSETTLED, run.end())
-            if code := _DIAL_CODE.match(text, run.end()):
+            self._wait_if(_DIAL_FORM_UNSETTLED, run.end())
+            if count == 1 and _DIAL_WORD.match(text, run.end()) and not self._is_closed_soon(run):
+                return run[0]
+            if code := _DIAL_CODE.match(text, run.end()) or _DIAL_FORM.match(text, run.end()):
                 # In ***121#**, the stars that match those after the code are emphasis.
                 marks = len(code[1]) if len(code[1]) <= count and not self._open[sign] else 0
                 self._open[sign] += marks

@@ -102,7 +102,7 @@ _join_eyelash_ra = partial(re.compile("र्[\u200b\u200c]*\u200d[\u200b-\u200d
 
 _WIDE_LETTERS_AND_DIGITS = (*range(0xFF10, 0xFF1A), *range(0xFF21, 0xFF3B), *range(0xFF41, 0xFF5B))
 _PLAIN_FORMS = {chr(code): chr(code - 0xFEE0) for code in _WIDE_LETTERS_AND_DIGITS} | dict(
-    zip("ﬀﬁﬂﬃﬄﬅﬆ", ("ff", "fi", "fl", "ffi", "ffl", "st", "st"), strict=True)
+    zip("ﬀﬁﬂﬃﬄﬅﬆ🔟🆎", ("ff", "fi", "fl", "ffi", "ffl", "st", "st", "10", "AB"), strict=True)
 )
 
 # Sequences that only look like one vowel. The order of two signs does not show, so both are typed.
