@@ -68,13 +68,61 @@ def test_asterisks_tones_and_notes_are_not_speech(saved):
     catalogue = saved(
         "core-sounds-fr.txt",
         "; Sons\nbip: [un bip]\njoin: <bip>\nsilence/1: (1 seconde)\nvide:\n"
-        "at: arobase [@]\nfin: à 9:30 (doux).\noups\n",
+        "letters/at: arobase [@]\nfin: à 9:30 (bip).\noups\n",
     )
-    assert summary(catalogue, bad=1) == [("at", "arobase", "fr"), ("fin", "à 9:30.", "fr")]
+    assert summary(catalogue, bad=1) == [("letters/at", "arobase", "fr"), ("fin", "à 9:30.", "fr")]
     assert catalogue.omissions() == [
         "Left out 3 rows (lines 2, 3, 4): a tone or a note in brackets, not speech.",
         "Left out 1 row (line 5): no text.",
+        "Line 6: 'letters/at' is spoken without the note '[@]'.",
+        "Line 7: 'fin' is spoken without the note '(bip)'.",
     ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The fee is waived if age is <18 or >60 years.",
+        "Call (020) 2555 0100.",
+        "We are open (except Sundays).",
+        "Speak (after the tone) or press [#].",
+    ],
+)
+def test_other_brackets_in_a_script_are_spoken(saved, text):
+    catalogue = saved("sounds.txt", f"; Sounds\na: {text}\nb: {text} (simple tone sound plays)\n")
+    assert summary(catalogue) == [("a", text), ("b", text)]
+    assert catalogue.omissions() == ["Line 3: 'b' is spoken without the note '(simple tone sound plays)'."]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.properties", "a=Hi {x}.\nb=sounds/hold.wav\n", "file's name"),
+        (
+            "strings.xml",
+            '<resources><string name="a">Hi {x}.</string><string name="b">https://a.example</string></resources>',
+            "a link",
+        ),
+        ("a.json", {"a": "Hi {{ x | upper }}.", "b": "no apples | one apple | {count} apples"}, "plural"),
+        ("a.json", {"a": "Hi {x}.", "b": "एक सेब | {n} सेब"}, "plural"),
+        (
+            "a.xml",
+            '<include><macro name="a"><action function="speak-text" data="Hi ${x}."/></macro>'
+            '<macro name="b"><action function="speak-text" data="At $${company}."/></macro></include>',
+            "$${company} is filled in by FreeSWITCH",
+        ),
+    ],
+)
+def test_what_is_not_a_prompt_is_a_bad_row(saved, name, content, cause):
+    catalogue = saved(name, content)
+    assert summary(catalogue, bad=1) == [("a", "Hi {x}.")]
+    assert cause in catalogue.problems[0].message
+
+
+def test_a_label_for_a_password_and_a_bar_for_a_danda_are_prompts(saved):
+    texts = {"login.password": "Password", "ask.password": "Say your password.", "a.b": "हो गया | अब रुकिए"}
+    catalogue = saved("a.properties", "".join(f"{name}={text}\n" for name, text in texts.items()))
+    assert summary(catalogue) == list(texts.items())
 
 
 PO = r"""msgid ""

@@ -20,6 +20,10 @@ DIALPLAN = "[default]\nexten => 1,1,Playback(hello)\nsame => n,Hangup()\n"
         ("Dockerfile", "FROM python\n", "config file"),
         ("pod.yaml", "apiVersion: v1\nkind: Pod\n", "config file"),
         ("app.properties", "db.host=localhost\ndb.port=80\ndb.ssl=true\nlog.dir=/var/log\n", "config"),
+        ("application.properties", "app.name=Bank\n", "config file"),
+        ("a.properties", "db.user=admin\ndb.password=hunter2\n", "line 2 holds a credential"),
+        ("a.properties", "name=Bank\nurl=jdbc:mysql://h/db\n", "line 2 holds a credential"),
+        ("a.yaml", "name: Bank\napiKey: sk-12ab\n", "line 2 holds a credential"),
         ("settings.json", '{"host": "localhost", "sdk": "1.2.3", "mode": "read_only"}', "config"),
     ],
 )

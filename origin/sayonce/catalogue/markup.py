@@ -15,6 +15,8 @@ _LINE = " line"
 """The attribute that an element's line is kept in. No attribute in a file can have this name."""
 _ANDROID_TOKEN = re.compile(r'\\u([0-9a-fA-F]{4})|\\(.)|"', re.DOTALL)
 _ANDROID_REFERENCE = re.compile(r"[@?](?:[\w.]+:)?\w+/[\w.]+|@null")
+_FREESWITCH_VARIABLE = re.compile(r"\$(\d)|(?<!\$)\$\{([\w.-]+)\}")
+_FREESWITCH_EXPANSION = re.compile(r"\$?\$\{[^{}]{0,80}\}?")
 _MAX_REFERENCES = 16
 
 
@@ -125,5 +127,8 @@ def _macro(macro: Element, language: str | None) -> Iterator[Entry]:
         if action not in spoken:
             yield LeftOut(line, "an action other than speak-text")
             continue
-        text = re.sub(r"\$(\d)", r"{\1}", action.get("data", ""))
+        text = _FREESWITCH_VARIABLE.sub(r"{\1\2}", action.get("data", ""))
+        if expansion := _FREESWITCH_EXPANSION.search(text):
+            yield Problem(line, f"{expansion[0]} is filled in by FreeSWITCH. Write the words out.")
+            continue
         yield message(line, f"{name}.{spoken.index(action)}" if len(spoken) > 1 else name, text, language)

@@ -18,6 +18,7 @@ _KINDS = {f".{suffix}": kind for kind, suffixes in _SUFFIXES.items() for suffix 
 _TOOL_FILE = re.compile(
     r"Makefile|Dockerfile|\.env(?:\..*)?|\.git\w+|\.\w+rc|requirements(?:-\w+)?\.txt|package(?:-lock)?\.json"
     r"|tsconfig\.json|(?:docker-)?compose\.ya?ml"
+    r"|(?:application|bootstrap)(?:-\w+)?\.(?:properties|ya?ml)|(?:gradle|local|log4j2?)\.properties"
 )
 _DIALPLAN = re.compile(r"\s*(?:exten|same)\s*=>?\s*[^\s,]+,")
 _TOOL_SETTING = re.compile(
@@ -34,6 +35,21 @@ _SETTING_VALUE = re.compile(
     r"true|false|null|localhost|[~^v]?\d+(?:\.\d+){2,}|\.{0,2}/[\w.-]\S*|[a-z][\w.:+-]*://\S+"
     r"|[a-z][\w./-]*:[\w.-]+|[a-z]\w+(?:\.[a-z]\w+){2,}|[a-z0-9]+(?:_[a-z0-9]+)+"
 )
+_LINK_OR_FILE = re.compile(
+    r"[a-z][\w.:+-]*://\S+|(?:mailto|tel|sips?|classpath|file):\S+|(?:[.~]{0,2}/[\w.-]+/|[a-z]:\\)\S*"
+    r"|\S+\.(?:wav|mp3|ogg|opus|flac|m4a|gsm|[ua]law|sln\d*|png|jpe?g|gif|svg|pdf|html?|xml|json|js|pem|jks)",
+    re.IGNORECASE,
+)
+_CONNECTION = re.compile(r"jdbc:\S+|[a-z][\w+]*://[^\s/:@]*:[^\s/@]+@\S+")
+_SECRET_ID = re.compile(
+    r"(?:pass(?:word|wd|phrase)|pwd|secret|token|credentials?|(?:api|access|secret|private)[._-]?key)\Z",
+    re.IGNORECASE,
+)
+_SERVICE_ID = re.compile(
+    r"(?:^|[._-])(?:db|database|datasource|jdbc|smtp|ldap|redis|keystore|ssl|aws|proxy)[._-]", re.IGNORECASE
+)
+# `login.password=Password` labels a field.
+_FIELD_LABEL = re.compile(r"(?:[A-Z][a-z]+|password|token|secret|PASSWORD|PIN|OTP)[:.?]?")
 _COMMENT = re.compile(r"\s*(?:;|#(?!include|define))")
 _LONGEST_JUDGED = 300
 
@@ -60,6 +76,20 @@ def refuse_code(lines: Sequence[str]) -> None:
     code = [line for line in content if _CODE.match(line)]
     if 3 * len(code) > len(content):
         raise Unreadable(f"It looks like source code or config, which is not read. {_ADVICE}")
+
+
+def not_a_prompt(line: int, name: str, text: str) -> str | None:
+    """Why a resource is not speech. A credential refuses the file, since what is beside it is config too."""
+    is_one_token = text.isascii() and len(text.split()) == 1 and not _FIELD_LABEL.fullmatch(text)
+    is_secret = _SECRET_ID.search(name.strip()) and (is_one_token or _SERVICE_ID.search(name))
+    text = text[: 10 * _LONGEST_JUDGED]
+    if is_secret or _CONNECTION.fullmatch(text):
+        raise Unreadable(
+            f"It looks like config: line {line} holds a credential or a database's address. {_ADVICE}"
+        )
+    if _LINK_OR_FILE.fullmatch(text):
+        return "It is a link or a file's name, not a prompt. To speak it, put it in a table: id, text"
+    return None
 
 
 def refuse_settings(texts: Sequence[str]) -> None:

@@ -36,8 +36,13 @@ _TRANSLATION = re.compile(
 _NAMING_GROUPS = ("position", "keyword", "ruby", "symfony", "chrome", "mustache", "braced")
 _CHOICE = re.compile(r"\{\s*[\w.]+\s*,\s*(plural|selectordinal|select|choice)\s*,")
 _REFERENCE = re.compile(r"\$t\([^()]{1,80}\)|(?<!\S)@(?:\.\w+)?:[\w.]+|\{%.{0,80}?%\}")
+_BRACED = re.compile(r"\{[^{}]*\}")
+_COUNT = re.compile(r"\{ *(?:count|n) *\}")
+_BAR_AFTER_OTHER_SCRIPT = re.compile(r"[^\s|\u0900-\u0dff] {0,4}\|")
 _MONEY = re.compile(r"amount|amt|price|cost|total|balance|fees?\b|due|charge|payment|^\d+$", re.IGNORECASE)
-_STYLING = re.compile(r"</?(?:b|i|u|a|em|strong|span|font|small|big|\d+)(?:\s[^<>]*)?/?>", re.IGNORECASE)
+_STYLING = re.compile(
+    r"</?(?:b|i|u|a|em|strong|span|font|small|big|\d+)(?:\s+[\w-]+\s*=[^<>]*)?\s*/?>", re.IGNORECASE
+)
 _ENTITY = re.compile(r"&#?\w{1,10};")
 _LINE_BREAK = re.compile(r"<br\s*/?>", re.IGNORECASE)
 
@@ -49,6 +54,8 @@ def with_slots(text: str, syntax: Syntax) -> str:
     if syntax is Syntax.TRANSLATION:
         if reference := _REFERENCE.search(text):
             raise ValueError(f"{reference[0]} is filled in by your app. Write the words out.")
+        if _has_plural_forms(text):
+            raise ValueError("Bars divide it into plural forms. Write each of its forms as its own row.")
         text = _STYLING.sub("", _LINE_BREAK.sub(" ", text))
         text = _ENTITY.sub(lambda found: html.unescape(found[0]), text)
     elif all(found["percent"] for found in _OWN.finditer(text)):
@@ -69,3 +76,11 @@ def with_slots(text: str, syntax: Syntax) -> str:
         return f"{dollar}{{{name.replace('.', '_')}}}"
 
     return (_OWN if syntax is Syntax.OWN else _TRANSLATION).sub(slot, text)
+
+
+def _has_plural_forms(text: str) -> bool:
+    """As in vue-i18n's "one apple | {count} apples". A bar is also a danda, a table's edge or a filter."""
+    bare = _BRACED.sub("0", text)
+    if "|" not in bare or bare.endswith("|") or "|\n" in bare:
+        return False
+    return bool(_COUNT.search(text) or _BAR_AFTER_OTHER_SCRIPT.search(bare))

@@ -30,7 +30,8 @@ def read(path: Path, voice: str | None = None, language: str | None = None) -> C
     catalogue = gathered(_entries(path), voice, language or language_in_path(path))
     if not (catalogue.rows or catalogue.problems):
         raise Unreadable(" ".join(["It has no rows.", *catalogue.omissions()]))
-    refuse_settings([row.text for row in catalogue.rows])
+    settings = [problem.setting for problem in catalogue.problems if problem.setting]
+    refuse_settings([row.text for row in catalogue.rows] + settings)
     return catalogue
 
 

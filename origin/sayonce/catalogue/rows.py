@@ -7,11 +7,13 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from sayonce.catalogue.languages import language_of
+from sayonce.catalogue.other_files import not_a_prompt
 from sayonce.catalogue.placeholders import Syntax, with_slots
 from sayonce.catalogue.saved import Unreadable, damage
 from sayonce_edge.errors import Refusal
 from sayonce_edge.fields import checked_name
 from sayonce_edge.text.screen import MAX_CHARACTERS, screen
+from sayonce_edge.text.tokens import folded, table
 
 MAX_ROWS = 100_000
 MAX_VALUES = 1000
@@ -22,6 +24,16 @@ _CELL_COST = 10
 _LINES_SHOWN = 8
 SENTENCE_ENDS = tuple(".?!।。？！")
 _BRACKETED = re.compile(r"\[[^][]*\]|\([^()]*\)|<[^<>]*>")
+_SOUNDS = table(
+    "tone tones beep beeps silence pause chime ding",
+    "bip tonalité tono pitido silencio silenzio piepton stille बीप टोन",
+)
+_NOTE_WORDS = _SOUNDS | table(
+    "this is a an simple short long brief ascending descending rising falling error sound sounds plays of",
+    "half one two three second seconds sec s ms hz un une de di seconde secondes segundo segundos",
+)
+"""A note has only these. "(after the tone)" and "(no beep)" are for the caller."""
+_SIGN_SHOWN = re.compile(r"\[[^\w\s]\]")
 _SPREADSHEET_ERRORS = frozenset({"#N/A", "#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "#NUM!", "#ERROR!"})
 
 
@@ -42,6 +54,8 @@ class Row:
 class Problem:
     line: int
     message: str
+    setting: str = ""
+    """The row's text, if it is a link or a file's name. Many of those make the file config."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,13 +72,16 @@ class Catalogue:
     problems: list[Problem]
     """One for each bad row."""
     left_out: list[LeftOut]
+    changes: list[str] = field(default_factory=list)
+    """A sentence for each row that is spoken without a part of its text."""
 
     def omissions(self) -> list[str]:
-        """A sentence for each reason that something was left out."""
+        """A sentence for each reason that something was left out, and for each row that lost a note."""
         lines: dict[str, list[int]] = {}
         for each in self.left_out:
             lines.setdefault(each.reason, []).append(each.line)
-        return [f"Left out {rows_at(its_lines)}: {reason}." for reason, its_lines in lines.items()]
+        whole = [f"Left out {rows_at(its_lines)}: {reason}." for reason, its_lines in lines.items()]
+        return whole + self.changes
 
 
 class Draft(NamedTuple):
@@ -73,6 +90,8 @@ class Draft(NamedTuple):
     line: int
     fields: Mapping[str, Any]
     syntax: Syntax = Syntax.OWN
+    notes: tuple[str, ...] = ()
+    """What was taken out of the text."""
 
 
 Entry = Draft | Problem | LeftOut
@@ -93,21 +112,38 @@ def message(line: int, name: str | None, text: str, language: str | None = None)
     """A string from a translation file, where an empty one is usual."""
     if not text.strip():
         return LeftOut(line, "no text")
+    if cause := not_a_prompt(line, name or "", text.strip()):
+        return Problem(line, cause, text.strip())
     return Draft(line, {"id": name, "text": text, "language": language}, Syntax.TRANSLATION)
 
 
 def script(line: int, name: str, text: str, language: str | None = None) -> Entry:
-    """A line of a recording script, where brackets hold tones and notes to the speaker."""
-    spoken = " ".join(_BRACKETED.sub(" ", text).split())
-    if text.strip() and not spoken.strip("."):
+    """A line of a recording script, where brackets may hold a tone or a silence."""
+    spoken = " ".join(text.split())
+    if _BRACKETED.fullmatch(spoken.rstrip(". ")):
         return LeftOut(line, "a tone or a note in brackets, not speech")
-    return message(line, name, re.sub(r" (?=[.,](?: |$))", "", spoken), language)
+    notes = tuple(each for each in _BRACKETED.findall(spoken) if _is_note(each, name))
+    if notes:
+        spoken = _BRACKETED.sub(lambda found: " " if _is_note(found[0], name) else found[0], spoken)
+        spoken = re.sub(r" (?=[.,](?: |$))", "", " ".join(spoken.split()))
+        if not spoken.strip("."):
+            return LeftOut(line, "a tone or a note in brackets, not speech")
+    entry = message(line, name, spoken, language)
+    return entry._replace(notes=notes) if isinstance(entry, Draft) else entry
+
+
+def _is_note(bracketed: str, name: str) -> bool:
+    """Asterisk also shows the sign that a letter's prompt names, as in `letters/at: at [@]`."""
+    words = set(re.findall(r"[^\s\d.,/-]+", folded(bracketed[1:-1].lower())))
+    is_sound = bool(words & _SOUNDS) and words <= _NOTE_WORDS
+    return is_sound or (name.strip().startswith("letters/") and bool(_SIGN_SHOWN.fullmatch(bracketed)))
 
 
 def gathered(entries: Iterable[Entry], voice: str | None, language: str | None) -> Catalogue:
     rows: dict[tuple[str, str | None, str | None], Row] = {}
     problems: list[Problem] = []
     left_out: list[LeftOut] = []
+    changes: list[str] = []
     characters = 0
     for count, entry in enumerate(entries, start=1):
         if count > MAX_ROWS:
@@ -118,7 +154,7 @@ def gathered(entries: Iterable[Entry], voice: str | None, language: str | None) 
         if isinstance(entry, LeftOut):
             left_out.append(entry)
             continue
-        line, fields, _ = entry
+        line, fields, _, notes = entry
         # Counted before any work is done on them, since a YAML alias repeats a long text for nothing.
         characters += _size(fields.get("text")) + _size(fields.get("values"))
         if characters > _MAX_FILE_CHARACTERS:
@@ -131,7 +167,9 @@ def gathered(entries: Iterable[Entry], voice: str | None, language: str | None) 
         first = rows.setdefault((row.id, row.voice, row.language), row)
         if (first.text, first.values) != (row.text, row.values):
             problems.append(Problem(line, f"The id {row.id!r} is already used on line {first.line}."))
-    return Catalogue(list(rows.values()), problems, left_out)
+        elif notes:
+            changes.append(f"Line {line}: {row.id!r} is spoken without the note {' '.join(notes)[:200]!r}.")
+    return Catalogue(list(rows.values()), problems, left_out, changes)
 
 
 def _size(value: Any, depth: int = 2) -> int:
@@ -146,7 +184,7 @@ def _size(value: Any, depth: int = 2) -> int:
 
 
 def _row(draft: Draft, default_voice: str | None, default_language: str | None) -> Row:
-    line, fields, syntax = draft
+    line, fields, syntax, _ = draft
     text, name, voice, written_in = (
         _string(fields.get(column), f"`{column}`") for column in ("text", "id", "voice", "language")
     )
