@@ -46,7 +46,7 @@ def test_plain_lines_are_spread_over_half_an_hour(saved):
 
 
 def test_bad_rows_are_skipped_by_line(saved):
-    log = saved('{"text": "Hi."}\n{"text": \n{"txt": "Hi."}\n{"text": "..."}\n', "log.jsonl")
+    log = saved('{"text": "Hi."}\n{"text": \n{"txt": "Hi."}\n{"text": " "}\n', "log.jsonl")
     assert (log.count, [problem[:6] for problem in log.skipped.first]) == (1, ["line 2", "line 3", "line 4"])
     assert "line 3: It has more cells" in saved("session,text\na,Hi.\nb,Hello, you.\n").skipped.first[0]
 
@@ -161,3 +161,23 @@ def test_pipecats_lines_are_found_among_the_rest(saved):
         saved(noise, "bot.log")
     with pytest.raises(LogError, match="more than what was said"):
         saved("call1|Hello.\ncall2|Hello.\n", "bot.log")
+
+
+@pytest.mark.parametrize(
+    "lead",
+    ["[10:00:05] {}:", "10:00 AM - {}:", "2025-03-01 10:00:05 {}:", "{} (00:05):", "**{}:**", "[{}]"],
+)
+def test_a_transcripts_speaker_is_found_beside_a_time(saved, lead):
+    log = saved(f"{lead.format('Agent')} Please hold.\n{lead.format('Customer')} It hurts.\n", "chat.txt")
+    assert ([entry.text for entry in log], log.skipped.unspoken) == (["Please hold."], {"customer": 1})
+
+
+@pytest.mark.parametrize(("second_call", "texts"), [(1, ["Hold."]), (2, ["Hold.", "Hello."])])
+def test_a_direction_tells_the_speaker_if_it_changes_within_a_call(saved, second_call, texts):
+    log = saved(f"call_id,direction,text\n1,outbound,Hold.\n{second_call},inbound,Hello.\n")
+    assert [entry.text for entry in log] == texts
+
+
+def test_a_turn_of_emoji_is_not_a_bad_row(saved):
+    log = saved("role,text\nagent,Hold.\nagent,👍\n")
+    assert (log.count, log.skipped.count, log.skipped.unspoken.total()) == (1, 0, 1)

@@ -72,7 +72,7 @@ def replay(
 
 
 def _check_target(target: Path, inputs: list[Path | None]) -> None:
-    from sayonce.replay.saving import WRITERS
+    from sayonce.replay.saving import WRITERS, is_suggestion
 
     if target.suffix.lower() not in WRITERS:
         raise CommandError(f"End the name for --suggest in one of {' '.join(WRITERS)}.")
@@ -80,6 +80,11 @@ def _check_target(target: Path, inputs: list[Path | None]) -> None:
         raise CommandError(f"There is no folder {target.parent}.")
     if any(each and each.resolve() == target.resolve() for each in inputs):
         raise CommandError(f"--suggest would overwrite {target}, which is being read.")
+    if target.exists() and not (target.is_file() and is_suggestion(target)):
+        raise CommandError(
+            f"--suggest would overwrite {target}, which it did not write or which was edited. "
+            "Give another name, or remove the file."
+        )
 
 
 def _catalogue(path: Path, voices: "Voices", casting: "Casting") -> list["Row"]:

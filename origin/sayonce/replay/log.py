@@ -19,7 +19,7 @@ from sayonce.replay import turns
 from sayonce.replay.times import Times
 from sayonce.replay.turns import Fields
 from sayonce_edge.errors import Refusal
-from sayonce_edge.text.screen import screen
+from sayonce_edge.text.screen import screen, speakable
 
 _TABLE_SUFFIXES = (".csv", ".tsv")
 _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
@@ -104,9 +104,14 @@ class Log:
         try:
             for line, given in _spoken(_records(_lines(self.path), self.path.suffix.lower()), skipped):
                 try:
-                    yield line, _checked(given)
+                    fields = _checked(given)
                 except (Refusal, ValueError) as problem:
                     skipped.add(line, str(problem))
+                    continue
+                if speakable(fields["text"]):
+                    yield line, fields
+                else:
+                    skipped.unspoken["with nothing to say, such as an emoji"] += 1
         except OSError as error:
             raise LogError(f"{self.path}: {error.strerror}.") from None
         except Unreadable as error:
@@ -142,11 +147,10 @@ def _records(lines: Iterator[str], suffix: str) -> Iterator[_Record]:
         return _table(table)
     if suffix in _TABLE_SUFFIXES and first:
         raise Unreadable(f"None of its first {HEADER_WITHIN} lines is a header with a `text` column.")
-    if any(map(turns.TTS_LINE.search, head)) or 2 * sum(map(bool, map(TIMESTAMPED.match, written))) > len(
-        written
-    ):
-        return _program_log(every)
     is_transcript = 2 * sum(bool(turns.with_speaker(line)["role"]) for line in written) > len(written)
+    is_timestamped = 2 * sum(map(bool, map(TIMESTAMPED.match, written))) > len(written)
+    if any(map(turns.TTS_LINE.search, head)) or (is_timestamped and not is_transcript):
+        return _program_log(every)
     if first.startswith("<?xml") or (not is_transcript and separator_after_ids(head)):
         raise Unreadable("Its lines hold more than what was said. Give it a header with a `text` column.")
     texts = ((number, line.rstrip("\r\n")) for number, line in enumerate(every, 1) if line.strip())
@@ -207,12 +211,15 @@ def _spoken(records: Iterator[_Record], skipped: Skipped) -> Iterator[tuple[int,
     sample = [record[1] for record in head if not isinstance(record, Problem)]
     is_program = any("program" in each or turns.TTS_LINE.search(str(each.get("text"))) for each in sample)
     has_roles = any(map(turns.role_of, sample))
+    is_directed = not has_roles and turns.has_turn_directions(sample)
     for record in chain(head, records):
         if isinstance(record, Problem):
             skipped.add(record.line, record.message)
             continue
         line, fields = record
         role, text = turns.role_of(fields), fields.get("text")
+        if is_directed:
+            role = turns.role_by_direction(fields)
         if is_program:
             if (said := turns.tts_in(str(text))) is not None:
                 yield line, fields | {"text": said}
@@ -220,7 +227,7 @@ def _spoken(records: Iterator[_Record], skipped: Skipped) -> Iterator[tuple[int,
                 skipped.add(line, "Its text has no closing bracket.")
             else:
                 skipped.unspoken["other log lines"] += 1
-        elif role is None and (has_roles or fields.get("role")):
+        elif role is None and (has_roles or is_directed or fields.get("role")):
             skipped.add(line, "Its role is not one that we know, such as assistant, agent, bot or user.")
         elif role not in (None, "agent"):
             skipped.unspoken[str(role)] += 1
@@ -233,7 +240,7 @@ def _spoken(records: Iterator[_Record], skipped: Skipped) -> Iterator[tuple[int,
 def _checked(given: Fields) -> dict[str, str]:
     if not isinstance(text := given.get("text"), str):
         raise ValueError("It has no `text`.")
-    screen(text)
+    screen(text, may_be_silent=True)
     if harm := damage(text):
         raise ValueError(harm)
     others = {name: str(given[name]).strip() for name in _KEPT_FIELDS if given.get(name) is not None}

@@ -1,10 +1,12 @@
 """Writing a suggestion as a catalogue that `sayonce warm` reads."""
 
 import csv
+import hashlib
 import io
 import json
 from collections.abc import Callable, Sequence
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import yaml
@@ -14,6 +16,43 @@ from sayonce.replay.simulation import Row
 _FORMULA_STARTS = tuple("=+-@\t\r＝＋－＠")
 # A spreadsheet takes a cell that starts with this for text, and repair drops it before anything is spoken.
 _WORD_JOINER = "\u2060"
+
+
+def digest(voice: str | None, text: str) -> str:
+    """The end of a suggested row's id."""
+    return hashlib.sha256(f"{voice} {text}".encode(errors="replace")).hexdigest()[:10]
+
+
+def is_suggestion(path: Path) -> bool:
+    """Whether each row of the file has the id that was made from its text, and no field of the user's."""
+    try:
+        return all(map(_is_suggested, _saved_records(path.read_text("utf-8-sig"), path.suffix.lower())))
+    except (OSError, ValueError, RecursionError, csv.Error, yaml.YAMLError):
+        return False
+
+
+def _saved_records(content: str, suffix: str) -> list[Any]:
+    if suffix == ".jsonl":
+        return [json.loads(line) for line in content.split("\n") if line]
+    if suffix in (".csv", ".tsv"):
+        table = csv.DictReader(io.StringIO(content), delimiter="," if suffix == ".csv" else "\t")
+        if content and list(table.fieldnames or ())[:2] != ["id", "text"]:
+            raise ValueError("It has another header.")
+        return list(table)
+    records = yaml.safe_load(content)
+    if not isinstance(records, list) or any(line.startswith("#") for line in content.split("\n")):
+        raise ValueError("It is not a plain list of rows.")
+    return records
+
+
+def _is_suggested(record: Any) -> bool:
+    if not (isinstance(record, dict) and record.keys() <= {"id", "text", "voice", "values"}):
+        return False
+    name, text, voice = (record.get(each) or "" for each in ("id", "text", "voice"))
+    if not all(isinstance(each, str) for each in (name, text, voice)):
+        return False
+    ending = digest(voice.removeprefix(_WORD_JOINER) or None, text.removeprefix(_WORD_JOINER))
+    return name in (f"prompt-{ending}", f"template-{ending}")
 
 
 def _records(rows: Sequence[Row]) -> list[dict[str, Any]]:

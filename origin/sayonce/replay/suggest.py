@@ -1,6 +1,5 @@
 """The prompts and templates in a log that are worth warming, with nothing personal among them."""
 
-import hashlib
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -12,6 +11,7 @@ from sayonce.replay.casting import Casting
 from sayonce.replay.log import Entry
 from sayonce.replay.mining import Family, Sentence, families
 from sayonce.replay.names import CALENDAR, Names, folded, is_inflected
+from sayonce.replay.saving import digest
 from sayonce.replay.simulation import KEYS, Row, warming_cost
 from sayonce.replay.tally import Count, Tally, caller_of
 from sayonce.replies.cuts import Word
@@ -114,9 +114,10 @@ def _candidates(counts: dict[str, Count], voice: str | None, resolved: Resolved)
             found.append((escaped(each.text), {}, each.count.times / (10 if each in covered else 1)))
     candidates = []
     for text, values, worth in found:
-        digest = hashlib.sha256(f"{voice} {text}".encode(errors="replace")).hexdigest()[:10]
         try:
-            template = Template.parse(f"{'template' if values else 'prompt'}-{digest}", text, values)
+            template = Template.parse(
+                f"{'template' if values else 'prompt'}-{digest(voice, text)}", text, values
+            )
         except ValueError:  # such as a slot inside markup
             continue
         candidates.append(_Candidate(Row(template, voice), worth))

@@ -17,6 +17,7 @@ HEADINGS = {
     "subject": ("subject", "subjectid", "userid", "callerid"),
     "time": ("time", "timestamp", "ts", "datetime", "createdat", "starttime", "startedat", "date"),
     "voice": ("voice", "voiceid"),
+    "direction": ("direction",),
     "messages": ("messages", "turns", "conversations", "conversation"),
 }
 # A log with both sides of a turn in one row.
@@ -26,7 +27,15 @@ _AGENTS = frozenset({"assistant", "agent", "bot", "ai", "model", "gpt", "chatbot
 _OTHERS = frozenset(
     {"user", "customer", "caller", "human", "client", "patient", "system", "developer", "tool", "function"}
 )
-_SPEAKER_PREFIX = re.compile(r"\s*(\w+): +(.*)", re.DOTALL)
+_DIRECTIONS = dict.fromkeys(("inbound", "incoming", "in", "received"), "caller") | dict.fromkeys(
+    ("outbound", "outgoing", "out", "sent", "outbound-api", "outbound-reply"), "agent"
+)
+_CLOCK = r"[\[(]?\d[\d:.,/TZ+ -]{2,40}(?:[AaPp][Mm])?[\])]?"
+_SPEAKER_PREFIX = re.compile(
+    rf"\s*(?:{_CLOCK}[ \t|-]{{0,4}})?[*\[<]{{0,2}}([A-Za-z]+)(?: ?\d{{1,2}})?"
+    r"(?: ?[\[(][^\[\]()]{1,40}[\])])?(?:[*\]>]{0,2}:\*{0,2}|[\]>])[ \t]+(.*)",
+    re.DOTALL,
+)
 _SPOKEN_PARTS = ("text", "output_text", "input_text", "audio", "output_audio")
 
 TTS_LINE = re.compile(r"Generating\sTTS:?\s\[(.*)", re.DOTALL)
@@ -93,8 +102,18 @@ def role_of(fields: Fields) -> str | None:
     return None
 
 
+def role_by_direction(fields: Fields) -> str | None:
+    return _DIRECTIONS.get(str(fields.get("direction")).strip().lower())
+
+
+def has_turn_directions(sample: Iterable[Fields]) -> bool:
+    """A `direction` that never changes within a session says who rang, not who spoke."""
+    seen = {(str(each.get("session")), role_by_direction(each)) for each in sample}
+    return any((session, "agent") in seen for session, role in seen if role == "caller")
+
+
 def with_speaker(line: str) -> Fields:
-    """A transcript's line, such as "Agent: Hello."."""
+    """A transcript's line, such as "Agent: Hello." or "[10:00:05] Agent: Hello."."""
     if (found := _SPEAKER_PREFIX.match(line)) and role_of({"role": found[1]}):
         return {"role": found[1], "text": found[2]}
     return {"text": line, "role": None}
