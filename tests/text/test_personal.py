@@ -239,3 +239,8 @@ def test_only_names_addresses_and_birth_dates_may_stay_in_memory():
 )
 def test_the_stricter_reason_wins(first, second, expected):
     assert stricter(first, second) == expected
+
+
+@pytest.mark.parametrize("text", ["Your backup codes are K7B and Q2X.", "Your PINs are 482 and 913."])
+def test_several_secrets_after_a_plural_cue(text):
+    assert personal_reason(text) == "secret"

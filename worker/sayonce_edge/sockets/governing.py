@@ -6,6 +6,9 @@ _TAG = re.compile(r"<(?P<closes>/)?(?P<name>[A-Za-z][\w:-]*)(?:\s[^<>]*|/)?>|(?<
 _CLOSING_TAG = re.compile(r"</[^<>]*>")
 _UNFINISHED = re.compile(r"(?:<(?:[A-Za-z/][^<>]*)?|\[[^\[\]]*)\Z")
 _ACTS_IN_PLACE = ("break", "mark", "bookmark", "audio")
+_NEVER_CLOSED = ("br", "hr", "wbr", "img", "input", "link", "meta", "source", "col", "area", "embed", "track")
+"""HTML's void elements."""
+_KEY_NAME = re.compile(r"<[A-Z][a-z]+>")  # Press <Enter>.
 # Saying [laughs] again before each sentence is worse than losing a mood, so only known manners last.
 _MANNER = re.compile(
     r"whisper|shout|excited|happy|sad|angry|calm|curious|sarcastic|nervous|serious|cheerful|tired|sing"
@@ -42,7 +45,7 @@ class Governing:
             elif found["closes"]:
                 if self._elements and self._elements[-1][0] == name:
                     self._elements.pop()
-            elif name not in _ACTS_IN_PLACE:
+            elif not (name in _ACTS_IN_PLACE or name.lower() in _NEVER_CLOSED or _KEY_NAME.match(tag)):
                 self._open(name, tag)
 
     def _open(self, name: str, tag: str) -> None:

@@ -34,6 +34,7 @@ SECURITY = table(
 """With one of these, an answer or a name is a password."""
 CODES = PASSWORDS | table(
     "pin mpin tpin otp cvv cvc code id pnr plate token reference ref ending ends digits código codice kod",
+    "codes pins otps passcodes passwords códigos codici कोड्स",
     "код पिन एमपिन ओटीपी सीवीवी सीव्हीव्ही कोड आईडी आयडी पीएनआर टोकन संकेतांक संदर्भ रेफरेंस प्लेट",
     "কোড পিন ওটিপি કોડ પિન ਕੋਡ ਪਿੰਨ குறியீடு பின் కోడ్ పిన్ ಕೋಡ್ ಪಿನ್ കോഡ് പിൻ କୋଡ ପିନ کوڈ پن رمز الرمز رمزك",
 )
