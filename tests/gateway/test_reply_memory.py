@@ -33,12 +33,12 @@ async def test_past_the_budget_long_replies_get_a_503_that_costs_nothing_and_sho
     async with AsyncExitStack() as readers:
         opened = [
             await readers.enter_async_context(gateway.stream(long_text(caller, 1050), format=format))
-            for caller in range(24)
+            for caller in range(8)
         ]
         refused = [response for response in opened if response.status_code == 503]
         assert 0 < len(refused) < len(opened)
         assert "memory" in (await refused[0].aread()).decode()
-        assert not any("Reader 23" in call.text for call in sim.calls)
+        assert not any("Reader 7" in call.text for call in sim.calls)
         async with gateway.stream("A short reply.") as short:
             assert status(short) == "miss"
     await until(lambda: not gateway.origin.reply_memory.used)

@@ -40,6 +40,7 @@ from sayonce_edge.speech import SpeechRequest
 Item = TypeVar("Item")
 
 _CLIPS_A_TURN = 256
+_PLAN_BYTES_A_CHARACTER = 64
 _NEAREST_FIRST = list(Source)
 _UNCACHED = (Source.COLLAPSED, Source.ENGINE)
 
@@ -76,14 +77,18 @@ class Speaker:
         return reply
 
     async def plan(self, speech: SpeechRequest, access: Access) -> Job:
-        return await Job.of(speech, access, self.state.current, self.library)
+        memory = self._reserve(speech)
+        try:
+            return await Job.of(speech, access, self.state.current, self.library)
+        finally:
+            memory.release()
 
     async def reply(self, job: Job, on_admitted: Callable[[], None] = lambda: None) -> Reply:
         lane, started = self.lanes[job.resolved.engine], time.perf_counter()
         lane.check(job.resolved.voicing)
         if not job.parts and job.resolved.rules.mode is Mode.CACHE:
             return await self._silence(job)
-        memory = self._reserve(job, lane)
+        memory = self._reserve(job.speech, lane.expected_bytes(job.speech.text, job.resolved.voicing))
         failover = Failover(job, partial(self._open_stand_in, job.access))
         pieces = render(failover.stretches(), job.speech.format, timestamps=job.speech.timestamps)
 
@@ -148,16 +153,14 @@ class Speaker:
         self.stats.served(job.access.tenant, outcome)
         return Reply(outcome, await anext(pieces), pieces)
 
-    def _reserve(self, job: Job, lane: Lane) -> Reservation:
-        """For the audio on its way out, and a short run. A longer run reserves the rest for itself."""
-        memory, size = (
-            self.supply.memory.reserve(),
-            lane.expected_bytes(job.speech.text, job.resolved.voicing),
-        )
-        if job.speech.continues:
-            memory.resize(min(size, REPLY_BYTES))
+    def _reserve(self, speech: SpeechRequest, audio_bytes: int = 0) -> Reservation:
+        """For the plan, the audio on its way out, and a short run. A longer run reserves the rest itself."""
+        memory, plan_bytes = self.supply.memory.reserve(), _PLAN_BYTES_A_CHARACTER * len(speech.text)
+        size = plan_bytes + min(audio_bytes, REPLY_BYTES)
+        if speech.continues:
+            memory.resize(size)
         else:
-            memory.require(min(size, REPLY_BYTES), SHARE_FOR_LARGE if size > SMALL_BYTES else 1)
+            memory.require(size, SHARE_FOR_LARGE if plan_bytes + audio_bytes > SMALL_BYTES else 1)
         return memory
 
     async def _orders(self, job: Job) -> list[Order]:
