@@ -110,7 +110,7 @@ async def test_a_published_short_row_plays_in_a_longer_reply_and_after_other_wor
         speech = SpeechRequest("native", "No.", Voicing("asha"), FORMATS["pcm_24000"], said_before=ENGLISH)
         state, access = gateway.origin.state.current, Access("default", KeyRole.PUBLIC)
         ports = SimpleNamespace(
-            stored=gateway.origin.store.blobs.get, clock=time.time, cache=gateway.app.cache
+            stored=gateway.origin.store.blobs.get, clock=time.time, cache=gateway.app.cache, in_thread=None
         )
         ports.count = lambda *_: None
         spoken = await Speaking(ports, None).speak(Call.of(speech, state, access))
