@@ -20,7 +20,7 @@ from loadtest.traffic.listening import bytes_a_second
 from loadtest.traffic.run import ARMS, ENGINES, Scenario
 from loadtest.traffic.workloads import Pauses, Workload, logged, phone_menu
 from sayonce.replay.log import LogError
-from sayonce_edge.formats import FORMATS
+from sayonce_edge.model.formats import FORMATS
 from sayonce_edge.text.language import canonical
 from workerd.tools import ToolError
 

@@ -17,16 +17,16 @@ from time import thread_time_ns
 
 import espeakng_loader
 
-from sayonce.config import parse
+from sayonce.config.loading import parse
 from sayonce_edge.errors import Refusal
-from sayonce_edge.gate import judge
-from sayonce_edge.keys import Keys
-from sayonce_edge.speech import SpeechRequest
+from sayonce_edge.gate.judge import judge
+from sayonce_edge.keys.cache_keys import Keys
+from sayonce_edge.model.request import SpeechRequest
+from sayonce_edge.model.voice_params import VoiceParams
 from sayonce_edge.text.personal import personal_reason
 from sayonce_edge.text.repair import repair
 from sayonce_edge.text.screen import MAX_CHARACTERS, screen
 from sayonce_edge.text.split import split
-from sayonce_edge.voicing import Voicing
 
 SENTENCE_LENGTH = 60
 LENGTHS = (MAX_CHARACTERS // 16, MAX_CHARACTERS // 4, MAX_CHARACTERS)
@@ -62,13 +62,13 @@ _SYNCHRONOUS_OUTPUT, _UTF8, _IPA = 2, 1, 2
 
 def keyer() -> Callable[[str], object]:
     """Repair, spoken form and rendition key, for the built-in Marathi voice."""
-    voicing = Voicing("marathi")
-    resolved = parse({}).voices.resolve(SpeechRequest("native", "", voicing))
+    params = VoiceParams("marathi")
+    resolved = parse({}).voices.resolve(SpeechRequest("native", "", params))
     keys = Keys(bytes(32), "default")
 
     def key(text: str) -> str:
-        spoken = resolved.spoken(repair(text, resolved.voicing.language))
-        return keys.rendition(spoken, resolved, SpeechRequest("native", text, voicing))
+        spoken = resolved.spoken(repair(text, resolved.params.language))
+        return keys.rendition(spoken, resolved, SpeechRequest("native", text, params))
 
     return key
 

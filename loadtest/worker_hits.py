@@ -15,7 +15,7 @@ from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import urlencode, urlsplit
 
-from sayonce_edge.access import Access, AccessKeys, KeyRole
+from sayonce_edge.auth.access import Access, AccessKeys, KeyRole
 from workerd.runtime import running
 from workerd.stack import stack
 

@@ -14,9 +14,9 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from sayonce_edge import lexicon
-from sayonce_edge.bloom import BloomFilter
-from sayonce_edge.lexicon import STEPS_PER_BIT, SYMBOLS
+from sayonce_edge.gate import lexicon
+from sayonce_edge.gate.lexicon import STEPS_PER_BIT, SYMBOLS
+from sayonce_edge.hashing.bloom import BloomFilter
 
 # The Hindi list is a thirteenth the size of the Marathi one, and would otherwise be drowned.
 WEIGHTS = {"mar": 1, "hin": 3}

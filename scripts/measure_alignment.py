@@ -24,16 +24,16 @@ from sayonce.alignment.checker import Checked, Checker
 from sayonce.alignment.words import ends_a_clause, gap_at, gaps, last_word
 from sayonce.audio.levels import frame_powers, samples_of, speech_bounds
 from sayonce.engines.espeak import EspeakSettings
+from sayonce.engines.interface import Chunk, EngineSettings, Utterance
 from sayonce.engines.piper import PiperSettings
-from sayonce.engines.port import Chunk, EngineSettings, Utterance
 from sayonce.engines.registry import build_engine
 from sayonce.fills.take import Take
 from sayonce_edge.errors import Refusal
+from sayonce_edge.model.voice_params import VoiceParams
 from sayonce_edge.text.repair import repair
 from sayonce_edge.text.screen import speakable
 from sayonce_edge.text.split import split
 from sayonce_edge.timings import Timings
-from sayonce_edge.voicing import Voicing
 
 SPEECH = 10 ** (-25 / 10)
 """A frame with this share of the loudest one's power is part of a word."""
@@ -93,7 +93,7 @@ class Trial:
     async def check(
         self, heard: Recording, timings: Timings | None = None, *, is_new: bool = False
     ) -> Checked:
-        take = Take(Utterance(heard.text, Voicing("any")), heard.rate)
+        take = Take(Utterance(heard.text, VoiceParams("any")), heard.rate)
         take.add(Chunk(heard.pcm, timings))
         try:
             take.finish()
@@ -200,14 +200,14 @@ def scripts_from(sentences: list[str], singles: int, runs: int, seed: int) -> li
 
 
 async def record(settings: EngineSettings, voice: str, scripts: list[list[str]]) -> list[Recording]:
-    engine, voicing, recordings = build_engine(settings), Voicing(voice), []
+    engine, params, recordings = build_engine(settings), VoiceParams(voice), []
     await engine.start([voice])
     try:
         for sentences in scripts:
-            chunks = [chunk async for chunk in engine.speak(Utterance(" ".join(sentences), voicing))]
+            chunks = [chunk async for chunk in engine.speak(Utterance(" ".join(sentences), params))]
             pcm = b"".join(chunk.audio for chunk in chunks)
             timings = Timings.chained(chunk.timings for chunk in chunks if chunk.timings)
-            recordings.append(Recording(sentences, pcm, engine.sample_rate(voicing), timings))
+            recordings.append(Recording(sentences, pcm, engine.sample_rate(params), timings))
     finally:
         await engine.close()
     return recordings

@@ -6,9 +6,8 @@ import subprocess
 import tempfile
 import time
 
-from sayonce.store.blobs import open_blobs
-from sayonce.store.store import Store
-from sayonce_edge.records import Address, Pool, Record
+from sayonce.store.store import Store, open_blobs
+from sayonce_edge.model.records import Address, Pool, Record
 
 CLIP = Record({"voice": "asha"}, bytes(3000), written=0, expires=None)
 ROOMY = 10_000_000_000

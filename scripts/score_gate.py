@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from random import Random
 
-from sayonce_edge.gate import judge
+from sayonce_edge.gate.judge import judge
 from sayonce_edge.text.repair import repair
 
 BLOCK = [chr(point) for point in range(0x0900, 0x0980)]

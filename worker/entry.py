@@ -17,15 +17,15 @@ import js
 from pyodide.ffi import JsException, create_proxy, to_js
 from workers import WorkerEntrypoint, import_from_javascript
 
-from sayonce_edge.delivery import refused
 from sayonce_edge.errors import BrokenStream, Cause, Refusal
-from sayonce_edge.http import MAX_BODY_BYTES, Request, Response
+from sayonce_edge.http.messages import MAX_BODY_BYTES, Request, Response
+from sayonce_edge.http.websocket import CloseCode, Closed, Socket
 from sayonce_edge.remote.gateway import RemoteGateway, log_failure
 from sayonce_edge.remote.platform import Unreachable
 from sayonce_edge.remote.settings import VARIABLES, Misconfigured, Settings
+from sayonce_edge.routes.responses import refused
 from sayonce_edge.sockets.buffered import BufferedSocket
 from sayonce_edge.sockets.handshake import Serve
-from sayonce_edge.sockets.port import CloseCode, Closed, Socket
 
 log = logging.getLogger(__name__)
 

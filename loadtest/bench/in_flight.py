@@ -12,7 +12,7 @@ from loadtest.rig import servers
 from loadtest.rig.client import path_for
 from loadtest.rig.servers import Server
 from loadtest.traffic.sentences import SENTENCES, sentence
-from sayonce.settings import MEGABYTE, StoreSettings
+from sayonce.config.settings import MEGABYTE, StoreSettings
 from sayonce_edge.text.screen import MAX_CHARACTERS
 
 _ALLOWANCE_MB = 300

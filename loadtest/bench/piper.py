@@ -8,8 +8,8 @@ from loadtest.rig import servers
 from loadtest.rig.client import client
 from loadtest.rig.processes import ROOT, RigError
 from loadtest.traffic.figures import spread
+from sayonce.engines.interface import EngineSetupError
 from sayonce.engines.local.piper_download import download_voice
-from sayonce.engines.port import EngineSetupError
 
 _VOICE = "en_US-ljspeech-medium"
 _FOLDER = ROOT / ".tools" / "piper"

@@ -14,8 +14,8 @@ from typing import Any
 import aiohttp
 
 from loadtest.rig.processes import RigError, program, started
-from sayonce_edge.access import Access, AccessKeys, KeyRole
-from sayonce_edge.fields import present
+from sayonce_edge.auth.access import Access, AccessKeys, KeyRole
+from sayonce_edge.http.fields import present
 from tests.support.ports import free_port
 from tests.support.process import sayonce, serving, write_config
 from workerd.runtime import running

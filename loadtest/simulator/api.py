@@ -8,7 +8,7 @@ from aiohttp import web
 
 from loadtest.simulator.script import Fault
 from loadtest.simulator.speech import Piece
-from sayonce_edge.formats import AudioFormat
+from sayonce_edge.model.formats import AudioFormat
 
 
 @dataclass(frozen=True, slots=True)

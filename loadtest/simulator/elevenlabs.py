@@ -10,7 +10,7 @@ from aiohttp import web
 from loadtest.simulator.api import Alignment, Answer, Api, Call, Invalid, text_in, without
 from loadtest.simulator.script import Fault
 from loadtest.simulator.speech import MS_PER_CHARACTER, Piece
-from sayonce_edge.formats import DEFAULT_FORMAT, FORMATS
+from sayonce_edge.model.formats import DEFAULT_FORMAT, FORMATS
 
 _ROUTE = "{route:(?:/stream)?(?:/with-timestamps)?}"
 _MAX_CHARACTERS = 40_000

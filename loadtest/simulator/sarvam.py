@@ -9,7 +9,7 @@ from loadtest.simulator.api import Alignment, Answer, Api, Call, Invalid, choice
 from loadtest.simulator.script import Fault
 from loadtest.simulator.speech import Piece
 from sayonce_edge.dialects.sarvam import CODECS
-from sayonce_edge.formats import BITRATES, COMPRESSED, OPUS_RATES, PCM_RATES, AudioFormat, Codec
+from sayonce_edge.model.formats import BITRATES, COMPRESSED, OPUS_RATES, PCM_RATES, AudioFormat, Codec
 
 _LANGUAGES = [f"{each}-IN" for each in ("bn", "en", "gu", "hi", "kn", "ml", "mr", "od", "pa", "ta", "te")]
 _SPEAKERS = {"bulbul:v2": "anushka", "bulbul:v3": "shubh", "bulbul:v4-flash": "shubh_enhi_ads"}

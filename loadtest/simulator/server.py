@@ -17,8 +17,8 @@ from loadtest.simulator.refusals import refusal
 from loadtest.simulator.renditions import Renditions
 from loadtest.simulator.script import Fault, Hold, Latency, draw
 from loadtest.simulator.speech import MS_PER_CHARACTER, Piece, pieces, tune
-from sayonce_edge.formats import Codec
-from sayonce_edge.wav import streaming_header
+from sayonce_edge.model.formats import Codec
+from sayonce_edge.model.wav import streaming_header
 
 _BLIP_MS = 20
 _PAUSE_BEFORE_CUT = 0.02

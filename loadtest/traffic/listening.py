@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 
-from sayonce_edge.formats import AudioFormat, Codec
+from sayonce_edge.model.formats import AudioFormat, Codec
 
 _FRAME_SECONDS = 0.02
 """A phone line is fed this much at a time."""

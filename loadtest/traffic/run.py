@@ -17,7 +17,7 @@ from loadtest.rig.processes import ROOT, Reading, RigError, reading
 from loadtest.rig.servers import Server
 from loadtest.traffic.listening import Heard, bytes_a_second
 from loadtest.traffic.workloads import Workload
-from sayonce_edge.formats import FORMATS
+from sayonce_edge.model.formats import FORMATS
 
 ARMS = {
     "direct": "the engine, with no cache",

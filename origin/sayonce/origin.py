@@ -7,30 +7,30 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from enum import Enum, auto
 
-from sayonce.budgets import Budgets
 from sayonce.cache.erasure import Eraser
 from sayonce.cache.policy import Policy
 from sayonce.cache.prefetch import Prefetch
-from sayonce.cache.shadow import Shadow
+from sayonce.cache.shadow import ShadowCache
 from sayonce.cache.tiers import Tiers
-from sayonce.cluster.link import Link
+from sayonce.cluster.budgets import Budgets
+from sayonce.cluster.link import Cluster
 from sayonce.cluster.sightings import SharedSightings
-from sayonce.config import Config, ConfigError
-from sayonce.engines.port import EngineSetupError
-from sayonce.fills.lane import Lane
-from sayonce.publishing.editions import Editions
-from sayonce.publishing.library import Library
-from sayonce.replies.edge_life import EdgeLife
-from sayonce.replies.speaker import Speaker
-from sayonce.replies.supply import Supply
-from sayonce.settings import DAY, MEGABYTE
+from sayonce.config.loading import Config, ConfigError
+from sayonce.config.settings import DAY, MEGABYTE
+from sayonce.engines.interface import EngineSetupError
+from sayonce.fills.engine_queue import EngineQueue
+from sayonce.library.editions import Editions
+from sayonce.library.planners import Library
+from sayonce.monitoring.stats import Stats
+from sayonce.replies.builder import ReplyBuilder
+from sayonce.replies.clip_source import ClipSource
+from sayonce.replies.edge_ttl import EdgeTtl
 from sayonce.state.keeper import StateKeeper
 from sayonce.state.watcher import START_SECONDS, ProviderWatcher
-from sayonce.stats import Stats
-from sayonce.store.blobs import Blobs, StoreError, UnsuitableStore, open_blobs
-from sayonce.store.store import Store
+from sayonce.store.blobs import Blobs, StoreError, UnsuitableStore
+from sayonce.store.store import Store, open_blobs
 from sayonce_edge.errors import Refusal
-from sayonce_edge.memory import MemoryBudget
+from sayonce_edge.model.memory_budget import MemoryBudget
 from sayonce_edge.text.language import primary
 
 log = logging.getLogger(__name__)
@@ -56,9 +56,9 @@ def blobs_for(config: Config) -> Blobs:
         raise ConfigError(f"store.url: {error}") from None
 
 
-def _link_for(config: Config) -> Link:
+def _link_for(config: Config) -> Cluster:
     try:
-        return Link(config.cluster_url, config.cluster.prefix)
+        return Cluster(config.cluster_url, config.cluster.prefix)
     except ValueError:
         raise ConfigError(
             "cluster.url: must be redis://HOST:PORT, rediss://HOST:PORT or unix://PATH"
@@ -81,24 +81,24 @@ class Origin:
         self.tiers = Tiers(self.store, self.state, self.policy, clip_bytes, clock)
         self.link = _link_for(config)
         metrics = self.stats.metrics
-        self.lanes = {
-            name: Lane(name, each, self.link, metrics, clock) for name, each in config.engines.items()
+        self.queues = {
+            name: EngineQueue(name, each, self.link, metrics, clock) for name, each in config.engines.items()
         }
-        self.supply = Supply(self.tiers, self.lanes, self.link, self.stats, self.reply_memory)
+        self.clip_source = ClipSource(self.tiers, self.queues, self.link, self.stats, self.reply_memory)
         self.prefetch = Prefetch(self.tiers)
         self.editions = Editions(self.store, self.state)
-        engines = {name: lane.engine for name, lane in self.lanes.items()}
+        engines = {name: queue.engine for name, queue in self.queues.items()}
         self.watcher = ProviderWatcher(self.state, engines, clock)
         self.library = Library(self.store, self.state, self.editions, self.watcher, clock)
-        shadow = Shadow(self.policy, clip_bytes, store_bytes)
-        self.speaker = Speaker(
+        shadow = ShadowCache(self.policy, clip_bytes, store_bytes)
+        self.speaker = ReplyBuilder(
             self.state,
             self.library,
             self.policy,
             SharedSightings(self.link, self.policy, config.keep),
-            EdgeLife(self.policy, config.keep),
-            self.supply,
-            self.lanes,
+            EdgeTtl(self.policy, config.keep),
+            self.clip_source,
+            self.queues,
             self.prefetch,
             shadow,
             Budgets(self.link, clock),
@@ -134,7 +134,7 @@ class Origin:
                     await asyncio.wait_for(mended.wait(), _FIRST_READ_SECONDS)
             yield self
         finally:
-            await self.supply.drain(self.config.server.drain_seconds)
+            await self.clip_source.drain(self.config.server.drain_seconds)
             for chore in chores:
                 chore.cancel()
             await asyncio.gather(*chores, return_exceptions=True)
@@ -144,21 +144,21 @@ class Origin:
         """Readies the engines for these profiles, then switches to them. Raises `ConfigError` instead."""
         profiles = config.voices.profiles
         files = {}
-        for name, lane in self.lanes.items():
-            voicings = {key: profile.voicing for key, profile in profiles.items() if profile.engine == name}
+        for name, queue in self.queues.items():
+            variants = {key: profile.params for key, profile in profiles.items() if profile.engine == name}
             try:
-                files[name] = await lane.engine.start({voicing.voice for voicing in voicings.values()})
+                files[name] = await queue.engine.start({params.voice for params in variants.values()})
             except EngineSetupError as error:
                 if purpose is Purpose.SERVE:
                     raise ConfigError(f"engines.{name}: {error}") from None
-                lane.setup_problem = f"engines.{name}: {error}"
-            for key, voicing in voicings.items() if purpose is Purpose.SERVE else ():
+                queue.setup_problem = f"engines.{name}: {error}"
+            for key, params in variants.items() if purpose is Purpose.SERVE else ():
                 try:
-                    lane.check(voicing)
+                    queue.check(params)
                 except Refusal as refusal:
                     raise ConfigError(f"voices.{key}: {refusal.message}") from None
         self.state.use_voices(config.with_files(files), publish=purpose is Purpose.SERVE)
-        self.stats.languages = {primary(profile.voicing.language) for profile in profiles.values()}
+        self.stats.languages = {primary(profile.params.language) for profile in profiles.values()}
 
     async def _read_state(self) -> None:
         try:
@@ -184,7 +184,7 @@ class Origin:
             async with asyncio.timeout(self.config.server.drain_seconds):
                 await self.tiers.drain()
                 await self.state.publish()
-        await asyncio.gather(*(lane.engine.close() for lane in self.lanes.values()))
-        await self.supply.checker.close()
+        await asyncio.gather(*(queue.engine.close() for queue in self.queues.values()))
+        await self.clip_source.checker.close()
         await self.link.close()
         await self.store.close()

@@ -13,12 +13,12 @@ import httpx
 import pytest
 from botocore.exceptions import ClientError
 
-from sayonce.settings import DAY, KeepSettings
-from sayonce_edge.published import filter_name
-from sayonce_edge.records import Pool, prefix_of
+from sayonce.config.settings import DAY, KeepSettings
+from sayonce_edge.model.records import Pool, prefix_of
 from sayonce_edge.remote.settings import Settings
-from sayonce_edge.state import STATE_NAME
-from sayonce_edge.urls import MAX_LINK_SECONDS
+from sayonce_edge.routes.urls import MAX_LINK_SECONDS
+from sayonce_edge.state.edge_state import STATE_NAME
+from sayonce_edge.state.published import filter_name
 from tests.infra import stand_in
 from tests.infra.prometheus import checked_job
 from tests.infra.running import GREETING, SECRET, on_loopback, started

@@ -9,10 +9,10 @@ import pytest
 import trustme
 
 from sayonce.cluster import link as links
-from sayonce.cluster.link import Link, Script
+from sayonce.cluster.link import Cluster, LuaScript
 from tests.support.programs import program
 
-PING = Script("return 1", [])
+PING = LuaScript("return 1", [])
 
 
 @pytest.fixture
@@ -40,7 +40,7 @@ def valkey_for(tmp_path, monkeypatch):
 
 
 async def test_a_burst_loads_the_trusted_certificates_once(valkey_for, monkeypatch):
-    link, loads, load = Link(valkey_for("127.0.0.1"), "test:"), [], ssl.create_default_context
+    link, loads, load = Cluster(valkey_for("127.0.0.1"), "test:"), [], ssl.create_default_context
     monkeypatch.setattr(ssl, "create_default_context", lambda: loads.append(1) or load())
     assert await asyncio.gather(*(link.run(PING) for _ in range(8))) == [1] * 8
     await link.close()
@@ -51,6 +51,6 @@ async def test_a_burst_loads_the_trusted_certificates_once(valkey_for, monkeypat
     ("options", "answer"), [("", None), ("&ssl_check_hostname=false", 1), ("&ssl_cert_reqs=none", 1)]
 )
 async def test_another_hosts_certificate_is_refused_unless_the_url_allows_it(valkey_for, options, answer):
-    link = Link(valkey_for("another.example") + options, "test:")
+    link = Cluster(valkey_for("another.example") + options, "test:")
     assert await link.run(PING) == answer
     await link.close()

@@ -13,7 +13,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from sayonce.settings import ServerSettings
+from sayonce.config.settings import ServerSettings
 from tests.infra.prometheus import checked_job
 from tests.infra.running import GREETING, SECRET, characters_cached, on_loopback, started
 from tests.infra.terraform import ROOT

@@ -6,7 +6,7 @@ import av
 import numpy as np
 
 from loadtest.simulator import audio_for
-from sayonce_edge.formats import Codec, format_named
+from sayonce_edge.model.formats import Codec, format_named
 
 DEMUXERS = {
     Codec.MP3: "mp3",

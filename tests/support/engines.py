@@ -3,10 +3,10 @@
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
-from sayonce.engines.port import Utterance
+from sayonce.engines.interface import Utterance
 from sayonce.engines.registry import build_engine
+from sayonce_edge.model.voice_params import VoiceParams
 from sayonce_edge.timings import Timings
-from sayonce_edge.voicing import Voicing
 
 
 @dataclass
@@ -31,5 +31,5 @@ async def listen(chunks):
     return Heard(audio, Timings.chained(chunk.timings for chunk in chunks if chunk.timings))
 
 
-async def say(engine, text, voice, **voicing):
-    return await listen(engine.speak(Utterance(text, Voicing(voice, **voicing))))
+async def say(engine, text, voice, **params):
+    return await listen(engine.speak(Utterance(text, VoiceParams(voice, **params))))

@@ -6,10 +6,10 @@ from contextlib import asynccontextmanager
 
 import httpx
 
-from sayonce.config import load, parse
+from sayonce.config.loading import load, parse
 from sayonce.origin import Origin
-from sayonce.serving.server import gateway_for, serving
-from sayonce_edge.access import Access, AccessKeys, KeyRole
+from sayonce.serving.server.listener import gateway_for, serving
+from sayonce_edge.auth.access import Access, AccessKeys, KeyRole
 
 SECRET = "a secret for tests, long enough"
 VOICE = "voice1"
@@ -96,7 +96,7 @@ class Running:
         return response.json()
 
     async def settle(self):
-        await self.origin.supply.drain()
+        await self.origin.clip_source.drain()
         await self.origin.tiers.drain()
 
     async def stored(self, pool="learned"):
@@ -119,5 +119,5 @@ async def running(settings, clock=time.time):
         httpx.AsyncClient(base_url=url, limits=limits, timeout=60, trust_env=False, verify=False) as client,
     ):
         yield Running(url, origin, app, client)
-    assert not (origin.supply.fills or origin.reply_memory.used)
-    assert not any(lane.turns.running or lane.turns.waiting for lane in origin.lanes.values())
+    assert not (origin.clip_source.fills or origin.reply_memory.used)
+    assert not any(queue.turns.running or queue.turns.waiting for queue in origin.queues.values())

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from sayonce.engines.interface import EngineSetupError
 from sayonce.engines.local.piper_download import download_voice
-from sayonce.engines.port import EngineSetupError
 
 PIPER_VOICE = "en_US-ljspeech-medium"
 _FOLDER = Path(__file__).parents[2] / ".tools" / "piper"

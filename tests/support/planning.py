@@ -1,15 +1,15 @@
 """Planners with no gateway behind them."""
 
-from sayonce.config import parse
-from sayonce.replies.plan import Planner
-from sayonce.replies.templates import Template, Templates
-from sayonce_edge.keys import Keys, Role
-from sayonce_edge.speech import SpeechRequest
-from sayonce_edge.voicing import Voicing
+from sayonce.config.loading import parse
+from sayonce.planning.planner import Planner
+from sayonce.planning.templates import Template, Templates
+from sayonce_edge.keys.cache_keys import Keys, Role
+from sayonce_edge.model.request import SpeechRequest
+from sayonce_edge.model.voice_params import VoiceParams
 
 
 def request(text="", **fields):
-    return SpeechRequest("native", text, Voicing("v"), **fields)
+    return SpeechRequest("native", text, VoiceParams("v"), **fields)
 
 
 def planner(*templates, **profile):

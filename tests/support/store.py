@@ -4,7 +4,7 @@ import asyncio
 import sys
 from pathlib import Path
 
-from sayonce_edge.records import Address, Pool, Record
+from sayonce_edge.model.records import Address, Pool, Record
 
 
 class Clock:

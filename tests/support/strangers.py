@@ -6,7 +6,7 @@ It runs on CPython and on Pyodide.
 import json
 from collections import Counter
 
-from sayonce_edge.http import Request
+from sayonce_edge.http.messages import Request
 
 
 async def refusals(handle, key, count):

@@ -5,16 +5,16 @@ from itertools import accumulate
 
 import numpy as np
 
-from sayonce.engines.port import Chunk, Utterance
+from sayonce.engines.interface import Chunk, Utterance
 from sayonce.fills.take import Take
+from sayonce_edge.model.voice_params import VoiceParams
 from sayonce_edge.timings import Timings
-from sayonce_edge.voicing import Voicing
 
 RATE = 24000
 
 
 def take_of(text, pcm, timings=None, rate=RATE, language=None):
-    take = Take(Utterance(text, Voicing("v", language=language)), rate)
+    take = Take(Utterance(text, VoiceParams("v", language=language)), rate)
     take.add(Chunk(pcm, timings))
     return take
 

@@ -3,21 +3,21 @@
 import json
 
 from sayonce_edge.dialects import DIALECTS
-from sayonce_edge.fingerprints import semantic
-from sayonce_edge.http import Request
-from sayonce_edge.keys import Keys, Role
-from sayonce_edge.rules import Reuse
+from sayonce_edge.hashing.fingerprints import semantic
+from sayonce_edge.http.messages import Request
+from sayonce_edge.keys.cache_keys import Keys, Role
+from sayonce_edge.keys.profiles import Profiles
+from sayonce_edge.model.rules import Reuse
 from sayonce_edge.text.repair import repair
 from sayonce_edge.text.split import split
-from sayonce_edge.voices import Voices
 
 
 def computed(vectors, case):
     request = Request("POST", case["path"], case["query"], body=json.dumps(case["body"]).encode())
     dialect = next(each for each in DIALECTS.values() if each.route.fullmatch(request.path))
     speech = dialect.parse(request, dialect.route.fullmatch(request.path))
-    resolved = Voices.from_json(vectors["voices"]).resolve(speech)
-    keys, language = Keys(bytes.fromhex(vectors["salt"]), case["tenant"]), resolved.voicing.language
+    resolved = Profiles.from_json(vectors["voices"]).resolve(speech)
+    keys, language = Keys(bytes.fromhex(vectors["salt"]), case["tenant"]), resolved.params.language
     repaired = repair(speech.text, language)
     spoken = resolved.spoken(repaired)
     pieces = split(speech.text, language, clauses=resolved.rules.reuse is Reuse.CLAUSE)

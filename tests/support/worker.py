@@ -11,12 +11,12 @@ import httpx
 import pytest
 
 from loadtest.simulator.sockets import SocketSimulator
-from sayonce_edge.access import Access
+from sayonce_edge.auth.access import Access
 from sayonce_edge.dialects.native import speech_from
-from sayonce_edge.fields import Fields
-from sayonce_edge.published import filter_name, packed_filter, rendition_address
-from sayonce_edge.records import Record
-from sayonce_edge.speaking import Call
+from sayonce_edge.http.fields import Fields
+from sayonce_edge.model.records import Record
+from sayonce_edge.pipeline.lookup import KeyedRequest
+from sayonce_edge.state.published import filter_name, packed_filter, rendition_address
 from tests.support import gateway
 from tests.support.gateway import SECRET, SHARED, VOICE, Clock, bearer, status
 from workerd.runtime import running
@@ -28,7 +28,7 @@ PROVIDER_KEY = "provider-key-that-stays-at-the-origin"
 _GUESTS = {
     "vectors": Path(__file__).with_name("vectors.py"),
     "strangers": Path(__file__).with_name("strangers.py"),
-    "probe": Path(__file__).parents[1] / "hosts" / "probe.py",
+    "probe": Path(__file__).parents[1] / "edge" / "remote" / "probe.py",
 }
 
 
@@ -134,7 +134,7 @@ class Host:
         state, members = origin.state.current, list(others)
         for text, audio in audio_by_text.items():
             speech = speech_from(Fields({"text": text, "voice": "asha", "format": "pcm_24000"}))
-            call = Call.of(speech, state, Access(self.tenant))
+            call = KeyedRequest.of(speech, state, Access(self.tenant))
             fingerprint = state.keys(self.tenant).fingerprint(call.spoken)
             address = rendition_address(self.tenant, fingerprint, call.key, speech.format)
             await origin.store.put(address, Record({}, audio, origin.clock(), None))

@@ -11,10 +11,10 @@ from sayonce.alignment.examination import AlignedClip, Examination
 from sayonce.alignment.history import History
 from sayonce.alignment.reference import References
 from sayonce.alignment.sound import Sound
-from sayonce.cache.clip import Clip
-from sayonce.engines.port import Utterance
+from sayonce.audio.clip import Clip
+from sayonce.engines.interface import Utterance
+from sayonce_edge.model.voice_params import VoiceParams
 from sayonce_edge.timings import Timings
-from sayonce_edge.voicing import Voicing
 
 T = TypeVar("T")
 
@@ -71,15 +71,17 @@ class Checker:
         timings, clips = await _run(lambda: examination.conclude(is_whole), inline=is_quick)
         return Checked(timings, is_whole, clips)
 
-    async def cut(self, clip: Clip, spans: Sequence[tuple[int, int]], voicing: Voicing) -> list[Clip | None]:
+    async def cut(
+        self, clip: Clip, spans: Sequence[tuple[int, int]], params: VoiceParams
+    ) -> list[Clip | None]:
         """Cuts a clip, which is known to be whole, as `check` cuts a take."""
 
         def examine() -> Examination:
             sound, timings = Sound(clip.pcm, clip.sample_rate), clip.timings
             # Timings that we made ourselves do not say which of their boundaries are in doubt.
-            is_ours = isinstance(clip, AlignedClip) or ends_in_an_estimate(timings, voicing.language)
+            is_ours = isinstance(clip, AlignedClip) or ends_in_an_estimate(timings, params.language)
             given = Timings("", (), ()) if is_ours else timings
-            return Examination(Utterance(timings.text, voicing), sound, given, timings, spans)
+            return Examination(Utterance(timings.text, params), sound, given, timings, spans)
 
         examination = await asyncio.to_thread(examine)
         if examination.needs_alignment and not await self._align(examination):
@@ -103,7 +105,7 @@ class Checker:
         finally:
             self._waiting -= 1
         try:
-            if reference := await self._references.read(examination.plain, examination.voicing.language):
+            if reference := await self._references.read(examination.plain, examination.params.language):
                 await asyncio.to_thread(examination.align_with, reference)
         finally:
             self._turn.release()

@@ -7,11 +7,11 @@ import numpy as np
 
 from sayonce.alignment.boundaries import Window
 from sayonce.alignment.sound import SILENT_DB, Sound
+from sayonce.audio.clip import Clip
 from sayonce.audio.levels import is_silent
-from sayonce.cache.clip import Clip
+from sayonce_edge.model.voice_params import VoiceParams
 from sayonce_edge.text.durations import plausible_ms
 from sayonce_edge.timings import Timings
-from sayonce_edge.voicing import Voicing
 
 _FADE_MS = 5
 # Moments within 3 dB of the quietest, or under the last bit of a sample, are as quiet as it is.
@@ -23,13 +23,13 @@ def cut(
     timings: Timings,
     spans: Sequence[tuple[int, int]],
     windows: Sequence[Window | None],
-    voicing: Voicing,
+    params: VoiceParams,
 ) -> list[Clip | None]:
     """`windows` has one entry for each gap between spans. A clip needs the windows on both its sides."""
     points = [_quietest(sound, window) if window else None for window in windows]
     edges = pairwise([0, *points, len(sound.samples)])
     return [
-        None if start is None or end is None else _clip(sound, timings, slice(*span), start, end, voicing)
+        None if start is None or end is None else _clip(sound, timings, slice(*span), start, end, params)
         for span, (start, end) in zip(spans, edges, strict=True)
     ]
 
@@ -46,14 +46,16 @@ def _quietest(sound: Sound, window: Window) -> int:
     return start + half + int(quiet[len(quiet) // 2])
 
 
-def _clip(sound: Sound, timings: Timings, span: slice, start: int, end: int, voicing: Voicing) -> Clip | None:
+def _clip(
+    sound: Sound, timings: Timings, span: slice, start: int, end: int, params: VoiceParams
+) -> Clip | None:
     rate = sound.rate
     its = Timings(timings.text[span], timings.starts[span], timings.ends[span])
     length = (end - start) * 1000 // rate
     its = its.moved(-(start * 1000 // rate), 0, length)
     if (start, end) == (0, len(sound.samples)):
         return Clip(sound.pcm, rate, its)
-    shortest, longest = plausible_ms(its.text, voicing.language, voicing.speed)
+    shortest, longest = plausible_ms(its.text, params.language, params.speed)
     if not max(shortest, 4 * _FADE_MS) <= length <= longest:
         return None
     samples = sound.samples[start:end].copy()

@@ -14,8 +14,8 @@ from sayonce.alignment.reference import Reference
 from sayonce.alignment.sound import Sound
 from sayonce.alignment.wholeness import has_last_word, whole_by_alignment, whole_by_length
 from sayonce.alignment.words import Gap, ends_a_sentence, gap_at, last_word, without_markup
-from sayonce.cache.clip import Clip
-from sayonce.engines.port import Utterance
+from sayonce.audio.clip import Clip
+from sayonce.engines.interface import Utterance
 from sayonce_edge.text.durations import estimate_timings
 from sayonce_edge.timings import Timings
 
@@ -40,7 +40,7 @@ class Examination:
     ) -> None:
         """`given` is what the engine timed. `estimate` is for the whole text, and includes that."""
         self.plain = without_markup(utterance.text)
-        self.voicing = utterance.voicing
+        self.params = utterance.params
         self._sound = sound
         self._given = given
         self._estimate = estimate
@@ -48,7 +48,7 @@ class Examination:
         self._gaps = [gap_at(self.plain, start) for start, _ in spans[1:]]
         self._alignment: Alignment | None = None
         self._sample = Sample(
-            sizes_of(self.plain, self.voicing.language), sound.speaking_time, sound.ends_abruptly
+            sizes_of(self.plain, self.params.language), sound.speaking_time, sound.ends_abruptly
         )
         self._is_timed_to_its_end = reach_the_end(given, utterance.text, sound.length, sound.speech_end)
         self._is_well_timed = self._is_timed_to_its_end and keep_time(given, self.plain, sound.speech_end)
@@ -78,7 +78,7 @@ class Examination:
         elif alignment:
             last_span = alignment.columns_of(self._spans[-1][0] if self._spans else 0, len(self.plain))
             is_whole = whole_by_alignment(alignment, sample, history, last_span)
-        elif not (is_whole := whole_by_length(sample, history, self.voicing.speed)):
+        elif not (is_whole := whole_by_length(sample, history, self.params.speed)):
             history.add_short(sample)
         if is_whole:
             history.add_whole(sample)
@@ -91,7 +91,7 @@ class Examination:
         windows = self._windows()
         found = {gap: window for gap, window in zip(self._gaps, windows, strict=True) if window}
         timings = self._timings(is_whole, found)
-        clips = cut(self._sound, timings, self._spans, windows, self.voicing)
+        clips = cut(self._sound, timings, self._spans, windows, self.params)
         if self._alignment:
             clips = [clip and AlignedClip(clip.pcm, clip.sample_rate, clip.timings) for clip in clips]
         return timings, clips if is_whole else [*clips[:-1], None]
@@ -111,7 +111,7 @@ class Examination:
         texts = (text[start:end] for start, end in pairwise([0, *(gap.stop for gap in found), len(text)]))
         times = [sound.speech_start, *chain.from_iterable(found.values()), sound.speech_end]
         return Timings.chained(
-            estimate_timings(each, self.voicing.language, start, end)
+            estimate_timings(each, self.params.language, start, end)
             for each, start, end in zip(texts, times[::2], times[1::2], strict=True)
         )
 
@@ -131,7 +131,7 @@ class Examination:
             ]
         if self._is_well_timed:
             return [boundaries.by_timings(sound, self._estimate, gap) for gap in gaps]
-        return boundaries.by_pauses(sound, plain, self.voicing.language, gaps)
+        return boundaries.by_pauses(sound, plain, self.params.language, gaps)
 
     def _confirms_timings(self, aligned: Timings) -> bool:
         edges = (at for gap in self._gaps if self._has_words_around(gap) for at in (gap.start - 1, gap.stop))

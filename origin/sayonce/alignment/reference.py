@@ -13,11 +13,11 @@ import numpy as np
 
 from sayonce.audio.levels import Samples
 from sayonce.engines.espeak import Espeak, EspeakSettings, installed_voices
-from sayonce.engines.port import EngineFailure, EngineSetupError, Utterance
+from sayonce.engines.interface import EngineFailure, EngineSetupError, Utterance
 from sayonce_edge.errors import Refusal
+from sayonce_edge.model.voice_params import VoiceParams
 from sayonce_edge.text.language import primary
 from sayonce_edge.timings import Timings
-from sayonce_edge.voicing import Voicing
 
 log = logging.getLogger(__name__)
 
@@ -56,8 +56,8 @@ class References:
             voices, _ = await asyncio.to_thread(installed_voices)
             if (voice := voice_for(plain, language, voices)) is None:
                 return None
-            voicing = Voicing(voice)
-            async with aclosing(self._espeak.speak(Utterance(plain, voicing))) as chunks:
+            params = VoiceParams(voice)
+            async with aclosing(self._espeak.speak(Utterance(plain, params))) as chunks:
                 async for chunk in chunks:
                     pcm += chunk.audio
                     parts += [chunk.timings] if chunk.timings else []
@@ -71,7 +71,7 @@ class References:
         timings = Timings.chained(parts)
         if timings.text != plain:
             return None
-        return Reference(np.frombuffer(pcm, "<i2"), self._espeak.sample_rate(voicing), timings)
+        return Reference(np.frombuffer(pcm, "<i2"), self._espeak.sample_rate(params), timings)
 
     async def close(self) -> None:
         await self._espeak.close()

@@ -10,8 +10,8 @@ from typing import NamedTuple, Protocol, cast
 import av
 import av.filter
 
-from sayonce_edge.formats import AudioFormat, Codec
-from sayonce_edge.wav import streaming_header, with_true_sizes
+from sayonce_edge.model.formats import AudioFormat, Codec
+from sayonce_edge.model.wav import streaming_header, with_true_sizes
 
 _ENCODERS = {Codec.MP3: "libmp3lame", Codec.ULAW: "pcm_mulaw", Codec.ALAW: "pcm_alaw", Codec.G722: "g722"}
 # With the bit reservoir, a reply that starts quietly gives no bytes until up to 240 ms have gone in.

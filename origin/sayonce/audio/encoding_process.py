@@ -17,7 +17,7 @@ from typing import NamedTuple
 from sayonce.audio.deadlines import EarliestFirst
 from sayonce.audio.encode import Encoder
 from sayonce_edge.errors import Cause, Refusal
-from sayonce_edge.formats import AudioFormat
+from sayonce_edge.model.formats import AudioFormat
 
 log = logging.getLogger(__name__)
 

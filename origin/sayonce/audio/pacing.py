@@ -16,7 +16,7 @@ from sayonce.audio.deadlines import EarliestFirst
 from sayonce.audio.encode import Encoder
 from sayonce.audio.encoding_process import EncodingProcess, RemoteEncoder
 from sayonce_edge.errors import Cause, Refusal
-from sayonce_edge.formats import AudioFormat, Codec
+from sayonce_edge.model.formats import AudioFormat, Codec
 
 log = logging.getLogger(__name__)
 

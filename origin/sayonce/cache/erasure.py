@@ -11,9 +11,9 @@ from sayonce.cache.sightings import Sightings
 from sayonce.state.keeper import StateKeeper
 from sayonce.store.blobs import StoreError
 from sayonce.store.store import Store
-from sayonce_edge.records import Address, Pool, Record
-from sayonce_edge.removals import HASH_LENGTH, Candidate, Notice, Removal, is_purged
-from sayonce_edge.state import EdgeState
+from sayonce_edge.model.records import Address, Pool, Record
+from sayonce_edge.state.edge_state import EdgeState
+from sayonce_edge.state.purge_notices import HASH_LENGTH, Candidate, Notice, Removal, is_purged
 from sayonce_edge.text.personal import personal_reason
 
 log = logging.getLogger(__name__)

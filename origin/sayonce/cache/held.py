@@ -7,15 +7,15 @@ from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any
 
-from sayonce.cache.clip import Clip
-from sayonce.cache.lru import Lru
+from sayonce.audio.clip import Clip
 from sayonce.cache.memory import Memory, Shelf
 from sayonce.cache.sightings import Sightings
 from sayonce.state.keeper import StateKeeper
-from sayonce_edge.records import Pool
-from sayonce_edge.removals import HASH_LENGTH, Candidate, Removal, is_named, removals_between
-from sayonce_edge.state import EdgeState, TenantState
-from sayonce_edge.steps import Steps, finished, within
+from sayonce_edge.lru import Lru
+from sayonce_edge.model.records import Pool
+from sayonce_edge.state.edge_state import EdgeState, TenantState
+from sayonce_edge.state.purge_notices import HASH_LENGTH, Candidate, Removal, is_named, removals_between
+from sayonce_edge.stepwise import Steps, finished, within
 from sayonce_edge.text.personal import personal_reason
 
 _COST_ON_THE_LOOP = 3000
@@ -28,7 +28,7 @@ Name = tuple[str, str]
 
 
 @dataclass(frozen=True, slots=True)
-class Held:
+class CachedClip:
     """A clip, with what is known of its copy in the store."""
 
     clip: Clip
@@ -41,7 +41,7 @@ class Held:
 class Labelled:
     """A held clip, with what a purge may know it by."""
 
-    held: Held
+    held: CachedClip
     fingerprint: str
     shared_key: str
     """It may be held under another, for one subject or one visitor."""
@@ -96,7 +96,7 @@ class PurgeFollower:
         """The subjects who asked for each clip that is not here yet. Many can share one synthesis."""
         state.on_move(self._moved)
 
-    def get(self, name: Name, subject: str | None = None) -> Held | None:
+    def get(self, name: Name, subject: str | None = None) -> CachedClip | None:
         """`subject` is the tag of whoever is to hear it."""
         entry = self._memory.get(name, self._clock())
         if entry is None or self._is_named_at_once(name[0], entry) is not False:

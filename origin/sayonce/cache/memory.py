@@ -3,7 +3,7 @@
 from enum import Enum
 from typing import Generic
 
-from sayonce.cache.lru import Key, Lru, Value
+from sayonce_edge.lru import Key, Lru, Value
 
 
 class Shelf(Enum):

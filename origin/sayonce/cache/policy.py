@@ -5,11 +5,11 @@ from enum import StrEnum, auto
 
 from sayonce.cache.memory import Shelf
 from sayonce.cache.sightings import Sightings
-from sayonce.replies.plan import Part
-from sayonce.settings import DAY, MINUTE, KeepSettings
-from sayonce_edge.records import Pool
-from sayonce_edge.rules import StoreMode
-from sayonce_edge.speech import SpeechRequest
+from sayonce.config.settings import DAY, MINUTE, KeepSettings
+from sayonce.planning.planner import Part
+from sayonce_edge.model.records import Pool
+from sayonce_edge.model.request import SpeechRequest
+from sayonce_edge.model.rules import StoreMode
 from sayonce_edge.text.personal import MAY_STAY_IN_MEMORY
 
 
@@ -41,7 +41,7 @@ IN_MEMORY = (Keep.ONCE, Keep.AGAIN)
 
 
 @dataclass(frozen=True, slots=True)
-class Life:
+class Lifetime:
     """Where a class is kept, and for how many seconds."""
 
     seconds: float = 0
@@ -63,19 +63,19 @@ class Policy:
         self.sightings = Sightings(settings)
         long_at_edge = settings.hot_edge_minutes * MINUTE
         self._lives = {
-            Keep.PRIVATE: Life(settings.private_minutes * MINUTE, Pool.PRIVATE),
-            Keep.NAMED: Life(settings.once_minutes * MINUTE),
-            Keep.ONCE: Life(settings.once_minutes * MINUTE),
-            Keep.AGAIN: Life(DAY, shelf=Shelf.AGAIN),
-            Keep.REPEATED: Life(
+            Keep.PRIVATE: Lifetime(settings.private_minutes * MINUTE, Pool.PRIVATE),
+            Keep.NAMED: Lifetime(settings.once_minutes * MINUTE),
+            Keep.ONCE: Lifetime(settings.once_minutes * MINUTE),
+            Keep.AGAIN: Lifetime(DAY, shelf=Shelf.AGAIN),
+            Keep.REPEATED: Lifetime(
                 settings.repeated_days * DAY, Pool.LEARNED, settings.repeated_edge_minutes * MINUTE
             ),
-            Keep.HOT: Life(settings.hot_days * DAY, Pool.LEARNED, long_at_edge),
-            Keep.PUBLISHED: Life(float("inf"), Pool.PUBLISHED, long_at_edge),
+            Keep.HOT: Lifetime(settings.hot_days * DAY, Pool.LEARNED, long_at_edge),
+            Keep.PUBLISHED: Lifetime(float("inf"), Pool.PUBLISHED, long_at_edge),
         }
 
-    def life(self, keep: Keep) -> Life:
-        return self._lives.get(keep) or Life()
+    def life(self, keep: Keep) -> Lifetime:
+        return self._lives.get(keep) or Lifetime()
 
     def admit(
         self,

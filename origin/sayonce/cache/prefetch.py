@@ -8,13 +8,13 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 
-from sayonce.cache.clip import Order
-from sayonce.cache.lru import Lru
+from sayonce.cache.clip_spec import ClipSpec
 from sayonce.cache.policy import Keep
 from sayonce.cache.tiers import Tiers
 from sayonce.store.blobs import StoreError
-from sayonce_edge.fingerprints import semantic
-from sayonce_edge.records import Address, Pool
+from sayonce_edge.hashing.fingerprints import semantic
+from sayonce_edge.lru import Lru
+from sayonce_edge.model.records import Address, Pool
 
 _SESSIONS = 20_000
 _CLIPS = 10_000
@@ -34,10 +34,10 @@ class Prefetch:
         self._followers: Lru[_Said, Counter[Address]] = Lru(_CLIPS)
         self.lifts: dict[Address, asyncio.Task[None]] = {}
 
-    def heard(self, session: str, orders: Sequence[Order], keeps: Sequence[Keep]) -> None:
+    def heard(self, session: str, specs: Sequence[ClipSpec], keeps: Sequence[Keep]) -> None:
         """A reply's own later clips are fetched anyway, so only the step from reply to reply is learnt."""
         shared = [
-            (order, keep) for order, keep in zip(orders, keeps, strict=True) if keep.rank >= Keep.ONCE.rank
+            (spec, keep) for spec, keep in zip(specs, keeps, strict=True) if keep.rank >= Keep.ONCE.rank
         ]
         if not shared:
             return

@@ -2,20 +2,20 @@
 
 import math
 
-from sayonce.cache.clip import memory_size
-from sayonce.cache.lru import Lru
+from sayonce.audio.clip import memory_size
 from sayonce.cache.memory import Memory, Shelf
 from sayonce.cache.policy import Keep, Policy, as_found
-from sayonce.replies.plan import Part
-from sayonce_edge.records import Pool
+from sayonce.planning.planner import Part
+from sayonce_edge.keys.profiles import ResolvedVoice
+from sayonce_edge.lru import Lru
+from sayonce_edge.model.records import Pool
 from sayonce_edge.text.durations import spoken_ms
-from sayonce_edge.voices import Resolved
 
 _DEFAULT_SAMPLE_RATE = 22050
 _MAX_STORED_CLIPS = 500_000
 
 
-class Shadow:
+class ShadowCache:
     """Each tier maps a key to the size that its audio would have."""
 
     def __init__(self, policy: Policy, memory_bytes: float, store_bytes: float) -> None:
@@ -32,14 +32,14 @@ class Shadow:
     def is_published(self, part: Part) -> bool:
         return part.key in self._published
 
-    def publish(self, part: Part, resolved: Resolved) -> bool:
+    def publish(self, part: Part, resolved: ResolvedVoice) -> bool:
         """As warming does. False if the clip was published already."""
         if self.is_published(part):
             return False
         self._published[part.key] = _audio_bytes(part, resolved)
         return True
 
-    def visit(self, part: Part, key: str, keep: Keep, resolved: Resolved, now: float) -> bool:
+    def visit(self, part: Part, key: str, keep: Keep, resolved: ResolvedVoice, now: float) -> bool:
         """Whether the clip would have been a hit. It is then kept as its class says.
 
         `key` is the part's, unless the clip is private.
@@ -62,6 +62,6 @@ class Shadow:
         return self._memory.get(key, now), self._published.get(key), self._store.get(key, now)
 
 
-def _audio_bytes(part: Part, resolved: Resolved) -> int:
-    seconds = spoken_ms(part.text, resolved.voicing.language) / 1000 / (resolved.voicing.speed or 1)
+def _audio_bytes(part: Part, resolved: ResolvedVoice) -> int:
+    seconds = spoken_ms(part.text, resolved.params.language) / 1000 / (resolved.params.speed or 1)
     return max(int(2 * seconds * resolved.parameters.get("engine.sample_rate", _DEFAULT_SAMPLE_RATE)), 1)

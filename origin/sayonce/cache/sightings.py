@@ -3,7 +3,7 @@
 import struct
 from collections import OrderedDict
 
-from sayonce.settings import DAY, KeepSettings
+from sayonce.config.settings import DAY, KeepSettings
 
 # When, then a hash of the session and of the subject; 0 is none. Packed, because there are very many.
 _SIGHTING = struct.Struct("dII")

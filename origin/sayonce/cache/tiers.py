@@ -8,21 +8,22 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from sayonce.cache.clip import Clip, Order, voice_labels
-from sayonce.cache.held import Held, Labelled, Name, PurgeFollower
+from sayonce.audio.clip import Clip
+from sayonce.cache.clip_spec import ClipSpec, voice_labels
+from sayonce.cache.held import CachedClip, Labelled, Name, PurgeFollower
 from sayonce.cache.memory import Memory, Shelf
 from sayonce.cache.policy import Keep, Policy, as_found
 from sayonce.state.keeper import StateKeeper
 from sayonce.store.blobs import StoreError
 from sayonce.store.store import Store
-from sayonce_edge.gate import new_words
-from sayonce_edge.keys import Keys
-from sayonce_edge.late_writes import LateWrites
-from sayonce_edge.outcome import Source
-from sayonce_edge.records import Address, Pool, Record
-from sayonce_edge.removals import Candidate, removals_between
+from sayonce_edge.gate.judge import new_words
+from sayonce_edge.keys.cache_keys import Keys
+from sayonce_edge.keys.profiles import ResolvedVoice
+from sayonce_edge.model.outcome import Source
+from sayonce_edge.model.records import Address, Pool, Record
+from sayonce_edge.state.late_writes import LateWrites
+from sayonce_edge.state.purge_notices import Candidate, removals_between
 from sayonce_edge.text.personal import personal_reason
-from sayonce_edge.voices import Resolved
 
 log = logging.getLogger(__name__)
 
@@ -32,11 +33,11 @@ _MAX_DELETIONS = 64
 
 @dataclass(frozen=True, slots=True)
 class Found:
-    held: Held
+    held: CachedClip
     source: Source
 
 
-def voice_tag(resolved: Resolved) -> str:
+def voice_tag(resolved: ResolvedVoice) -> str:
     """Names a profile as it sounds to one kind of request. Templates and pruning go by it."""
     named = "\n".join((resolved.profile or "", resolved.rules.match, resolved.encoded_parameters))
     return hashlib.sha256(named.encode()).hexdigest()[:32]
@@ -58,7 +59,7 @@ class Tiers:
         self.memory: Memory[Name, Labelled] = Memory(memory_bytes)
         self.purges = PurgeFollower(self.memory, state, policy.sightings, clock)
         self._late_writes = LateWrites(clock, asyncio.to_thread)
-        self._writes: dict[tuple[str, int], tuple[Held, asyncio.Task[None]]] = {}
+        self._writes: dict[tuple[str, int], tuple[CachedClip, asyncio.Task[None]]] = {}
         self._unwritten_bytes = 0
         self._deletions: dict[Address, asyncio.Task[None]] = {}
 
@@ -66,54 +67,54 @@ class Tiers:
     def has_store(self) -> bool:
         return self._state.is_durable and not self._state.is_failing
 
-    def recall(self, order: Order) -> Found | None:
+    def recall(self, spec: ClipSpec) -> Found | None:
         """From memory alone. A clip on its way to the store counts, even if there was no room for it."""
-        for key in dict.fromkeys((order.part.key, order.key)):
-            held = self.purges.get((order.tenant, key), order.heard_by)
+        for key in dict.fromkeys((spec.part.key, spec.key)):
+            held = self.purges.get((spec.tenant, key), spec.heard_by)
             # A hit on a clip that is not stored would tell a public key what someone else was told.
-            if held and not (order.is_public and key != order.key and held.pool is None):
+            if held and not (spec.is_public and key != spec.key and held.pool is None):
                 return Found(held, Source.MEMORY)
-            if write := self._writes.get((key, order.generation)):
+            if write := self._writes.get((key, spec.generation)):
                 return Found(write[0], Source.MEMORY)
-        if order.heard_by:
-            self.purges.expect((order.tenant, order.key), order.heard_by)
+        if spec.heard_by:
+            self.purges.expect((spec.tenant, spec.key), spec.heard_by)
         return None
 
-    async def _recall_after_verdict(self, order: Order) -> Found | None:
+    async def _recall_after_verdict(self, spec: ClipSpec) -> Found | None:
         """For a clip that is in memory, but too long for `recall` to check against a purge."""
-        is_held = [await self.purges.judge((order.tenant, key)) for key in {order.part.key, order.key}]
-        return self.recall(order) if any(is_held) else None
+        is_held = [await self.purges.judge((spec.tenant, key)) for key in {spec.part.key, spec.key}]
+        return self.recall(spec) if any(is_held) else None
 
-    async def read(self, order: Order) -> Found | None:
+    async def read(self, spec: ClipSpec) -> Found | None:
         """From the store, into memory. An expired shared clip comes back as stale."""
-        if found := await self._recall_after_verdict(order):
+        if found := await self._recall_after_verdict(spec):
             return found
-        pool, record = await self._best(order, whole=True)
+        pool, record = await self._best(spec, whole=True)
         if pool is None or record is None:
             return None
-        held = Held(Clip.from_record(record), pool, record.written, record.expires or math.inf)
+        held = CachedClip(Clip.from_record(record), pool, record.written, record.expires or math.inf)
         if held.expires <= self._clock():
             return Found(held, Source.STALE)
-        self._remember(order, held)
+        self._remember(spec, held)
         return Found(held, Source.STORE)
 
-    async def pool_of(self, order: Order) -> Pool | None:
+    async def pool_of(self, spec: ClipSpec) -> Pool | None:
         """Where a fresh copy is stored, without reading its audio."""
-        pool, record = await self._best(order, whole=False)
+        pool, record = await self._best(spec, whole=False)
         return pool if record and (record.expires or math.inf) > self._clock() else None
 
-    async def _best(self, order: Order, *, whole: bool) -> tuple[Pool | None, Record | None]:
+    async def _best(self, spec: ClipSpec, *, whole: bool) -> tuple[Pool | None, Record | None]:
         if not self._state.is_durable:
             return None, None
 
         async def attempt(pool: Pool) -> Record | None:
             try:
-                return await self.stored(order.address(pool), whole=whole)
+                return await self.stored(spec.address(pool), whole=whole)
             except StoreError:
                 return None
 
         stale: tuple[Pool | None, Record | None] = None, None
-        for pool, record in zip(order.pools, await asyncio.gather(*map(attempt, order.pools)), strict=True):
+        for pool, record in zip(spec.pools, await asyncio.gather(*map(attempt, spec.pools)), strict=True):
             if record and (record.expires or math.inf) > self._clock():
                 return pool, record
             if record and pool is Pool.LEARNED:
@@ -153,52 +154,52 @@ class Tiers:
         finally:
             del self._deletions[address]
 
-    def add(self, order: Order, clip: Clip) -> None:
+    def add(self, spec: ClipSpec, clip: Clip) -> None:
         """Keeps a new clip as its class says."""
-        if seconds := self._policy.life(order.keep).seconds:
-            held = Held(clip, expires=self._clock() + seconds)
-            if self._store.was_damaged(order.address(Pool.LEARNED)) and not order.is_public:
-                order = replace(order, keep=as_found(order.keep, Pool.LEARNED))
-            self._remember(order, held)
-            self.use(order, held)
+        if seconds := self._policy.life(spec.keep).seconds:
+            held = CachedClip(clip, expires=self._clock() + seconds)
+            if self._store.was_damaged(spec.address(Pool.LEARNED)) and not spec.is_public:
+                spec = replace(spec, keep=as_found(spec.keep, Pool.LEARNED))
+            self._remember(spec, held)
+            self.use(spec, held)
 
-    def use(self, order: Order, held: Held) -> None:
+    def use(self, spec: ClipSpec, held: CachedClip) -> None:
         """Stores a clip that has earned it, and renews one that is past half its life."""
         if held.pool is Pool.LEARNED:
-            self._store.touch(order.address(held.pool))
-        keep = as_found(order.keep, held.pool)
+            self._store.touch(spec.address(held.pool))
+        keep = as_found(spec.keep, held.pool)
         life = self._policy.life(keep)
         if keep is Keep.AGAIN:
-            self._remember(order, replace(held, expires=self._clock() + life.seconds))
+            self._remember(spec, replace(held, expires=self._clock() + life.seconds))
         if life.pool is None or held.pool is Pool.PUBLISHED:
             return
         if held.pool is None:
-            self._write_behind(order, held, life.pool, life.seconds)
+            self._write_behind(spec, held, life.pool, life.seconds)
         elif held.pool is life.pool is Pool.LEARNED:
             seconds = max(life.seconds, held.expires - held.written)
             if held.expires - self._clock() < seconds / 2:
-                self._write_behind(order, held, life.pool, seconds)
+                self._write_behind(spec, held, life.pool, seconds)
 
-    async def write(self, order: Order, clip: Clip, pool: Pool, seconds: float = math.inf) -> bool:
+    async def write(self, spec: ClipSpec, clip: Clip, pool: Pool, seconds: float = math.inf) -> bool:
         """False if a purge got in the way. Raises `StoreError`."""
-        now, resolved = self._clock(), order.resolved
+        now, resolved = self._clock(), spec.resolved
         meta = {
             **clip.to_meta(),
             **voice_labels(resolved),
-            "subject": order.subject if pool is Pool.PRIVATE else None,
+            "subject": spec.subject if pool is Pool.PRIVATE else None,
         }
         if pool is Pool.PUBLISHED:
             meta["tag"] = voice_tag(resolved)
         record = Record(meta, clip.pcm, now, None if seconds == math.inf else now + seconds)
-        if not await self.put(order.address(pool), record, order.generation):
+        if not await self.put(spec.address(pool), record, spec.generation):
             return False
-        self._remember(order, Held(clip, pool, now, now + seconds))
+        self._remember(spec, CachedClip(clip, pool, now, now + seconds))
         if pool is Pool.LEARNED:
-            self._state.learn(order.tenant, new_words(order.part.text, resolved.voicing.language))
+            self._state.learn(spec.tenant, new_words(spec.part.text, resolved.params.language))
         return True
 
-    def keys(self, order: Order) -> Keys:
-        return self._state.current.keys(order.tenant)
+    def keys(self, spec: ClipSpec) -> Keys:
+        return self._state.current.keys(spec.tenant)
 
     async def put(self, address: Address, record: Record, generation: int) -> bool:
         """Stores audio made under `generation`, unless a purge has come since. Raises `StoreError`."""
@@ -240,21 +241,21 @@ class Tiers:
         name = address.tenant, address.key
         if self.purges.get(name) or not (record := await self.stored(address)):
             return False
-        held = Held(Clip.from_record(record), address.pool, record.written, record.expires or math.inf)
+        held = CachedClip(Clip.from_record(record), address.pool, record.written, record.expires or math.inf)
         if held.expires > self._clock():
             meta = {label: record.meta.get(label) for label in ("text", "voice", "profile", "language")}
             entry = Labelled(held, address.fingerprint, address.key, meta, generation)
             self.purges.put(name, entry, Shelf.COPY)
         return True
 
-    def _write_behind(self, order: Order, held: Held, pool: Pool, seconds: float) -> None:
-        name = order.address(pool).key, order.generation
+    def _write_behind(self, spec: ClipSpec, held: CachedClip, pool: Pool, seconds: float) -> None:
+        name = spec.address(pool).key, spec.generation
         if name in self._writes or self._unwritten_bytes > _MAX_UNWRITTEN_BYTES or not self._state.is_durable:
             return
 
         async def write() -> None:
             try:
-                await self.write(order, held.clip, pool, seconds)
+                await self.write(spec, held.clip, pool, seconds)
             except StoreError as error:
                 log.warning("A clip was not stored: %s", error)
             finally:
@@ -264,19 +265,19 @@ class Tiers:
         self._unwritten_bytes += held.clip.size
         self._writes[name] = held, asyncio.create_task(write())
 
-    def _remember(self, order: Order, held: Held) -> None:
-        key = order.key if held.pool in (None, Pool.PRIVATE) else order.part.key
-        shelf = Shelf.COPY if held.pool else self._policy.life(order.keep).shelf
-        subject = order.subject if held.pool in (None, Pool.PRIVATE) else None
-        meta = {"text": held.clip.timings.text, **voice_labels(order.resolved), "subject": subject}
-        heard_by = (order.heard_by,) if order.heard_by else ()
-        part = order.part
-        entry = Labelled(held, part.fingerprint, part.key, meta, order.generation, heard_by)
-        self.purges.put((order.tenant, key), entry, shelf)
+    def _remember(self, spec: ClipSpec, held: CachedClip) -> None:
+        key = spec.key if held.pool in (None, Pool.PRIVATE) else spec.part.key
+        shelf = Shelf.COPY if held.pool else self._policy.life(spec.keep).shelf
+        subject = spec.subject if held.pool in (None, Pool.PRIVATE) else None
+        meta = {"text": held.clip.timings.text, **voice_labels(spec.resolved), "subject": subject}
+        heard_by = (spec.heard_by,) if spec.heard_by else ()
+        part = spec.part
+        entry = Labelled(held, part.fingerprint, part.key, meta, spec.generation, heard_by)
+        self.purges.put((spec.tenant, key), entry, shelf)
 
-    async def written(self, order: Order) -> None:
+    async def written(self, spec: ClipSpec) -> None:
         """Waits for any write of this clip that is under way."""
-        if write := self._writes.get((order.key, order.generation)):
+        if write := self._writes.get((spec.key, spec.generation)):
             await asyncio.wait([write[1]])
 
     async def drain(self) -> None:

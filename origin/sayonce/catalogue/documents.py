@@ -15,7 +15,7 @@ from sayonce.catalogue.placeholders import Syntax
 from sayonce.catalogue.rows import MAX_ROWS, SENTENCE_ENDS, Draft, Entry, LeftOut, Problem, message
 from sayonce.catalogue.saved import Unreadable
 from sayonce.catalogue.tables import heading
-from sayonce_edge.fields import MAX_DEPTH
+from sayonce_edge.http.fields import MAX_DEPTH
 
 _NULLS = ("", "~", "null")
 _MAX_NODES = 30 * MAX_ROWS

@@ -9,7 +9,7 @@ from xml.parsers import expat
 from sayonce.catalogue.languages import language_of
 from sayonce.catalogue.rows import Entry, LeftOut, Problem, message, script
 from sayonce.catalogue.saved import Unreadable
-from sayonce_edge.fields import MAX_DEPTH
+from sayonce_edge.http.fields import MAX_DEPTH
 
 _LINE = " line"
 """The attribute that an element's line is kept in. No attribute in a file can have this name."""

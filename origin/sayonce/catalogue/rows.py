@@ -11,7 +11,7 @@ from sayonce.catalogue.other_files import not_a_prompt
 from sayonce.catalogue.placeholders import Syntax, with_slots
 from sayonce.catalogue.saved import Unreadable, damage
 from sayonce_edge.errors import Refusal
-from sayonce_edge.fields import checked_name
+from sayonce_edge.http.fields import checked_name
 from sayonce_edge.text.screen import MAX_CHARACTERS, screen
 from sayonce_edge.text.tokens import folded, table
 

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
-from sayonce_edge.access import TENANT_NAME
+from sayonce_edge.auth.access import TENANT_NAME
 from sayonce_edge.errors import Refusal
 
 if TYPE_CHECKING:
-    from sayonce.config import Config
+    from sayonce.config.loading import Config
     from sayonce.monitoring.logs import Style
 
 Result = TypeVar("Result")
@@ -54,7 +54,7 @@ def remember_config(path: Path | None) -> None:
 
 
 def load_config(path: Path | None) -> "Config":
-    from sayonce.config import ConfigError, load
+    from sayonce.config.loading import ConfigError, load
 
     try:
         return load(path or _config_before_command[0])
@@ -63,7 +63,7 @@ def load_config(path: Path | None) -> "Config":
 
 
 def run(command: Coroutine[Any, Any, Result], log_style: "Style" = "plain") -> Result:
-    from sayonce.config import ConfigError
+    from sayonce.config.loading import ConfigError
     from sayonce.monitoring import logs
     from sayonce.store.blobs import StoreError
 

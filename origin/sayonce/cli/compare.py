@@ -27,7 +27,7 @@ def compare(
     config: ConfigOption = None,
 ) -> None:
     """Speak one text under each reuse setting, to hear what its joins cost. Nothing is cached."""
-    from sayonce.comparison import PAGE, in_the_way, page, renderings
+    from sayonce.admin.comparison import PAGE, in_the_way, page, renderings
 
     said, loaded = "\n".join(input_lines()) if text == "-" else text, load_config(config)
     if output.is_file() or not output.absolute().parent.is_dir():

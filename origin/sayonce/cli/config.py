@@ -12,7 +12,7 @@ app = typer.Typer(no_args_is_help=True, help="Check the config file, or print it
 @app.command()
 def schema(config: ConfigOption = None) -> None:
     """Print the JSON Schema of sayonce.toml, for editors."""
-    from sayonce.config import json_schema
+    from sayonce.config.loading import json_schema
 
     print(json.dumps(json_schema(), indent=2))
 

@@ -12,9 +12,9 @@ import httpx
 from sayonce.cli.common import CommandError, load_config
 from sayonce.origin import Origin, Purpose
 from sayonce.serving.host import Gateway
-from sayonce_edge.access import DEFAULT_TENANT, Access
+from sayonce_edge.auth.access import DEFAULT_TENANT, Access
 from sayonce_edge.errors import BrokenStream
-from sayonce_edge.http import Request, Response
+from sayonce_edge.http.messages import Request, Response
 
 _CONNECT_SECONDS = 10
 

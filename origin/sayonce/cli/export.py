@@ -8,7 +8,7 @@ import typer
 
 from sayonce.cli.common import CommandError, ConfigOption, TenantOption, UrlOption, printable, run
 from sayonce.cli.progress import progress
-from sayonce_edge.formats import format_named
+from sayonce_edge.model.formats import format_named
 
 
 def export(

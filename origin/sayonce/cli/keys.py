@@ -13,9 +13,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from sayonce.cli.common import CommandError, ConfigOption, TenantOption, load_config, run
-from sayonce_edge.access import DEFAULT_TENANT, Access, AccessKeys, KeyRole
-from sayonce_edge.cors import WEB_ORIGIN
-from sayonce_edge.rules import StoreMode
+from sayonce_edge.auth.access import DEFAULT_TENANT, Access, AccessKeys, KeyRole
+from sayonce_edge.http.cors import WEB_ORIGIN
+from sayonce_edge.model.rules import StoreMode
 
 if TYPE_CHECKING:
     from sayonce.state.issued_keys import IssuedKeys
@@ -62,7 +62,7 @@ def create(
     config: ConfigOption = None,
 ) -> None:
     """Print a new key, alone, on standard output. It cannot be shown again."""
-    from sayonce.config import secret
+    from sayonce.config.loading import secret
     from sayonce.state.issued_keys import IssuedKey
 
     now = int(time.time())

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from sayonce.cli.common import CommandError, ConfigOption, JsonOption, TenantOption, UrlOption, printable, run
-from sayonce_edge.fields import present
+from sayonce_edge.http.fields import present
 
 # A server's next look at the store may begin just before the purge ends, and takes a moment itself.
 _MARGIN_SECONDS = 0.25

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from sayonce.replay.casting import Casting
     from sayonce.replay.log import Log
     from sayonce.replay.simulation import Row
-    from sayonce_edge.voices import Voices
+    from sayonce_edge.keys.profiles import Profiles
 
 
 def replay(
@@ -87,11 +87,11 @@ def _check_target(target: Path, inputs: list[Path | None]) -> None:
         )
 
 
-def _catalogue(path: Path, voices: "Voices", casting: "Casting") -> list["Row"]:
+def _catalogue(path: Path, voices: "Profiles", casting: "Casting") -> list["Row"]:
     from sayonce.catalogue import Unreadable, read
+    from sayonce.planning.templates import Template
     from sayonce.publishing.casting import voice_for
     from sayonce.replay.simulation import Row
-    from sayonce.replies.templates import Template
     from sayonce_edge.errors import Refusal
 
     try:
@@ -104,7 +104,7 @@ def _catalogue(path: Path, voices: "Voices", casting: "Casting") -> list["Row"]:
             voice = row.voice
             if row.language:
                 resolved = casting.resolve(voice)
-                named = resolved.profile or resolved.voicing.voice
+                named = resolved.profile or resolved.params.voice
                 chosen = voice_for(named, row.language, voices)
                 voice = voice if chosen == named else chosen
             rows.append(Row(Template.parse(row.id, row.text, row.values), voice))

@@ -38,7 +38,7 @@ def say(
 ) -> None:
     """Speak through the cache. The text counts as shared, so it is stored at once."""
     from sayonce.cli.connection import connect
-    from sayonce_edge.urls import FORMAT_BY_ENDING
+    from sayonce_edge.routes.urls import FORMAT_BY_ENDING
 
     # A URL's `.wav` is for telephones. A file's is for listening.
     by_suffix = {f".{ending}": name for ending, name in FORMAT_BY_ENDING.items()} | {".wav": "wav_24000"}

@@ -16,7 +16,7 @@ def origin(config: ConfigOption = None) -> None:
 
 
 def _run(config: Path | None, *, with_edge: bool) -> None:
-    from sayonce.serving import server
+    from sayonce.serving.server import listener
 
     loaded = load_config(config)
-    run(server.run(loaded, with_edge=with_edge), loaded.server.log_format)
+    run(listener.run(loaded, with_edge=with_edge), loaded.server.log_format)

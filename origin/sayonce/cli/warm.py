@@ -13,8 +13,8 @@ import typer
 from sayonce.cli.common import CommandError, ConfigOption, TenantOption, UrlOption, printable, run
 from sayonce.cli.progress import progress
 from sayonce_edge.errors import Refusal
-from sayonce_edge.fields import json_object
-from sayonce_edge.http import MAX_BODY_BYTES
+from sayonce_edge.http.fields import json_object
+from sayonce_edge.http.messages import MAX_BODY_BYTES
 
 if TYPE_CHECKING:
     from sayonce.catalogue import Catalogue, Problem, Row

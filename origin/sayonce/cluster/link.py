@@ -9,7 +9,7 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
-from sayonce.patience import within
+from sayonce.timeouts import within
 
 log = logging.getLogger(__name__)
 
@@ -36,13 +36,13 @@ return redis.call('ZCARD', KEYS[1])
 
 
 @dataclass(frozen=True, slots=True)
-class Script:
+class LuaScript:
     lua: str
     keys: Sequence[str]
     arguments: Sequence[str | int | bytes] = ()
 
 
-class Link:
+class Cluster:
     """After one failure every call gives `None` at once, until `attend` gets an answer again."""
 
     def __init__(self, url: str | None, prefix: str) -> None:
@@ -65,14 +65,14 @@ class Link:
         """Whether origins may be working alone: Valkey is down, or not all have seen that it is back."""
         return self.is_configured and (not self.is_up or time.monotonic() < self._settles)
 
-    async def run(self, script: Script) -> Any:
+    async def run(self, script: LuaScript) -> Any:
         if not self.is_up:
             return None
         # Waiting behind our own calls is not Valkey's slowness, so it happens before the clock starts.
         async with self._connections:
             return await self._attempt(script) if self.is_up else None
 
-    def run_later(self, script: Script) -> None:
+    def run_later(self, script: LuaScript) -> None:
         """For letting go of something, which must happen even in a task that is being cancelled."""
         if self.is_up:
             task = asyncio.create_task(self.run(script))
@@ -95,7 +95,7 @@ class Link:
 
     async def attend(self, *, serving: bool) -> None:
         """Runs until cancelled. It counts the origins, and notices when Valkey is back."""
-        script = Script(_ATTEND, ["origins"], [secrets.token_hex(8), HOLD_MS if serving else 0, HOLD_MS])
+        script = LuaScript(_ATTEND, ["origins"], [secrets.token_hex(8), HOLD_MS if serving else 0, HOLD_MS])
         while self.is_configured:
             if not self.is_up:
                 await self._hang_up()
@@ -118,7 +118,7 @@ class Link:
         with suppress(ValkeyError, OSError):
             await within(TIMEOUT_SECONDS, self._client.connection_pool.disconnect(inuse_connections=False))
 
-    async def _attempt(self, script: Script) -> Any:
+    async def _attempt(self, script: LuaScript) -> Any:
         from valkey.exceptions import ValkeyError
 
         keys = [self._prefix + key for key in script.keys]

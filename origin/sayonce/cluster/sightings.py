@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from sayonce.cache.clip import Order
+from sayonce.cache.clip_spec import ClipSpec
 from sayonce.cache.policy import IN_MEMORY, Keep, Policy
 from sayonce.cache.sightings import most_remembered
-from sayonce.cluster.link import NOW, Link, Script
-from sayonce.settings import DAY, KeepSettings
-from sayonce_edge.keys import Keys
-from sayonce_edge.speech import SpeechRequest
+from sayonce.cluster.link import NOW, Cluster, LuaScript
+from sayonce.config.settings import DAY, KeepSettings
+from sayonce_edge.keys.cache_keys import Keys
+from sayonce_edge.model.request import SpeechRequest
 
 _COUNTED = (*IN_MEMORY, Keep.REPEATED, Keep.HOT)
 _MAX_CLIPS = 256
@@ -47,23 +47,23 @@ return counts
 
 
 class SharedSightings:
-    def __init__(self, link: Link, policy: Policy, settings: KeepSettings) -> None:
+    def __init__(self, link: Cluster, policy: Policy, settings: KeepSettings) -> None:
         self._link = link
         self._policy = policy
         self._limits = [int(settings.anonymous_seconds * 1000), DAY * 1000, most_remembered(settings)]
 
-    async def promoted(self, orders: Sequence[Order], speech: SpeechRequest, keys: Keys) -> list[Order]:
+    async def promoted(self, specs: Sequence[ClipSpec], speech: SpeechRequest, keys: Keys) -> list[ClipSpec]:
         """Other origins' sightings can only raise a clip's class. A purge starts the count again."""
-        result = list(orders)
-        counted = [index for index, order in enumerate(orders) if order.keep in _COUNTED][:_MAX_CLIPS]
-        if not (counted and self._link.is_up) or orders[0].is_public:
+        result = list(specs)
+        counted = [index for index, spec in enumerate(specs) if spec.keep in _COUNTED][:_MAX_CLIPS]
+        if not (counted and self._link.is_up) or specs[0].is_public:
             return result
-        names = [f"seen:{orders[index].generation}:{orders[index].part.fingerprint}" for index in counted]
+        names = [f"seen:{specs[index].generation}:{specs[index].part.fingerprint}" for index in counted]
         callers = [
             keys.subject(name)[:16] if name else "-" for name in (speech.named_session, speech.subject)
         ]
-        counts = await self._link.run(Script(_COUNT, names, [*callers, *self._limits])) or ()
+        counts = await self._link.run(LuaScript(_COUNT, names, [*callers, *self._limits])) or ()
         for index, count in zip(counted, counts, strict=False):
-            if (keep := self._policy.earned(count)).rank > orders[index].keep.rank:
-                result[index] = replace(orders[index], keep=keep)
+            if (keep := self._policy.earned(count)).rank > specs[index].keep.rank:
+                result[index] = replace(specs[index], keep=keep)
         return result

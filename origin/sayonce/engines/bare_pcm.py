@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from sayonce.engines.port import EngineFailure
+from sayonce.engines.interface import EngineFailure
 from sayonce.engines.samples import SampleConverter, SampleLayout
 
 SIGNATURE_BYTES = 8

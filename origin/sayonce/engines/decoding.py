@@ -5,7 +5,7 @@ from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import aclosing
 
 from sayonce.engines.bare_pcm import BarePcmReader
-from sayonce.engines.port import Chunk
+from sayonce.engines.interface import Chunk
 from sayonce.engines.wav_stream import WavReader
 
 _SLICE_BYTES = 64 * 1024

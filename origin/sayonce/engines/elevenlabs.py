@@ -18,15 +18,15 @@ from sayonce.engines.hosted import (
     Hosted,
     HostedSettings,
 )
-from sayonce.engines.port import Chunk, Utterance
+from sayonce.engines.interface import Chunk, Utterance
 from sayonce_edge.dialects.elevenlabs import DIALECT
 from sayonce_edge.errors import Cause, Refusal
-from sayonce_edge.fields import present
-from sayonce_edge.formats import FORMATS, AudioFormat, Codec
-from sayonce_edge.stored import VOICE, Resource
+from sayonce_edge.http.fields import present
+from sayonce_edge.keys.provider_state import VOICE, Resource
+from sayonce_edge.model.formats import FORMATS, AudioFormat, Codec
+from sayonce_edge.model.voice_params import DIALOGUE, VoiceParams
 from sayonce_edge.text import reply_language
 from sayonce_edge.text.language import primary
-from sayonce_edge.voicing import DIALOGUE, Voicing
 
 _CONTEXT_FIELDS = {
     TEXT_CONTEXT: ("previous_text", "next_text"),
@@ -65,16 +65,16 @@ class ElevenLabs(Hosted[ElevenLabsSettings]):
         super().__init__(settings)
         self._fields = ModelFields()
 
-    def check(self, voicing: Voicing) -> None:
-        self._check_voice(voicing.voice)
-        refuse_pitch("ElevenLabs", voicing)
-        refuse_options("ElevenLabs", voicing, "model_id", "voice_settings")
-        if isinstance(voicing.style, str):
+    def check(self, params: VoiceParams) -> None:
+        self._check_voice(params.voice)
+        refuse_pitch("ElevenLabs", params)
+        refuse_options("ElevenLabs", params, "model_id", "voice_settings")
+        if isinstance(params.style, str):
             raise Refusal(Cause.UNSUPPORTED_OPTION, "For ElevenLabs, style is a number from 0 to 1.")
 
-    def takes_language_hint(self, voicing: Voicing) -> bool:
+    def takes_language_hint(self, params: VoiceParams) -> bool:
         """Whether the `reply_` entries of an utterance's context can reach this voice's model."""
-        model = _model(voicing)
+        model = _model(params)
         return self._fields.takes(model, TEXT_CONTEXT) or self._fields.obeys(model, "en")
 
     async def read_stored(self, resource: Resource) -> Mapping[str, Any] | None:
@@ -102,9 +102,9 @@ class ElevenLabs(Hosted[ElevenLabsSettings]):
         is_relayed: bool = True,
     ) -> AsyncGenerator[Chunk, None]:
         """A 400 comes before any audio and is not billed, so the call is made again without what it names."""
-        voicing = utterance.voicing
+        params = utterance.params
         # What the client itself sent gets the provider's own answer.
-        insisted = {LANGUAGE_CODE} if voicing.insists_on_language else set()
+        insisted = {LANGUAGE_CODE} if params.insists_on_language else set()
         insisted |= set(_CONTEXT_FIELDS) if is_relayed else set()
         refused: set[str] = set()
         while True:
@@ -119,7 +119,7 @@ class ElevenLabs(Hosted[ElevenLabsSettings]):
                 return
             except Refusal as refusal:
                 droppable = [name for name in groups if name not in insisted]
-                field = self._fields.blamed(refusal, droppable, _model(voicing), fields.get(LANGUAGE_CODE))
+                field = self._fields.blamed(refusal, droppable, _model(params), fields.get(LANGUAGE_CODE))
                 if field is None:
                     raise
                 refused.add(field)
@@ -128,8 +128,8 @@ class ElevenLabs(Hosted[ElevenLabsSettings]):
         self, utterance: Utterance, insisted: Collection[str], refused: Collection[str]
     ) -> dict[str, dict[str, Any]]:
         """The language and the context that the model takes, in the groups that it could refuse."""
-        model, context = _model(utterance.voicing), dict(utterance.context)
-        language, hint = primary(utterance.voicing.language), context.get(reply_language.LANGUAGE)
+        model, context = _model(utterance.params), dict(utterance.context)
+        language, hint = primary(utterance.params.language), context.get(reply_language.LANGUAGE)
         if language is None and hint and LANGUAGE_CODE not in refused and self._fields.obeys(model, hint):
             language = hint
         elif language is None:
@@ -140,7 +140,7 @@ class ElevenLabs(Hosted[ElevenLabsSettings]):
 
         def is_taken(group: str) -> bool:
             value = language if group == LANGUAGE_CODE else None
-            takes = self._fields.takes(model, group, value, is_dialogue=DIALOGUE in utterance.voicing.options)
+            takes = self._fields.takes(model, group, value, is_dialogue=DIALOGUE in utterance.params.options)
             return group in insisted or (takes and group not in refused)
 
         return {group: fields for group, fields in groups.items() if fields and is_taken(group)}
@@ -155,11 +155,11 @@ class ElevenLabs(Hosted[ElevenLabsSettings]):
     ) -> AsyncGenerator[Chunk, None]:
         from sayonce.engines.provider import parsed, read_all, read_audio, read_lines
 
-        voicing = utterance.voicing
-        if _needs_dialogue_route(voicing):
+        params = utterance.params
+        if _needs_dialogue_route(params):
             path, body = "/v1/text-to-dialogue", _dialogue_body(utterance, optional)
         else:
-            path, body = f"/v1/text-to-speech/{voicing.voice}", _speech_body(utterance, optional)
+            path, body = f"/v1/text-to-speech/{params.voice}", _speech_body(utterance, optional)
         path += ("/stream" if stream else "") + ("/with-timestamps" if timestamps else "")
         reply = TimestampedReply(utterance.text, audio_format)
         async with self._provider.post(path, _query(utterance, audio_format), body, utterance) as response:
@@ -171,40 +171,39 @@ class ElevenLabs(Hosted[ElevenLabsSettings]):
             else:
                 async for audio in read_audio(response):
                     yield Chunk(audio)
-        reply.check_turns(voicing.options.get(DIALOGUE, ()))
+        reply.check_turns(params.options.get(DIALOGUE, ()))
 
 
-def _model(voicing: Voicing) -> str:
-    return voicing.model or str(DIALECT.defaults["model"])
+def _model(params: VoiceParams) -> str:
+    return params.model or str(DIALECT.defaults["model"])
 
 
-def _needs_dialogue_route(voicing: Voicing) -> bool:
+def _needs_dialogue_route(params: VoiceParams) -> bool:
     """Decided only by what is in the key, so that one key never stands for two routes."""
-    if DIALOGUE in voicing.options or "similarity" in voicing.settings:
+    if DIALOGUE in params.options or "similarity" in params.settings:
         return True
     uses_speech_only_options = (
-        voicing.speed not in (None, 1)
-        or voicing.style is not None
-        or not _SPEECH_ONLY_SETTINGS.isdisjoint(voicing.settings)
-        or voicing.options.get("apply_language_text_normalization")
-        or voicing.query.get("optimize_streaming_latency", "0") != "0"
+        params.speed not in (None, 1)
+        or params.style is not None
+        or not _SPEECH_ONLY_SETTINGS.isdisjoint(params.settings)
+        or params.options.get("apply_language_text_normalization")
+        or params.query.get("optimize_streaming_latency", "0") != "0"
     )
-    return (voicing.model or "").startswith(_DIALOGUE_MODELS) and not uses_speech_only_options
+    return (params.model or "").startswith(_DIALOGUE_MODELS) and not uses_speech_only_options
 
 
 def _query(utterance: Utterance, audio_format: AudioFormat) -> dict[str, str]:
     retention = {"enable_logging": "false"} if utterance.zero_retention else {}
-    return {**utterance.voicing.query, **retention, "output_format": audio_format.name}
+    return {**utterance.params.query, **retention, "output_format": audio_format.name}
 
 
 def _speech_body(utterance: Utterance, optional: Mapping[str, Any]) -> dict[str, Any]:
     """Only what was set: a default of ours would override the voice's stored settings."""
-    voicing = utterance.voicing
-    return present(**voicing.options) | present(
+    params = utterance.params
+    return present(**params.options) | present(
         text=utterance.text,
-        model_id=voicing.model,
-        voice_settings=present(**voicing.settings) | present(speed=voicing.speed, style=voicing.style)
-        or None,
+        model_id=params.model,
+        voice_settings=present(**params.settings) | present(speed=params.speed, style=params.style) or None,
         **optional,
     )
 
@@ -212,7 +211,7 @@ def _speech_body(utterance: Utterance, optional: Mapping[str, Any]) -> dict[str,
 def _dialogue_body(utterance: Utterance, optional: Mapping[str, Any]) -> dict[str, Any]:
     """The same fields under this route's names, less those that it lacks."""
     body = _speech_body(utterance, optional)
-    turn = {"text": body.pop("text"), "voice_id": utterance.voicing.voice}
+    turn = {"text": body.pop("text"), "voice_id": utterance.params.voice}
     turns = body.pop(DIALOGUE, [turn])
     body.pop("apply_language_text_normalization", None)
     lacking = {"speed", "style", *_SPEECH_ONLY_SETTINGS}

@@ -7,8 +7,8 @@ not in them is sent every field until it refuses one.
 import re
 from collections.abc import Collection
 
-from sayonce.cache.lru import Lru
 from sayonce_edge.errors import Refusal
+from sayonce_edge.lru import Lru
 
 LANGUAGE_CODE, TEXT_CONTEXT, REQUEST_IDS = "language_code", "previous_text", "previous_request_ids"
 _NAMED_IN_ERRORS = {

@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from sayonce.engines.port import Chunk, EngineFailure
+from sayonce.engines.interface import Chunk, EngineFailure
 from sayonce.engines.replies import NOT_AUDIO, audio_from
-from sayonce_edge.formats import AudioFormat, Codec
+from sayonce_edge.model.formats import AudioFormat, Codec
 from sayonce_edge.text.screen import speakable
 from sayonce_edge.timings import Timings
 

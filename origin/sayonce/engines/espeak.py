@@ -10,11 +10,11 @@ from typing import Literal
 
 from pydantic import Field
 
+from sayonce.engines.interface import Chunk, EngineSettings, EngineSetupError, Utterance
 from sayonce.engines.local.pool import Pool
-from sayonce.engines.local.speaking import check_options, spoken
-from sayonce.engines.port import Chunk, EngineSettings, EngineSetupError, Utterance
+from sayonce.engines.local.utterance import check_options, spoken
 from sayonce_edge.errors import Cause, Refusal
-from sayonce_edge.voicing import Voicing
+from sayonce_edge.model.voice_params import VoiceParams
 
 _NAME = "eSpeak NG"
 _SAMPLE_RATE = 22050
@@ -44,25 +44,25 @@ class Espeak:
                 raise EngineSetupError(_no_such_voice(voice))
         return {}
 
-    def check(self, voicing: Voicing) -> None:
-        if _resolve(voicing.voice) is None:
-            raise Refusal(Cause.VOICE_NOT_FOUND, _no_such_voice(voicing.voice))
-        if voicing.pitch is not None and not -1 <= voicing.pitch <= 1:
+    def check(self, params: VoiceParams) -> None:
+        if _resolve(params.voice) is None:
+            raise Refusal(Cause.VOICE_NOT_FOUND, _no_such_voice(params.voice))
+        if params.pitch is not None and not -1 <= params.pitch <= 1:
             raise Refusal(Cause.UNSUPPORTED_OPTION, f"For {_NAME}, pitch is from -1 to 1.")
-        check_options(_NAME, voicing)
+        check_options(_NAME, params)
 
-    def sample_rate(self, voicing: Voicing) -> int:
+    def sample_rate(self, params: VoiceParams) -> int:
         return _SAMPLE_RATE
 
     async def speak(self, utterance: Utterance) -> AsyncGenerator[Chunk, None]:
-        voicing = utterance.voicing
-        self.check(voicing)
-        voice = str(_resolve(voicing.voice))
+        params = utterance.params
+        self.check(params)
+        voice = str(_resolve(params.voice))
         job = {
             "voice": voice,
             "sample_rate": _SAMPLE_RATE,
-            "words_per_minute": round(_WORDS_PER_MINUTE * (voicing.speed or 1)),
-            "pitch": min(round(50 + 50 * (voicing.pitch or 0)), 99),
+            "words_per_minute": round(_WORDS_PER_MINUTE * (params.speed or 1)),
+            "pitch": min(round(50 + 50 * (params.pitch or 0)), 99),
         }
         speech = spoken(self._pool, utterance.text, job, espeak_voice=voice, sample_rate=_SAMPLE_RATE)
         async with aclosing(speech):

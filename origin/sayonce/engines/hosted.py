@@ -10,11 +10,11 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, field_validator
 
-from sayonce.engines.port import Chunk, EngineFailure, EngineSettings, EngineSetupError, Utterance
+from sayonce.engines.interface import Chunk, EngineFailure, EngineSettings, EngineSetupError, Utterance
 from sayonce.engines.portions import portions
 from sayonce_edge.errors import Cause, Refusal
-from sayonce_edge.formats import PCM_RATES, AudioFormat, Codec
-from sayonce_edge.voicing import Voicing
+from sayonce_edge.model.formats import PCM_RATES, AudioFormat, Codec
+from sayonce_edge.model.voice_params import VoiceParams
 
 if TYPE_CHECKING:
     from sayonce.engines.provider import Provider
@@ -117,14 +117,14 @@ class Hosted(ABC, Generic[Settings]):
         return {}
 
     @abstractmethod
-    def check(self, voicing: Voicing) -> None: ...
+    def check(self, params: VoiceParams) -> None: ...
 
-    def sample_rate(self, voicing: Voicing) -> int:
+    def sample_rate(self, params: VoiceParams) -> int:
         return self._settings.sample_rate
 
     async def speak(self, utterance: Utterance) -> AsyncGenerator[Chunk, None]:
-        self.check(utterance.voicing)
-        for portion in portions(utterance, self._max_characters(utterance.voicing)):
+        self.check(utterance.params)
+        for portion in portions(utterance, self._max_characters(utterance.params)):
             async with aclosing(_vouched_for(self._pcm(portion), Codec.PCM)) as chunks:
                 async for chunk in chunks:
                     yield chunk
@@ -133,7 +133,7 @@ class Hosted(ABC, Generic[Settings]):
         self, utterance: Utterance, audio_format: AudioFormat, *, timestamps: bool, stream: bool
     ) -> AsyncGenerator[Chunk, None]:
         """A client of another dialect may want what the provider does not offer. That is made here."""
-        self.check(utterance.voicing)
+        self.check(utterance.params)
         if self._offers(audio_format, timestamps):
             return _vouched_for(self._call(utterance, audio_format, timestamps, stream), audio_format.codec)
         from sayonce.engines.transcoding import transcoded  # The codecs are slow to import.
@@ -162,7 +162,7 @@ class Hosted(ABC, Generic[Settings]):
     def _no_such_voice(self, voice: str) -> str:
         return f"{voice[:40]!r} is not a valid {self._settings.provider} voice id."
 
-    def _max_characters(self, voicing: Voicing) -> int | None:
+    def _max_characters(self, params: VoiceParams) -> int | None:
         """A longer text is spoken in several calls, so only an engine without timings may have a limit."""
         return None
 

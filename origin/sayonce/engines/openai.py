@@ -10,12 +10,12 @@ from pydantic import Field, model_validator
 
 from sayonce.engines.checks import refuse_dialogue, refuse_named_style, refuse_pitch
 from sayonce.engines.hosted import API_KEY_ENV, BASE_URL, Hosted, HostedSettings
-from sayonce.engines.port import Chunk, Utterance
+from sayonce.engines.interface import Chunk, Utterance
 from sayonce_edge.dialects.openai import DEFAULT_MODEL, RESPONSE_FORMATS
 from sayonce_edge.errors import Refusal
-from sayonce_edge.fields import present
-from sayonce_edge.formats import AudioFormat
-from sayonce_edge.voicing import Voicing
+from sayonce_edge.http.fields import present
+from sayonce_edge.model.formats import AudioFormat
+from sayonce_edge.model.voice_params import VoiceParams
 
 _NAME = "An OpenAI-compatible engine"
 _FORMAT_NAMES = {audio_format: name for name, audio_format in RESPONSE_FORMATS.items()}
@@ -111,13 +111,13 @@ class OpenAI(Hosted[OpenAISettings]):
         self._accepted: dict[int, _Delivery] = {}
         """For each kind of call that the server refused at first, what it then took."""
 
-    def check(self, voicing: Voicing) -> None:
-        self._check_voice(voicing.voice)
-        refuse_pitch(_NAME, voicing)
-        refuse_named_style(_NAME, voicing)
-        refuse_dialogue(_NAME, voicing)
+    def check(self, params: VoiceParams) -> None:
+        self._check_voice(params.voice)
+        refuse_pitch(_NAME, params)
+        refuse_named_style(_NAME, params)
+        refuse_dialogue(_NAME, params)
 
-    def _max_characters(self, voicing: Voicing) -> int:
+    def _max_characters(self, params: VoiceParams) -> int:
         return 4096
 
     def _key_goes_in(self, key: str) -> tuple[str, str]:
@@ -175,14 +175,14 @@ class OpenAI(Hosted[OpenAISettings]):
         from sayonce.engines.decoding import peeked
         from sayonce.engines.openai_replies import SpeechReply
 
-        voicing = utterance.voicing
-        model = voicing.model or DEFAULT_MODEL
+        params = utterance.params
+        model = params.model or DEFAULT_MODEL
         events = stream and self._settings.events and not _MODELS_WITHOUT_EVENTS.search(model)
         wanted = _Delivery(response_format, events)
         # The options count, so that one caller's odd request does not take the events from everyone else.
-        kind_of_call = hash((wanted, model, voicing.speed in (None, 1), frozenset(voicing.options)))
+        kind_of_call = hash((wanted, model, params.speed in (None, 1), frozenset(params.options)))
         delivery = self._accepted.get(kind_of_call, wanted)
-        query = self._settings.query(voicing.query)
+        query = self._settings.query(params.query)
         async with AsyncExitStack() as stack:
             while True:
                 try:
@@ -218,13 +218,13 @@ def _is_azure(url: str) -> bool:
 
 
 def _body(utterance: Utterance, delivery: _Delivery) -> dict[str, Any]:
-    voicing = utterance.voicing
+    params = utterance.params
     named = {
-        "model": voicing.model or DEFAULT_MODEL,
+        "model": params.model or DEFAULT_MODEL,
         "input": utterance.text,
-        "voice": {"id": voicing.voice} if _CUSTOM_VOICE.fullmatch(voicing.voice) else voicing.voice,
+        "voice": {"id": params.voice} if _CUSTOM_VOICE.fullmatch(params.voice) else params.voice,
         "response_format": delivery.response_format,
-        "speed": voicing.speed,
+        "speed": params.speed,
         "stream_format": "sse" if delivery.events else None,
     }
-    return present(**{**voicing.options, **named})
+    return present(**{**params.options, **named})

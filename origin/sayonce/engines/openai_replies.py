@@ -6,7 +6,7 @@ from collections.abc import AsyncGenerator
 import httpx
 
 from sayonce.engines.hosted import MAX_LINE_BYTES
-from sayonce.engines.port import EngineFailure
+from sayonce.engines.interface import EngineFailure
 from sayonce.engines.provider import parsed, read_audio, read_lines
 from sayonce.engines.replies import audio_from
 

@@ -10,12 +10,12 @@ from typing import Literal
 from pydantic import Field
 
 from sayonce.engines.checks import refuse_pitch
+from sayonce.engines.interface import Chunk, EngineSettings, EngineSetupError, Utterance
 from sayonce.engines.local.piper_voices import PiperVoice, names_in, read_voice
 from sayonce.engines.local.pool import Pool
-from sayonce.engines.local.speaking import check_options, spoken
-from sayonce.engines.port import Chunk, EngineSettings, EngineSetupError, Utterance
+from sayonce.engines.local.utterance import check_options, spoken
 from sayonce_edge.errors import Cause, Refusal
-from sayonce_edge.voicing import Voicing
+from sayonce_edge.model.voice_params import VoiceParams
 
 
 class PiperSettings(EngineSettings):
@@ -61,23 +61,23 @@ class Piper:
                 self._voices[name] = await asyncio.to_thread(read_voice, name, folder)
         return {name: voice.digest for name, voice in self._voices.items()}
 
-    def check(self, voicing: Voicing) -> None:
-        _speaker(self._voice(voicing), voicing)
-        refuse_pitch("Piper", voicing)
-        check_options("Piper", voicing)
+    def check(self, params: VoiceParams) -> None:
+        _speaker(self._voice(params), params)
+        refuse_pitch("Piper", params)
+        check_options("Piper", params)
 
-    def sample_rate(self, voicing: Voicing) -> int:
-        return self._voice(voicing).sample_rate
+    def sample_rate(self, params: VoiceParams) -> int:
+        return self._voice(params).sample_rate
 
     async def speak(self, utterance: Utterance) -> AsyncGenerator[Chunk, None]:
-        voicing = utterance.voicing
-        self.check(voicing)
-        voice = self._voice(voicing)
+        params = utterance.params
+        self.check(params)
+        voice = self._voice(params)
         job = {
             "model": str(voice.model),
             "digest": voice.digest,
-            "speaker": _speaker(voice, voicing),
-            "speed": voicing.speed or 1,
+            "speaker": _speaker(voice, params),
+            "speed": params.speed or 1,
         }
         speech = spoken(
             self._pool, utterance.text, job, espeak_voice=voice.espeak_voice, sample_rate=voice.sample_rate
@@ -99,10 +99,10 @@ class Piper:
             await download_voice(name, folder)
         return folder
 
-    def _voice(self, voicing: Voicing) -> PiperVoice:
-        if voicing.voice not in self._voices:
-            raise Refusal(Cause.VOICE_NOT_FOUND, f"Piper has no voice {voicing.voice[:40]!r} here.")
-        return self._voices[voicing.voice]
+    def _voice(self, params: VoiceParams) -> PiperVoice:
+        if params.voice not in self._voices:
+            raise Refusal(Cause.VOICE_NOT_FOUND, f"Piper has no voice {params.voice[:40]!r} here.")
+        return self._voices[params.voice]
 
 
 def _folder(setting: str) -> Path:
@@ -123,8 +123,8 @@ def _survey(voices_dir: str, needed: Collection[str]) -> tuple[Path, list[str]]:
     return folder, names
 
 
-def _speaker(voice: PiperVoice, voicing: Voicing) -> int | None:
-    speaker = voicing.settings.get("speaker")
+def _speaker(voice: PiperVoice, params: VoiceParams) -> int | None:
+    speaker = params.settings.get("speaker")
     if speaker is None:
         return None
     if isinstance(speaker, str) and speaker in voice.speakers:
@@ -138,5 +138,5 @@ def _speaker(voice: PiperVoice, voicing: Voicing) -> int | None:
     names = f", or a name such as {', '.join(map(repr, list(voice.speakers)[:3]))}" if voice.speakers else ""
     raise Refusal(
         Cause.UNSUPPORTED_OPTION,
-        f"For {voicing.voice}, speaker is a number from 0 to {voice.speaker_count - 1}{names}.",
+        f"For {params.voice}, speaker is a number from 0 to {voice.speaker_count - 1}{names}.",
     )

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import replace
 
-from sayonce.engines.port import Utterance
+from sayonce.engines.interface import Utterance
 from sayonce_edge.text.screen import speakable
 
 # From the best place for a cut to the worst: a sentence's end, a clause's, a word's.

@@ -14,7 +14,7 @@ import httpx
 from aiohttp.http import HttpProcessingError
 from httpx_aiohttp import AiohttpTransport
 
-from sayonce.engines.port import EngineFailure, EngineTimeout, Utterance
+from sayonce.engines.interface import EngineFailure, EngineTimeout, Utterance
 from sayonce.engines.replies import NOT_AUDIO, read_error
 from sayonce.engines.stored_state import ProviderBusy, ReadForbidden
 from sayonce_edge.errors import Cause, Refusal

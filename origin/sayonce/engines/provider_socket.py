@@ -12,10 +12,11 @@ from websockets.exceptions import InvalidStatus, WebSocketException
 
 from sayonce.engines.elevenlabs_models import ModelFields
 from sayonce.engines.hosted import HostedSettings
-from sayonce.engines.port import EngineFailure, EngineSettings, EngineSetupError
+from sayonce.engines.interface import EngineFailure, EngineSettings, EngineSetupError
+from sayonce_edge.dialects import elevenlabs_socket as elevenlabs
+from sayonce_edge.dialects import sarvam_socket as sarvam
 from sayonce_edge.dialects.elevenlabs import DIALECT
-from sayonce_edge.sockets import elevenlabs, sarvam
-from sayonce_edge.sockets.link import Dial
+from sayonce_edge.dialects.socket_protocol import Dial
 
 _SOCKETS = {
     "elevenlabs": ("xi-api-key", (elevenlabs.SPEECH_ROUTE, elevenlabs.DIALOGUE_ROUTE)),

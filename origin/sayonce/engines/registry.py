@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from sayonce.engines import elevenlabs, espeak, openai, piper, sarvam
-from sayonce.engines.port import Engine, EngineSettings
+from sayonce.engines.interface import Engine, EngineSettings
 
 _ENGINES: Mapping[str, tuple[type[EngineSettings], Callable[[Any], Engine]]] = {
     "elevenlabs": (elevenlabs.ElevenLabsSettings, elevenlabs.ElevenLabs),

@@ -3,7 +3,7 @@
 from base64 import b64decode
 from typing import Any
 
-from sayonce.engines.port import EngineFailure
+from sayonce.engines.interface import EngineFailure
 
 NOT_AUDIO = "The provider sent something other than audio."
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from sayonce.audio.encode import Encoder
-from sayonce.engines.port import EngineFailure
-from sayonce_edge.formats import AudioFormat, Codec
+from sayonce.engines.interface import EngineFailure
+from sayonce_edge.model.formats import AudioFormat, Codec
 
 _RATES = range(4000, 384_001)
 _CHANNELS = range(1, 9)

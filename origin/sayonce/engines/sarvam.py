@@ -8,13 +8,13 @@ from pydantic import Field, model_validator
 
 from sayonce.engines.checks import refuse_dialogue, refuse_named_style, refuse_options
 from sayonce.engines.hosted import API_KEY_ENV, BASE_URL, MAX_UNSTREAMED_BYTES, Hosted, HostedSettings
-from sayonce.engines.port import Chunk, EngineFailure, Utterance
+from sayonce.engines.interface import Chunk, EngineFailure, Utterance
 from sayonce.engines.replies import NOT_AUDIO, audio_from
 from sayonce_edge.dialects.sarvam import CODECS, DEFAULT_KBPS, DEFAULT_MODEL
-from sayonce_edge.fields import present
-from sayonce_edge.formats import BITRATES, OPUS_RATES, PCM_RATES, AudioFormat, Codec
+from sayonce_edge.http.fields import present
+from sayonce_edge.model.formats import BITRATES, OPUS_RATES, PCM_RATES, AudioFormat, Codec
+from sayonce_edge.model.voice_params import VoiceParams
 from sayonce_edge.text.language import primary
-from sayonce_edge.voicing import Voicing
 
 _CODEC_NAMES = {codec: name for name, codec in CODECS.items()}
 _HIGHEST_STREAMED_RATE = 24000
@@ -46,21 +46,21 @@ class Sarvam(Hosted[SarvamSettings]):
     _voice_id = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.:-]{0,127}")
     _key_header = "api-subscription-key"
 
-    def check(self, voicing: Voicing) -> None:
-        self._check_voice(voicing.voice)
-        refuse_named_style("Sarvam", voicing)
-        refuse_dialogue("Sarvam", voicing)
-        refuse_options("Sarvam", voicing, "inputs", "model", "pace", "pitch")
+    def check(self, params: VoiceParams) -> None:
+        self._check_voice(params.voice)
+        refuse_named_style("Sarvam", params)
+        refuse_dialogue("Sarvam", params)
+        refuse_options("Sarvam", params, "inputs", "model", "pace", "pitch")
 
-    def _max_characters(self, voicing: Voicing) -> int:
-        return 1500 if voicing.model == "bulbul:v2" else 2500
+    def _max_characters(self, params: VoiceParams) -> int:
+        return 1500 if params.model == "bulbul:v2" else 2500
 
     def _pcm(self, utterance: Utterance) -> AsyncGenerator[Chunk, None]:
         from sayonce.engines.decoding import decoded  # The codecs are slow to import.
         from sayonce.engines.wav_stream import WavReader
 
         # Only the streaming route takes a request that names no language.
-        stream = self._settings.stream or utterance.voicing.language is None
+        stream = self._settings.stream or utterance.params.language is None
         rate = self._settings.sample_rate
         return decoded(self._call(utterance, AudioFormat(Codec.WAV, rate), False, stream), WavReader(rate))
 
@@ -76,7 +76,7 @@ class Sarvam(Hosted[SarvamSettings]):
 
         path = "/text-to-speech/stream" if stream else "/text-to-speech"
         body = _body(utterance, audio_format, stream)
-        async with self._provider.post(path, utterance.voicing.query, body, utterance) as response:
+        async with self._provider.post(path, utterance.params.query, body, utterance) as response:
             if stream:
                 async for audio in read_audio(response):
                     yield Chunk(audio)
@@ -89,18 +89,18 @@ class Sarvam(Hosted[SarvamSettings]):
 
 
 def _body(utterance: Utterance, audio_format: AudioFormat, stream: bool) -> dict[str, Any]:
-    voicing, kbps = utterance.voicing, audio_format.kbps
-    language = primary(voicing.language)
+    params, kbps = utterance.params, audio_format.kbps
+    language = primary(params.language)
     named = present(
         text=utterance.text,
         language_code=language and f"{'od' if language == 'or' else language}-IN",
-        speaker=voicing.voice,
-        pace=voicing.speed,
-        pitch=voicing.pitch,
+        speaker=params.voice,
+        pace=params.speed,
+        pitch=params.pitch,
         # The streaming route assumes another model than the one that keys take for granted.
-        model=voicing.model or (DEFAULT_MODEL if stream else None),
+        model=params.model or (DEFAULT_MODEL if stream else None),
         speech_sample_rate=audio_format.sample_rate,
         output_audio_codec=_CODEC_NAMES[audio_format.codec],
         output_audio_bitrate=None if kbps in (None, DEFAULT_KBPS) else f"{kbps}k",
     )
-    return present(**voicing.options) | named
+    return present(**params.options) | named

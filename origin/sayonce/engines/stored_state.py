@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Protocol, runtime_checkable
 
-from sayonce_edge.stored import Resource
+from sayonce_edge.keys.provider_state import Resource
 
 
 class ReadForbidden(Exception):

@@ -4,8 +4,8 @@ from collections.abc import AsyncGenerator
 from contextlib import aclosing
 
 from sayonce.audio.pacing import PacedEncoder
-from sayonce.engines.port import Chunk, Utterance
-from sayonce_edge.formats import AudioFormat
+from sayonce.engines.interface import Chunk, Utterance
+from sayonce_edge.model.formats import AudioFormat
 from sayonce_edge.text.durations import estimate_timings
 
 
@@ -22,5 +22,5 @@ async def transcoded(
             odd, size, is_timed = pcm[whole:], size + whole, is_timed or chunk.timings is not None
             yield Chunk(b"".join([each async for each in encoder.encode(pcm[:whole])]), chunk.timings)
     length_ms = size * 500 // sample_rate
-    timings = None if is_timed else estimate_timings(utterance.text, utterance.voicing.language, 0, length_ms)
+    timings = None if is_timed else estimate_timings(utterance.text, utterance.params.language, 0, length_ms)
     yield Chunk(await encoder.finish(), timings)

@@ -4,7 +4,7 @@ import re
 import struct
 from collections.abc import Callable
 
-from sayonce.engines.port import EngineFailure
+from sayonce.engines.interface import EngineFailure
 from sayonce.engines.samples import SampleConverter, SampleLayout
 
 _CHUNK = struct.Struct("<4sI")

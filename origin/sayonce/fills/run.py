@@ -10,17 +10,18 @@ from contextlib import AsyncExitStack, aclosing
 from typing import Any
 
 from sayonce.alignment.checker import Checker
-from sayonce.cache.clip import Clip, Order
+from sayonce.audio.clip import Clip
+from sayonce.cache.clip_spec import ClipSpec
 from sayonce.cache.tiers import voice_tag
-from sayonce.cluster.leases import Lease
-from sayonce.engines.port import Utterance
-from sayonce.fills.lane import Lane
+from sayonce.engines.interface import Utterance
+from sayonce.fills.admission import Priority, Turn
+from sayonce.fills.engine_queue import EngineQueue
+from sayonce.fills.leases import Lease
 from sayonce.fills.take import Take
-from sayonce.fills.turns import Priority, Turn
 from sayonce.monitoring import traces
 from sayonce_edge.errors import Cause, Refusal
-from sayonce_edge.keys import Role
-from sayonce_edge.memory import Reservation
+from sayonce_edge.keys.cache_keys import Role
+from sayonce_edge.model.memory_budget import Reservation
 from sayonce_edge.text.characters import HIDDEN
 from sayonce_edge.text.repair import repair
 from sayonce_edge.text.spoken import with_plain_signs
@@ -49,8 +50,8 @@ class Run:
 
     def __init__(
         self,
-        orders: Sequence[Order],
-        lane: Lane,
+        specs: Sequence[ClipSpec],
+        queue: EngineQueue,
         turn: Turn,
         leases: Mapping[int, Lease],
         checker: Checker,
@@ -59,13 +60,13 @@ class Run:
         *,
         is_held: bool,
     ) -> None:
-        """`leases` has one for each of the `orders` that is missing. The others are only spoken again."""
-        self.orders = list(orders)
+        """`leases` has one for each of the `specs` that is missing. The others are only spoken again."""
+        self.specs = list(specs)
         """For each clip, of all its listeners' orders, the one that keeps the most."""
-        self.lane = lane
+        self.queue = queue
         self.turn = turn
-        utterance, self.spans = utterance_for(orders)
-        self.take = Take(utterance, lane.engine.sample_rate(utterance.voicing))
+        utterance, self.spans = utterance_for(specs)
+        self.take = Take(utterance, queue.engine.sample_rate(utterance.params))
         self.is_spoken = False
         """The engine has ended cleanly. The take may not have been checked yet."""
         self.clips: list[Clip | None] | None = None
@@ -95,33 +96,33 @@ class Run:
 
     @property
     def seconds_left(self) -> float:
-        return 0 if self.is_spoken else self.lane.seconds_left(self.turn, len(self.take.utterance.text))
+        return 0 if self.is_spoken else self.queue.seconds_left(self.turn, len(self.take.utterance.text))
 
-    def asks_as(self, orders: Sequence[Order]) -> bool:
-        """Whether the engine got just what `orders` would send. Some of that is outside the key."""
-        ours, (theirs, _) = self.take.utterance, utterance_for(orders)
+    def asks_as(self, specs: Sequence[ClipSpec]) -> bool:
+        """Whether the engine got just what `specs` would send. Some of that is outside the key."""
+        ours, (theirs, _) = self.take.utterance, utterance_for(specs)
         is_alike = (ours.context, ours.zero_retention) == (theirs.context, theirs.zero_retention)
-        return is_alike and len(orders) == len(self.orders)
+        return is_alike and len(specs) == len(self.specs)
 
-    def join(self, orders: Sequence[Order], first: int) -> None:
-        """`orders` are for this run's clips from `first` on: all of them, or one."""
+    def join(self, specs: Sequence[ClipSpec], first: int) -> None:
+        """`specs` are for this run's clips from `first` on: all of them, or one."""
         self._listeners += 1
-        self._whole_listeners += len(orders) == len(self.orders)
-        for index, order in enumerate(orders, first):
-            self.keep_for(order, index)
+        self._whole_listeners += len(specs) == len(self.specs)
+        for index, spec in enumerate(specs, first):
+            self.keep_for(spec, index)
 
-    def keep_for(self, order: Order, index: int) -> None:
-        if index in self._leases and order.keep.rank > self.orders[index].keep.rank:
-            self.orders[index] = order
+    def keep_for(self, spec: ClipSpec, index: int) -> None:
+        if index in self._leases and spec.keep.rank > self.specs[index].keep.rank:
+            self.specs[index] = spec
 
-    def leave(self, orders: Sequence[Order]) -> None:
+    def leave(self, specs: Sequence[ClipSpec]) -> None:
         """A call that has begun is paid for, and runs on. A queued one stays while all of it is wanted."""
         self._listeners -= 1
-        self._whole_listeners -= len(orders) == len(self.orders)
+        self._whole_listeners -= len(specs) == len(self.specs)
         if not self._whole_listeners and not self.has_ended and not (self.is_billed and self._is_held):
             self.task.cancel()
             self._end()
-        if self.lane.turns.is_wanted(self.turn.group):
+        if self.queue.turns.is_wanted(self.turn.group):
             self.give_way()
         if self.has_ended and not self._listeners:
             self._memory.release()
@@ -136,7 +137,7 @@ class Run:
         """So that a caller who tries again gets a new call, as they would from the provider."""
         if self.turn.called_at is not None:
             silent = time.monotonic() - max(self.turn.called_at, self._grew_at)
-            if silent > self.lane.patience(len(self.take.utterance.text)):
+            if silent > self.queue.patience(len(self.take.utterance.text)):
                 self._stop_if_unheard()
 
     def _stop_if_unheard(self) -> None:
@@ -145,7 +146,7 @@ class Run:
             self._end()
 
     def hurry(self, priority: Priority) -> None:
-        self.lane.turns.hurry(self.turn, priority)
+        self.queue.turns.hurry(self.turn, priority)
 
     def abort(self) -> None:
         self.task.cancel()
@@ -190,8 +191,8 @@ class Run:
         if not shared:
             return True
         granted = await asyncio.gather(*(lease.take(self.turn.priority) for lease in shared.values()))
-        if len(self.orders) > 1:
-            self.made_elsewhere = {self.orders[index].key for index in shared if shared[index].may_be_stored}
+        if len(self.specs) > 1:
+            self.made_elsewhere = {self.specs[index].key for index in shared if shared[index].may_be_stored}
             if self.made_elsewhere:
                 # The other clips are asked for again at once, and must not find these leases still held.
                 await asyncio.gather(*(lease.give_back() for lease in shared.values()))
@@ -199,35 +200,35 @@ class Run:
             return not self.made_elsewhere
         if not all(granted):
             # It gives up its turn while it waits, or two origins could each hold what the other needs.
-            self.lane.turns.release(self.turn)
+            self.queue.turns.release(self.turn)
             await shared[0].wait(lambda: self.turn.priority)
         return True
 
     async def _make(self) -> None:
-        lease = self._leases.get(0) if len(self.orders) == 1 else None
-        if lease and (clip := await lease.left_by_another(lambda: self.orders[0])):
+        lease = self._leases.get(0) if len(self.specs) == 1 else None
+        if lease and (clip := await lease.left_by_another(lambda: self.specs[0])):
             self._end([clip], is_whole=True)
             return
         if self.turn.is_released:
             # Its listeners were let begin while it waited for the other origin.
             priority = Priority.WARM if self.turn.priority is Priority.WARM else Priority.BEGUN
-            self.turn = self.lane.enter(priority, self.turn.tenant, self.take.utterance.voicing)
-        attributes: traces.Attributes = {"sayonce.engine": self.lane.name, "sayonce.clips": len(self.orders)}
+            self.turn = self.queue.enter(priority, self.turn.tenant, self.take.utterance.params)
+        attributes: traces.Attributes = {"sayonce.engine": self.queue.name, "sayonce.clips": len(self.specs)}
         with traces.span("fill", attributes | {"sayonce.characters": len(self.take.utterance.text)}):
             await self._speak()
         if not self._is_held:
             self._end()
             return
-        checked = await self._checker.check(self.take, self.spans, voice_tag(self.orders[0].resolved))
+        checked = await self._checker.check(self.take, self.spans, voice_tag(self.specs[0].resolved))
         self.timings = checked.timings
         self._end(checked.clips, is_whole=checked.is_whole)
-        kept = [(lease, self.orders[index], checked.clips[index]) for index, lease in self._leases.items()]
-        await asyncio.gather(*(lease.hand_over(order, clip) for lease, order, clip in kept if clip))
+        kept = [(lease, self.specs[index], checked.clips[index]) for index, lease in self._leases.items()]
+        await asyncio.gather(*(lease.hand_over(spec, clip) for lease, spec, clip in kept if clip))
 
     async def _speak(self) -> None:
-        lane, take = self.lane, self.take
-        can_fall_back = self.orders[0].resolved.rules.fallback is not None
-        stream = lane.stream(self.turn, take.utterance, lane.engine.speak, can_fall_back=can_fall_back)
+        queue, take = self.queue, self.take
+        can_fall_back = self.specs[0].resolved.rules.fallback is not None
+        stream = queue.stream(self.turn, take.utterance, queue.engine.speak, can_fall_back=can_fall_back)
         async with aclosing(stream) as chunks:
             async for chunk in chunks:
                 take.add(chunk)
@@ -237,7 +238,7 @@ class Run:
                 self._wake()
                 while not self._is_held and len(take.pcm) > PASSING_BYTES:
                     await self._changed.wait()
-        lane.turns.release(self.turn)
+        queue.turns.release(self.turn)
         take.finish()
         self.is_spoken = True
         self._wake()
@@ -251,9 +252,9 @@ class Run:
     ) -> None:
         if self.has_ended:
             return
-        self.clips, self.refusal = clips or [None] * len(self.orders), refusal
+        self.clips, self.refusal = clips or [None] * len(self.specs), refusal
         self.is_whole.set_result(is_whole)
-        self.lane.turns.release(self.turn)
+        self.queue.turns.release(self.turn)
         self._on_end(self)
         if not self._listeners:
             self._memory.release()
@@ -264,32 +265,32 @@ class Run:
         self._changed.clear()
 
 
-def utterance_for(orders: Sequence[Order]) -> tuple[Utterance, list[tuple[int, int]]]:
+def utterance_for(specs: Sequence[ClipSpec]) -> tuple[Utterance, list[tuple[int, int]]]:
     """What the engine is given for these neighbours, and where each one's words are in its text."""
-    first, parts = orders[0], [order.part for order in orders]
-    voicing = first.resolved.voicing
+    first, parts = specs[0], [spec.part for spec in specs]
+    params = first.resolved.params
     if len(parts) == 1:
-        return Utterance(parts[0].text, voicing, parts[0].context, first.zero_retention), [
+        return Utterance(parts[0].text, params, parts[0].context, first.zero_retention), [
             (0, len(parts[0].text))
         ]
     text, spans = "", []
     for part in parts:
         # Alone, a slot is spoken without the punctuation around it. In its sentence it needs that back.
         written = (
-            with_plain_signs(repair(part.written, voicing.language)) if part.role is Role.SLOT else part.text
+            with_plain_signs(repair(part.written, params.language)) if part.role is Role.SLOT else part.text
         )
         start = written.find(part.text)
         start, end = (start, start + len(part.text)) if start >= 0 else (0, len(written))
         spans.append((len(text) + start, len(text) + end))
         text += written + _gap_after(part.written.replace(HIDDEN, ""))
     context: dict[str, Any] = {**parts[-1].context, **parts[0].context}
-    if not all(map(needs_language_hint, orders)):
+    if not all(map(needs_language_hint, specs)):
         context = {name: value for name, value in context.items() if not name.startswith(LANGUAGE_HINT)}
-    return Utterance(text.rstrip(), voicing, context, first.zero_retention), spans
+    return Utterance(text.rstrip(), params, context, first.zero_retention), spans
 
 
-def needs_language_hint(order: Order) -> bool:
-    return any(name.startswith(LANGUAGE_HINT) for name in order.part.context)
+def needs_language_hint(spec: ClipSpec) -> bool:
+    return any(name.startswith(LANGUAGE_HINT) for name in spec.part.context)
 
 
 def _gap_after(source: str) -> str:

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from sayonce.alignment.engine_timings import missing_words, usable
 from sayonce.alignment.words import last_word, without_markup
 from sayonce.audio.levels import frame_size, is_silent, speech_span
-from sayonce.engines.port import Chunk, Utterance
+from sayonce.engines.interface import Chunk, Utterance
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.text.durations import estimate_timings, plausible_ms, spoken_ms
 from sayonce_edge.timings import Timings
@@ -27,8 +27,8 @@ class Take:
         """The last `len(pcm)` bytes of the audio: all of it, unless some was dropped."""
         self.size = 0
         self._text = utterance.text
-        self._language = utterance.voicing.language
-        self._shortest, self._longest = plausible_ms(self._text, self._language, utterance.voicing.speed)
+        self._language = utterance.params.language
+        self._shortest, self._longest = plausible_ms(self._text, self._language, utterance.params.speed)
         self._timings: list[Timings] = []
         self._timed_characters = 0
         self._usable: Timings | None = None
@@ -70,7 +70,7 @@ class Take:
         if (given := self.engine_timings()).text:
             return bisect_right(given.ends, heard) if heard else 0
         slowest = (
-            _SLOW_VOICE * spoken_ms(self._text, self._language) / min(self.utterance.voicing.speed or 1, 1)
+            _SLOW_VOICE * spoken_ms(self._text, self._language) / min(self.utterance.params.speed or 1, 1)
         )
         slowly = estimate_timings(
             self._text, self._language, _LONG_OPENING_MS, _LONG_OPENING_MS + int(slowest)

@@ -3,44 +3,44 @@
 from dataclasses import replace
 
 from sayonce_edge.errors import Cause, Refusal
-from sayonce_edge.speech import SpeechRequest
+from sayonce_edge.keys.profiles import Profiles
+from sayonce_edge.model.request import SpeechRequest
 from sayonce_edge.text.language import primary
-from sayonce_edge.voices import Voices
 
 
 def request_for(
-    pattern: SpeechRequest, voice: str | None, language: str | None, voices: Voices
+    pattern: SpeechRequest, voice: str | None, language: str | None, voices: Profiles
 ) -> SpeechRequest:
     """The request that a caller would send for such a row, less its text. Raises a `Refusal`.
 
     The row's language goes into it only if callers send one, as `pattern` shows. Otherwise it would move
     the key away from theirs.
     """
-    voicing = replace(pattern.voicing, voice=voice or pattern.voicing.voice)
+    params = replace(pattern.params, voice=voice or pattern.params.voice)
     if language is None:
-        return replace(pattern, voicing=voicing)
-    if voicing.language and primary(voicing.language) != primary(language):
-        voicing = replace(voicing, language=language)
-    if voicing.voice or not pattern.implied:
-        voicing = replace(voicing, voice=voice_for(voicing.voice, language, voices))
-    elif not voicing.language:
+        return replace(pattern, params=params)
+    if params.language and primary(params.language) != primary(language):
+        params = replace(params, language=language)
+    if params.voice or not pattern.implied:
+        params = replace(params, voice=voice_for(params.voice, language, voices))
+    elif not params.language:
         # The pattern leaves the voice to its dialect, whose default may be a profile in another language.
         implied = voices.resolve(pattern).profile
         if implied and (chosen := voice_for(implied, language, voices)) != implied:
-            voicing = replace(voicing, voice=chosen)
-    return replace(pattern, voicing=voicing)
+            params = replace(params, voice=chosen)
+    return replace(pattern, params=params)
 
 
-def voice_for(named: str | None, language: str, voices: Voices) -> str:
+def voice_for(named: str | None, language: str, voices: Profiles) -> str:
     """The named voice if it speaks the language or has none, or else the first profile that speaks it."""
     spoken = None
     if named:
         profile = voices.profile_named(named)
-        spoken = (voices.profiles[profile] if profile else voices.defaults).voicing.language
+        spoken = (voices.profiles[profile] if profile else voices.defaults).params.language
         if primary(spoken) in (None, primary(language)):
             return named
     for name, each in voices.profiles.items():
-        if primary(each.voicing.language) == primary(language):
+        if primary(each.params.language) == primary(language):
             return name
     mismatch = f"{named!r} speaks {spoken!r}, and no" if named else "No"
     raise Refusal(

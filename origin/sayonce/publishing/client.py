@@ -9,8 +9,8 @@ from typing import Any
 from sayonce.catalogue import Problem, Row
 from sayonce.publishing.listing import MAX_PAGE_ROWS
 from sayonce.publishing.warming import Standing, Verdict
-from sayonce_edge.http import MAX_BODY_BYTES, json_bytes
-from sayonce_edge.revive import revive
+from sayonce_edge.from_json import from_fields
+from sayonce_edge.http.messages import MAX_BODY_BYTES, json_bytes
 
 Admin = Callable[[str, Any], Awaitable[Any]]
 """Calls an admin route with a body."""
@@ -134,7 +134,7 @@ class Client:
             answer = await self.admin("warm", body)
             deferred = []
             for row, given in zip(batch, answer["verdicts"], strict=True):
-                verdict = revive(Verdict, given, standing=Standing)
+                verdict = from_fields(Verdict, given, standing=Standing)
                 if verdict.standing is Standing.DEFERRED:
                     tally.takes |= verdict.takes
                     deferred.append(row)

@@ -13,8 +13,8 @@ from typing import Any
 from sayonce.publishing.file_names import file_names
 from sayonce.publishing.own_pages import own_page, stamped
 from sayonce.publishing.page import TITLE, page
-from sayonce_edge.formats import PCM_RATES, AudioFormat, Codec, format_named
-from sayonce_edge.urls import ending_of
+from sayonce_edge.model.formats import PCM_RATES, AudioFormat, Codec, format_named
+from sayonce_edge.routes.urls import ending_of
 
 MANIFEST = "manifest.json"
 PAGE = "index.html"

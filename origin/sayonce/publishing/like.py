@@ -7,10 +7,10 @@ from urllib.parse import quote, urlencode, urlsplit
 
 from sayonce_edge.dialects import DIALECTS
 from sayonce_edge.errors import Cause, Refusal
-from sayonce_edge.fields import Fields, json_object, present
-from sayonce_edge.http import Request, json_bytes
-from sayonce_edge.speech import SpeechRequest
-from sayonce_edge.urls import SPEECH_URL, speech_in_url
+from sayonce_edge.http.fields import Fields, json_object, present
+from sayonce_edge.http.messages import Request, json_bytes
+from sayonce_edge.model.request import SpeechRequest
+from sayonce_edge.routes.urls import SPEECH_URL, speech_in_url
 
 _SARVAM = {"speaker", "target_language_code", "pace", "speech_sample_rate", "output_audio_codec"}
 _ELEVENLABS = {"model_id", "voice_id", "voice_settings", "language_code", "output_format"}
@@ -28,9 +28,9 @@ def pattern_from(like: dict[str, Any]) -> SpeechRequest:
         raise Refusal(Cause.INVALID_REQUEST, f"The request to copy cannot be read. {refusal}") from None
     if len({turn.voice for turn in speech.turns}) > 1:
         raise Refusal(Cause.UNSUPPORTED_OPTION, "The request to copy is a dialogue. Give one with one voice.")
-    voicing = replace(speech.voicing, voice="") if speech.voicing.voice == _NO_VOICE else speech.voicing
+    params = replace(speech.params, voice="") if speech.params.voice == _NO_VOICE else speech.params
     return replace(
-        speech, text="", voicing=voicing, context={}, zero_retention=False, template=None, values={}, turns=()
+        speech, text="", params=params, context={}, zero_retention=False, template=None, values={}, turns=()
     )
 
 

@@ -4,14 +4,14 @@ from contextlib import aclosing
 from typing import Any
 
 from sayonce.cache.tiers import voice_tag
+from sayonce.library.entries import Entry, entries_after, entry_address, read_entry
 from sayonce.origin import Origin
-from sayonce.publishing.entries import Entry, entries_after, entry_address, read_entry
 from sayonce.publishing.rendering import Recipe, rendered
 from sayonce_edge.errors import Cause, Refusal
-from sayonce_edge.fields import invalid
-from sayonce_edge.formats import AudioFormat
-from sayonce_edge.speech import SpeechRequest
-from sayonce_edge.voicing import Voicing
+from sayonce_edge.http.fields import invalid
+from sayonce_edge.model.formats import AudioFormat
+from sayonce_edge.model.request import SpeechRequest
+from sayonce_edge.model.voice_params import VoiceParams
 
 MAX_PAGE_ROWS = 1000
 _PAGE_CHARACTERS = 500_000
@@ -49,7 +49,7 @@ def _shown(origin: Origin, entry: Entry) -> dict[str, Any]:
 
 def _present_tag(origin: Origin, voice: str) -> str | None:
     try:
-        return voice_tag(origin.state.current.voices.resolve(SpeechRequest("native", "", Voicing(voice))))
+        return voice_tag(origin.state.current.voices.resolve(SpeechRequest("native", "", VoiceParams(voice))))
     except Refusal:
         return None
 

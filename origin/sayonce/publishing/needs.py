@@ -6,25 +6,25 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations, pairwise
 
-from sayonce.cache.clip import voice_labels
+from sayonce.cache.clip_spec import voice_labels
 from sayonce.cache.tiers import voice_tag
 from sayonce.catalogue import Row
+from sayonce.library.entries import Entry
+from sayonce.library.planners import CataloguePlanner, Library
+from sayonce.planning.planner import Example, Part, Planner
+from sayonce.planning.templates import Template, sliced_like
 from sayonce.publishing.casting import request_for
-from sayonce.publishing.entries import Entry
-from sayonce.publishing.library import CataloguePlanner, Library
 from sayonce.replies.job import Job, spoken_whole
-from sayonce.replies.plan import Example, Part, Planner
-from sayonce.replies.templates import Template, sliced_like
-from sayonce_edge.access import Access
+from sayonce_edge.auth.access import Access
 from sayonce_edge.errors import Cause, Refusal
-from sayonce_edge.formats import AudioFormat
-from sayonce_edge.gate import judge, new_words
-from sayonce_edge.known_words import word_fingerprint
-from sayonce_edge.published import rendition_address
-from sayonce_edge.records import Address
-from sayonce_edge.rules import Reuse
-from sayonce_edge.speech import SpeechRequest
-from sayonce_edge.state import EdgeState
+from sayonce_edge.gate.judge import judge, new_words
+from sayonce_edge.model.formats import AudioFormat
+from sayonce_edge.model.records import Address
+from sayonce_edge.model.request import SpeechRequest
+from sayonce_edge.model.rules import Reuse
+from sayonce_edge.state.edge_state import EdgeState
+from sayonce_edge.state.known_words import word_fingerprint
+from sayonce_edge.state.published import rendition_address
 from sayonce_edge.text.screen import speakable
 from sayonce_edge.text.split import ends_in_abbreviation
 
@@ -101,7 +101,7 @@ def _planned(row: Row, manner: Manner, job: Job) -> Needs:
         text=row.text if template.slots else texts[0],
         tag=voice_tag(job.resolved),
         **voice_labels(job.resolved),
-        speed=job.resolved.voicing.speed,
+        speed=job.resolved.params.speed,
         written_in=row.language,
         is_template=bool(template.slots),
         values={slot: list(values) for slot, values in template.values.items()},
@@ -136,7 +136,7 @@ def _renditions(job: Job, text: str, parts: list[Part], manner: Manner) -> Itera
 
 def _pieces(sentence: str, planner: Planner) -> list[str]:
     """Clients differ in which abbreviations they cut at, so runs of pieces count too, if there are few."""
-    language, sentence = planner.resolved.voicing.language, sentence.strip()
+    language, sentence = planner.resolved.params.language, sentence.strip()
     cuts = [stop.end() for stop in _FULL_STOP.finditer(sentence) if ends_in_abbreviation(stop[0], language)]
     offsets = [0, *cuts, len(sentence)]
     spans = combinations(offsets, 2) if len(cuts) < _MAX_PIECES_TO_COMBINE else pairwise(offsets)
@@ -146,7 +146,7 @@ def _pieces(sentence: str, planner: Planner) -> list[str]:
 
 def _words(planner: Planner, parts: list[Part]) -> list[str]:
     """The edge judges a text whole, and the origin each of its clips."""
-    language, text = planner.resolved.voicing.language, " ".join(part.text for part in parts)
+    language, text = planner.resolved.params.language, " ".join(part.text for part in parts)
     if all(part.plausible for part in parts) and (len(parts) == 1 or judge(text, language).plausible):
         return []
     return [word_fingerprint(planner.keys, word).hex() for word in new_words(text, language)]

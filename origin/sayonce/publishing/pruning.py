@@ -4,10 +4,10 @@ import asyncio
 from collections.abc import Collection
 
 from sayonce.cache.erasure import batches
+from sayonce.library.entries import entries_after, entry_address, is_entry, read_entry
 from sayonce.origin import Origin
-from sayonce.publishing.entries import entries_after, entry_address, is_entry, read_entry
 from sayonce.store.store import Store
-from sayonce_edge.records import Address, Pool
+from sayonce_edge.model.records import Address, Pool
 
 
 async def unpublish(store: Store, tenant: str, names: Collection[str]) -> None:

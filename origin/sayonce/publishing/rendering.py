@@ -5,22 +5,23 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, replace
 
-from sayonce.cache.clip import Clip, Order
+from sayonce.audio.clip import Clip
+from sayonce.cache.clip_spec import ClipSpec
 from sayonce.cache.policy import Keep
+from sayonce.planning.planner import Part
 from sayonce.replies.cursor import ClipCursor
-from sayonce.replies.plan import Part
 from sayonce.replies.render import render
 from sayonce.store.store import Store
 from sayonce_edge.errors import Cause, Refusal
-from sayonce_edge.formats import AudioFormat
-from sayonce_edge.keys import Role
-from sayonce_edge.outcome import Source
-from sayonce_edge.records import Pool
-from sayonce_edge.rendition import Rendition, whole
-from sayonce_edge.rules import Rules
+from sayonce_edge.keys.cache_keys import Role
+from sayonce_edge.keys.profiles import ResolvedVoice
+from sayonce_edge.model.formats import AudioFormat
+from sayonce_edge.model.outcome import Source
+from sayonce_edge.model.records import Pool
+from sayonce_edge.model.rendition import Rendition, whole
+from sayonce_edge.model.rules import Rules
+from sayonce_edge.model.voice_params import VoiceParams
 from sayonce_edge.text.markdown import unmarked
-from sayonce_edge.voices import Resolved
-from sayonce_edge.voicing import Voicing
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +42,7 @@ async def rendered(
     store: Store, tenant: str, recipe: Recipe, audio_format: AudioFormat, *, timestamps: bool = False
 ) -> tuple[Rendition, list[int]]:
     """Also gives the `take_id` of each clip."""
-    resolved = Resolved(None, "", Voicing("", speed=recipe.speed), Rules(), {})
+    resolved = ResolvedVoice(None, "", VoiceParams("", speed=recipe.speed), Rules(), {})
     parts = [
         Part(source, "", "", Role.WHOLE, {}, key, fingerprint, None, True)
         for source, (fingerprint, key) in zip(recipe.sources, recipe.clips, strict=False)
@@ -50,15 +51,15 @@ async def rendered(
 
     async def stretches() -> AsyncIterator[tuple[ClipCursor, bool]]:
         for part in parts:
-            order = Order(tenant, 0, resolved, part, Keep.PUBLISHED, part.key)
-            record = await store.get(order.address(Pool.PUBLISHED))
+            spec = ClipSpec(tenant, 0, resolved, part, Keep.PUBLISHED, part.key)
+            record = await store.get(spec.address(Pool.PUBLISHED))
             if record is None:
                 raise Refusal(Cause.NOT_PUBLISHED, "Some of its audio has been removed. Warm it again.")
             takes.append(take_id(record.body))
             if unmarked(said := record.meta["text"]) == said:
                 # The clip does not speak its markdown, so its pause does not depend on it either.
-                order = replace(order, part=replace(part, unmarked=unmarked(part.source)))
-            cursor = ClipCursor(order, (Source.STORE, Keep.PUBLISHED), Clip.from_record(record))
+                spec = replace(spec, part=replace(part, unmarked=unmarked(part.source)))
+            cursor = ClipCursor(spec, (Source.STORE, Keep.PUBLISHED), Clip.from_record(record))
             yield cursor, len(takes) == len(parts)
 
     async with aclosing(render(stretches(), audio_format, timestamps=timestamps)) as pieces:

@@ -8,13 +8,13 @@ from sayonce.cache.erasure import batches
 from sayonce.cache.policy import Keep
 from sayonce.origin import Origin
 from sayonce.publishing.needs import Needs
+from sayonce.publishing.publisher import Interrupted
 from sayonce.publishing.rendering import Recipe, rendered
-from sayonce.publishing.studio import Interrupted
 from sayonce_edge.errors import Refusal
-from sayonce_edge.formats import format_named
-from sayonce_edge.published import rendition_key
-from sayonce_edge.records import Address, Pool, Record
-from sayonce_edge.removals import HASH_LENGTH, Removal
+from sayonce_edge.model.formats import format_named
+from sayonce_edge.model.records import Address, Pool, Record
+from sayonce_edge.state.published import rendition_key
+from sayonce_edge.state.purge_notices import HASH_LENGTH, Removal
 
 
 @asynccontextmanager
@@ -33,7 +33,7 @@ async def replacing(origin: Origin, needs: Needs) -> AsyncIterator[None]:
             old_takes = Removal(pools=(), keys=frozenset(part.key[:HASH_LENGTH] for part in needs.parts))
             async with origin.eraser.purging(job.access.tenant, old_takes):
                 for part in needs.parts:
-                    await origin.store.delete(job.order(part, Keep.PUBLISHED).address(Pool.LEARNED))
+                    await origin.store.delete(job.spec(part, Keep.PUBLISHED).address(Pool.LEARNED))
 
 
 async def _render_again(origin: Origin, tenant: str, generation: int, keys: Collection[str]) -> None:

@@ -7,19 +7,19 @@ from dataclasses import dataclass, field
 from enum import StrEnum, auto
 
 from sayonce.catalogue import Row
+from sayonce.library.editions import Filters
+from sayonce.library.entries import Entry, entry_address, read_entry, templates_folder
 from sayonce.origin import Origin
-from sayonce.publishing.editions import Filters
-from sayonce.publishing.entries import Entry, entry_address, read_entry, templates_folder
+from sayonce.planning.planner import Part
 from sayonce.publishing.needs import Manner, Needs, needs_of
+from sayonce.publishing.publisher import Interrupted, Publisher
 from sayonce.publishing.rendering import Recipe, rendered
 from sayonce.publishing.retakes import replacing
-from sayonce.publishing.studio import Interrupted, Studio
 from sayonce.replies.job import Job
-from sayonce.replies.plan import Part
 from sayonce.store.blobs import StoreError
-from sayonce_edge.access import Access
+from sayonce_edge.auth.access import Access
 from sayonce_edge.errors import Cause, Refusal
-from sayonce_edge.records import Address, Record
+from sayonce_edge.model.records import Address, Record
 
 BATCH_SECONDS = 5.0
 """No row is begun after this, so progress is reported often and no proxy gives up on the call."""
@@ -78,12 +78,12 @@ class _Gaps:
 class Warmer:
     def __init__(self, origin: Origin) -> None:
         self._origin = origin
-        self._studio = Studio(origin)
+        self._publisher = Publisher(origin)
 
     @property
     def _workers(self) -> int:
         """An engine's limit may have been learned since the last batch."""
-        widest = max(lane.turns.widest for lane in self._origin.lanes.values())
+        widest = max(queue.turns.widest for queue in self._origin.queues.values())
         return min(max(widest // 2 + 2, _FEWEST_WORKERS), _MOST_WORKERS)
 
     async def survey(self, rows: Sequence[Row], manner: Manner, access: Access, *, afresh: bool) -> Batch:
@@ -95,9 +95,9 @@ class Warmer:
 
         async def look(needs: Needs, verdict: Verdict) -> Standing:
             if afresh:
-                verdict.note(self._studio.to_retake(needs))
+                verdict.note(self._publisher.to_retake(needs))
             elif gaps := await self._gaps(needs):
-                verdict.note(await self._studio.to_speak(needs, gaps.clips))
+                verdict.note(await self._publisher.to_speak(needs, gaps.clips))
             else:
                 return Standing.PUBLISHED if _is_listed(needs, filters) else Standing.UNLISTED
             return Standing.WANTING
@@ -113,10 +113,10 @@ class Warmer:
             try:
                 if afresh:
                     async with replacing(self._origin, needs):
-                        await self._studio.publish(needs, paid, afresh=True)
+                        await self._publisher.publish(needs, paid, afresh=True)
                         await self._complete(needs)
                 else:
-                    await self._studio.publish(needs, paid)
+                    await self._publisher.publish(needs, paid)
                     await self._complete(needs)
             finally:
                 verdict.note(paid)
@@ -161,15 +161,15 @@ class Warmer:
 
     async def _needs(self, row: Row, manner: Manner, access: Access) -> Needs:
         needs = await needs_of(row, manner, access, self._origin.state.current, self._origin.library)
-        lane = self._origin.lanes[needs.job.resolved.engine]
+        queue = self._origin.queues[needs.job.resolved.engine]
         # An engine that did not start, for want of a key say, matters only once there is something to speak.
-        if not lane.setup_problem:
-            lane.check(needs.job.resolved.voicing)
+        if not queue.setup_problem:
+            queue.check(needs.job.resolved.params)
         return needs
 
     async def _gaps(self, needs: Needs) -> _Gaps:
         store, tenant = self._origin.store, needs.job.access.tenant
-        takes = {part.key: await self._studio.published(needs.job, part) for part in needs.parts}
+        takes = {part.key: await self._publisher.published(needs.job, part) for part in needs.parts}
         if missing := [part for part in needs.parts if takes[part.key] is None]:
             return _Gaps(missing)
 
@@ -205,7 +205,7 @@ class Warmer:
                 await self._put(needs, address, Record(gaps.entry.to_meta(), b"", origin.clock(), None))
 
     async def _rendition(self, needs: Needs, job: Job) -> Record:
-        labels, speech, speed = job.labels(), job.speech, job.resolved.voicing.speed
+        labels, speech, speed = job.labels(), job.speech, job.resolved.params.speed
         recipe = Recipe([part.source for part in job.parts], labels["clips"], speed)
         rendition, takes = await rendered(
             self._origin.store, job.access.tenant, recipe, speech.format, timestamps=speech.timestamps

@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from sayonce.config import Config, parse
-from sayonce_edge.speech import SpeechRequest
+from sayonce.config.loading import Config, parse
+from sayonce_edge.keys.profiles import ResolvedVoice
+from sayonce_edge.model.request import SpeechRequest
+from sayonce_edge.model.voice_params import VoiceParams
 from sayonce_edge.text.language import primary
-from sayonce_edge.voices import Resolved
-from sayonce_edge.voicing import Voicing
 
 _ANY_VOICE = "any"
 
@@ -21,11 +21,11 @@ class Casting:
         own = (
             name
             for name, profile in voices.profiles.items()
-            if (name not in built_in or profile.voicing != built_in[name].voicing)
-            and (language is None or primary(language) == primary(profile.voicing.language))
+            if (name not in built_in or profile.params != built_in[name].params)
+            and (language is None or primary(language) == primary(profile.params.language))
         )
         self._default = voice or next(own, _ANY_VOICE)
 
-    def resolve(self, voice: str | None) -> Resolved:
-        voicing = Voicing(voice or self._default, language=self._language)
-        return self._voices.resolve(SpeechRequest("native", "", voicing))
+    def resolve(self, voice: str | None) -> ResolvedVoice:
+        params = VoiceParams(voice or self._default, language=self._language)
+        return self._voices.resolve(SpeechRequest("native", "", params))

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from itertools import groupby, islice
 
+from sayonce.planning.cuts import Slot, Word
+from sayonce.planning.numbers import number_slots
+from sayonce.planning.patterns import Blank, Gap, Heard, Pattern, pauses
 from sayonce.replay.names import Names, is_common
 from sayonce.replay.tally import Count
-from sayonce.replies.cuts import Slot, Word
-from sayonce.replies.numbers import number_slots
-from sayonce.replies.patterns import Blank, Gap, Heard, Pattern, pauses
 
 _FEWEST_VARIANTS = 4
 _FEWEST_FIXED_WORDS = 2

@@ -7,7 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from sayonce.replies.cuts import Word
+from sayonce.planning.cuts import Word
 from sayonce_edge.text.abbreviations import SENTENCE_OPENERS
 from sayonce_edge.text.characters import DEVANAGARI
 

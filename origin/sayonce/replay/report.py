@@ -3,9 +3,9 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from sayonce.config.settings import MEGABYTE
 from sayonce.replay.log import Log
 from sayonce.replay.simulation import Findings, Saving
-from sayonce.settings import MEGABYTE
 
 _LONGEST_SHOWN = 100
 _VOICES_SHOWN = 10

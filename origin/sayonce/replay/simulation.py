@@ -6,24 +6,24 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any, NamedTuple, TypeVar, cast
 
-from sayonce.cache.lru import Lru
 from sayonce.cache.policy import Keep, Policy
-from sayonce.cache.shadow import Shadow
-from sayonce.config import Config
+from sayonce.cache.shadow import ShadowCache
+from sayonce.config.loading import Config
+from sayonce.config.settings import MEGABYTE
 from sayonce.origin import EDGE_SHARE_OF_MEMORY
+from sayonce.planning.cuts import Cut
+from sayonce.planning.planner import Part, Planner
+from sayonce.planning.reuse_choices import CHOICES, Choice
+from sayonce.planning.templates import Template, Templates
 from sayonce.replay.casting import Casting
 from sayonce.replay.log import Entry
 from sayonce.replay.tally import Tally, caller_of
-from sayonce.replies.choices import CHOICES, Choice
-from sayonce.replies.cuts import Cut
-from sayonce.replies.plan import Part, Planner
-from sayonce.replies.templates import Template, Templates
-from sayonce.settings import MEGABYTE
-from sayonce_edge.keys import Keys, Role
-from sayonce_edge.rules import Reuse, StoreMode
-from sayonce_edge.speech import SpeechRequest
-from sayonce_edge.voices import Resolved
-from sayonce_edge.voicing import Voicing
+from sayonce_edge.keys.cache_keys import Keys, Role
+from sayonce_edge.keys.profiles import ResolvedVoice
+from sayonce_edge.lru import Lru
+from sayonce_edge.model.request import SpeechRequest
+from sayonce_edge.model.rules import Reuse, StoreMode
+from sayonce_edge.model.voice_params import VoiceParams
 
 Value = TypeVar("Value")
 
@@ -35,7 +35,7 @@ _BYTES_PER_PART, _BYTES_PER_CHARACTER = 700, 16
 _REFUSED_CHARACTERS = 4_000_000
 _SHOWN_REFUSED = 20
 _VOICES = 256
-_UNSET = Voicing("")
+_UNSET = VoiceParams("")
 
 
 class Row(NamedTuple):
@@ -116,7 +116,7 @@ class _Gateway:
     def __init__(self, choice: Choice, config: Config) -> None:
         memory_bytes = config.store.memory_mb * MEGABYTE * (1 - EDGE_SHARE_OF_MEMORY)
         self._policy = Policy(config.keep)
-        self.shadow = Shadow(self._policy, memory_bytes, config.store.max_gb * 1024 * MEGABYTE)
+        self.shadow = ShadowCache(self._policy, memory_bytes, config.store.max_gb * 1024 * MEGABYTE)
         self.saving = Saving(choice)
 
     def warm(self, planner: Planner, templates: Iterable[Template]) -> None:
@@ -125,7 +125,9 @@ class _Gateway:
                 planner, template, lambda part: self.shadow.publish(part, planner.resolved)
             )
 
-    def speak(self, parts: Sequence[Part], speech: SpeechRequest, resolved: Resolved, now: float) -> None:
+    def speak(
+        self, parts: Sequence[Part], speech: SpeechRequest, resolved: ResolvedVoice, now: float
+    ) -> None:
         mode, hits = resolved.rules.store, []
         if mode is StoreMode.PRIVATE and not speech.subject:
             mode = StoreMode.NONE
@@ -189,7 +191,7 @@ class Simulation:
 
     def _cast(self, voice: str | None) -> list[_Remembering]:
         resolved = self._casting.resolve(voice)
-        names = {None, voice, resolved.profile, resolved.voicing.voice}
+        names = {None, voice, resolved.profile, resolved.params.voice}
         rows = [row.template for row in self._catalogue if row.voice in names]
         for name in filter(None, names):
             del self._unused_rows[name]
@@ -205,7 +207,7 @@ class Simulation:
         self._planners.put(voice, planners)
         return planners
 
-    def _note_refused(self, parts: Sequence[Part], entry: Entry, shadow: Shadow) -> None:
+    def _note_refused(self, parts: Sequence[Part], entry: Entry, shadow: ShadowCache) -> None:
         for part in parts:
             if (
                 (part.personal or not part.plausible)

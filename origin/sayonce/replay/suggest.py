@@ -7,6 +7,9 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 from itertools import islice
 
+from sayonce.planning.cuts import Word
+from sayonce.planning.planner import Planner
+from sayonce.planning.templates import Ear, Template, escaped, sentences
 from sayonce.replay.casting import Casting
 from sayonce.replay.log import Entry
 from sayonce.replay.mining import Family, Sentence, families
@@ -14,13 +17,10 @@ from sayonce.replay.names import CALENDAR, Names, folded, is_inflected
 from sayonce.replay.saving import digest
 from sayonce.replay.simulation import KEYS, Row, warming_cost
 from sayonce.replay.tally import Count, Tally, caller_of
-from sayonce.replies.cuts import Word
-from sayonce.replies.plan import Planner
-from sayonce.replies.templates import Ear, Template, escaped, sentences
-from sayonce_edge.gate import judge
+from sayonce_edge.gate.judge import judge
+from sayonce_edge.keys.profiles import ResolvedVoice
 from sayonce_edge.text.personal import personal_reason
 from sayonce_edge.text.repair import repair
-from sayonce_edge.voices import Resolved
 
 _COUNTED_CHARACTERS = 30_000_000
 _ENTRY_CHARACTERS = 150
@@ -61,7 +61,7 @@ def suggest(entries: Iterable[Entry], casting: Casting, budget_share: float) -> 
     @lru_cache(_REMEMBERED)
     def pieces(voice: str | None, text: str) -> list[str]:
         resolved = resolve(voice)
-        return [repair(each, resolved.voicing.language) for each in sentences(text, resolved)]
+        return [repair(each, resolved.params.language) for each in sentences(text, resolved)]
 
     tally, characters = Tally[tuple[str | None, str]](_COUNTED_CHARACTERS), 0
     for entry in entries:
@@ -91,8 +91,8 @@ def suggest(entries: Iterable[Entry], casting: Casting, budget_share: float) -> 
     return Suggestion(rows, cost)
 
 
-def _candidates(counts: dict[str, Count], voice: str | None, resolved: Resolved) -> list[_Candidate]:
-    language, remembering = resolved.voicing.language, lru_cache(_REMEMBERED)
+def _candidates(counts: dict[str, Count], voice: str | None, resolved: ResolvedVoice) -> list[_Candidate]:
+    language, remembering = resolved.params.language, lru_cache(_REMEMBERED)
     ear = Ear(remembering(partial(repair, language=language)), remembering(resolved.spoken))
     heard = [
         Sentence(text, ear.hear(text), count, personal_reason(text) or _labelled(text))

@@ -5,12 +5,13 @@ import time
 from collections.abc import AsyncIterator, Sequence
 from itertools import accumulate
 
-from sayonce.cache.clip import Clip, Order
+from sayonce.audio.clip import Clip
+from sayonce.cache.clip_spec import ClipSpec
 from sayonce.cache.policy import Keep
+from sayonce.fills.admission import Priority
 from sayonce.fills.run import Run
-from sayonce.fills.turns import Priority
 from sayonce_edge.errors import Cause, Refusal
-from sayonce_edge.outcome import Source
+from sayonce_edge.model.outcome import Source
 from sayonce_edge.text.screen import speakable
 from sayonce_edge.timings import Timings
 
@@ -23,16 +24,16 @@ _ENGINE_DOWN = frozenset({Cause.ENGINE_FAILED, Cause.ENGINE_BUSY, Cause.UNAVAILA
 
 
 class ClipCursor:
-    def __init__(self, order: Order, place: Place, clip: Clip) -> None:
-        self.orders: Sequence[Order] = [order]
+    def __init__(self, spec: ClipSpec, place: Place, clip: Clip) -> None:
+        self.specs: Sequence[ClipSpec] = [spec]
         self.places = [place]
         self.clip = clip
         self.sample_rate = clip.sample_rate
         self._offset = 0
 
     @property
-    def heard(self) -> Sequence[Order]:
-        return self.orders
+    def heard(self) -> Sequence[ClipSpec]:
+        return self.specs
 
     async def read(self) -> tuple[bytes, bool]:
         """The next samples, and whether they are the last."""
@@ -52,47 +53,47 @@ class RunCursor:
 
     def __init__(
         self,
-        orders: Sequence[Order],
+        specs: Sequence[ClipSpec],
         places: list[Place],
         run: Run,
         first: int,
         spares: Sequence[ClipCursor | None],
     ) -> None:
         """`spares` are expired or cached copies of the clips, for when the engine is down."""
-        self.orders = orders
+        self.specs = specs
         self.places = places
         self.run = run
         self.first = first
         self.spares = spares
         self.sample_rate = run.take.sample_rate
-        self.streams = len(orders) == len(run.orders)
+        self.streams = len(specs) == len(run.specs)
         self.is_own = places[0][0] is Source.ENGINE
         self.failure: Refusal | None = None
         """Why the audio stopped, after some of it had been read."""
         self._offset = 0
         self._waiting_since: float | None = None
         self._is_open = True
-        run.join(orders, first)
+        run.join(specs, first)
 
     @property
     def is_ready(self) -> bool:
         return self.run.has_ended or (self.streams and self.run.take.size >= 2)
 
     @property
-    def heard(self) -> Sequence[Order]:
+    def heard(self) -> Sequence[ClipSpec]:
         """All the clips, or after a failure those that were surely read to their end. Never the last."""
         if self.failure is None:
-            return self.orders
+            return self.specs
         take = self.run.take
         unsaid = take.said(self._offset)
         is_said = (not speakable(take.utterance.text[unsaid:end]) for _, end in self.run.spans[:-1])
-        return self.orders[: sum(accumulate(is_said, min))]
+        return self.specs[: sum(accumulate(is_said, min))]
 
     async def admitted(self) -> None:
         """Returns once the provider has very probably taken the call, or the run has ended."""
         try:
             async with asyncio.timeout(self._time_left()):
-                await self.run.lane.accepted(self.run.turn)
+                await self.run.queue.accepted(self.run.turn)
         except TimeoutError:
             raise self._too_slow() from None
 
@@ -136,16 +137,16 @@ class RunCursor:
     def close(self) -> None:
         if self._is_open:
             self._is_open = False
-            self.run.leave(self.orders)
+            self.run.leave(self.specs)
 
     @property
     def _can_fall_back(self) -> bool:
-        return self.orders[0].resolved.rules.fallback is not None
+        return self.specs[0].resolved.rules.fallback is not None
 
     @property
     def _patience(self) -> float:
-        rules = self.orders[0].resolved.rules
-        return self.run.lane.first_audio_timeout(rules, len(self.run.take.utterance.text))
+        rules = self.specs[0].resolved.rules
+        return self.run.queue.first_audio_timeout(rules, len(self.run.take.utterance.text))
 
     def _time_left(self) -> float:
         self._waiting_since = self._waiting_since or time.monotonic()
@@ -158,11 +159,11 @@ class RunCursor:
         """
         run = self.run
         must_finish = run.turn.priority is Priority.BEGUN and not self._can_fall_back
-        return run.take.size, must_finish and (run.turn.called_at or run.lane.succeeded_at)
+        return run.take.size, must_finish and (run.turn.called_at or run.queue.succeeded_at)
 
     def _too_slow(self) -> Refusal:
         message = f"The engine gave no audio within {self._patience:.3g} seconds."
-        self.run.lane.blame(self.run.turn)
+        self.run.queue.blame(self.run.turn)
         return Refusal(Cause.ENGINE_BUSY, message, retry_after=1)
 
 

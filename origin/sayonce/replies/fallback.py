@@ -6,13 +6,13 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from sayonce.replies.cursor import Stretches, is_outage
-from sayonce.replies.feed import Feed
 from sayonce.replies.job import Job
+from sayonce.replies.window import Window
 from sayonce_edge.errors import Refusal
-from sayonce_edge.outcome import Fallback, Outcome
-from sayonce_edge.rules import StoreMode
-from sayonce_edge.speech import SpeechRequest
-from sayonce_edge.voicing import DIALOGUE, Voicing
+from sayonce_edge.model.outcome import Fallback, Outcome
+from sayonce_edge.model.request import SpeechRequest
+from sayonce_edge.model.rules import StoreMode
+from sayonce_edge.model.voice_params import DIALOGUE, VoiceParams
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,7 +20,7 @@ class Opened:
     """A job whose feed has been admitted."""
 
     job: Job
-    feed: Feed
+    feed: Window
 
 
 class Failover:
@@ -57,7 +57,7 @@ class Failover:
                     self._has_begun |= stretch is not None
                     yield stretch
             except Refusal as refusal:
-                self._unsaid = "".join(order.part.source for order in feed.orders[feed.heard :])
+                self._unsaid = "".join(spec.part.source for spec in feed.specs[feed.heard :])
                 await self.take_over(refusal)
                 continue
             if self.is_wanted_at_edge and not self.fallback:
@@ -103,7 +103,7 @@ class Failover:
         if kind is Fallback.APOLOGY:
             text, voice, store = (
                 rules.apology,
-                job.resolved.profile or job.resolved.voicing.voice,
+                job.resolved.profile or job.resolved.params.voice,
                 StoreMode.NONE,
             )
         else:
@@ -117,7 +117,7 @@ class Failover:
         return SpeechRequest(
             "native",
             text or "",
-            Voicing(voice),
+            VoiceParams(voice),
             asked.format,
             timestamps=asked.timestamps,
             zero_retention=asked.zero_retention,
@@ -130,7 +130,7 @@ class Failover:
 
 def _stand_ins(job: Job) -> Iterator[Fallback]:
     resolved = job.resolved
-    if resolved.rules.fallback not in (None, resolved.profile) and DIALOGUE not in resolved.voicing.options:
+    if resolved.rules.fallback not in (None, resolved.profile) and DIALOGUE not in resolved.params.options:
         yield Fallback.VOICE
     if resolved.rules.apology is not None:
         yield Fallback.APOLOGY

@@ -3,7 +3,7 @@
 from collections.abc import Container, Sequence
 from enum import Enum, auto
 
-from sayonce.cache.clip import Order
+from sayonce.cache.clip_spec import ClipSpec
 
 RUN_CHARACTERS = 500
 """About half a minute of speech. This bounds what a hang-up wastes, and how long a clip waits to be cut."""
@@ -20,28 +20,28 @@ class State(Enum):
 
 
 def run_length(
-    orders: Sequence[Order], states: Sequence[State], alone: Container[str], respoken_characters: int
+    specs: Sequence[ClipSpec], states: Sequence[State], alone: Container[str], respoken_characters: int
 ) -> int:
     """How many clips the run takes that starts with the first, which is missing. It ends on a missing one.
 
     `alone` has the keys of clips that must have a call each.
     """
-    if orders[0].key in alone:
+    if specs[0].key in alone:
         return 1
     length = size = cached = 0
     keys = set[str]()
-    for index, (order, state) in enumerate(zip(orders, states, strict=False)):
-        size += len(order.part.source)
+    for index, (spec, state) in enumerate(zip(specs, states, strict=False)):
+        size += len(spec.part.source)
         # A clip that the reply repeats is left to be cut from this run, rather than paid for again.
         if index and (
-            size > RUN_CHARACTERS or state is State.RUNNING or order.key in keys or order.key in alone
+            size > RUN_CHARACTERS or state is State.RUNNING or spec.key in keys or spec.key in alone
         ):
             break
         if state is State.CACHED:
-            cached += len(order.part.source)
+            cached += len(spec.part.source)
             if cached > respoken_characters:
                 break
         else:
             length, cached = index + 1, 0
-            keys.add(order.key)
+            keys.add(spec.key)
     return length

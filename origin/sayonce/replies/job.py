@@ -5,18 +5,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from sayonce.cache.clip import Order, voice_labels
+from sayonce.cache.clip_spec import ClipSpec, voice_labels
 from sayonce.cache.policy import Keep
-from sayonce.publishing.library import Library
-from sayonce.replies.plan import Part, Planner
-from sayonce.replies.templates import Templates
-from sayonce_edge.access import Access
-from sayonce_edge.caller import store_mode
-from sayonce_edge.rules import StoreMode
-from sayonce_edge.speech import SpeechRequest
-from sayonce_edge.state import EdgeState
+from sayonce.library.planners import Library
+from sayonce.planning.planner import Part, Planner
+from sayonce.planning.templates import Templates
+from sayonce_edge.auth.access import Access
+from sayonce_edge.auth.permissions import store_mode
+from sayonce_edge.keys.profiles import ResolvedVoice
+from sayonce_edge.model.request import SpeechRequest
+from sayonce_edge.model.rules import StoreMode
+from sayonce_edge.state.edge_state import EdgeState
 from sayonce_edge.text.repair import repair
-from sayonce_edge.voices import Resolved
 
 _PLANNED_IN_A_THREAD_CHARACTERS = 400
 
@@ -54,7 +54,7 @@ class Job:
         return await asyncio.to_thread(planned) if is_long else planned()
 
     @property
-    def resolved(self) -> Resolved:
+    def resolved(self) -> ResolvedVoice:
         return self.planner.resolved
 
     @property
@@ -65,16 +65,16 @@ class Job:
         """For a stored rendition's header, so that a purge can tell what it says and is made of."""
         clips = [[part.fingerprint, part.key] for part in self.parts]
         subject = self.speech.subject and self.planner.keys.subject(self.speech.subject)
-        text = repair(self.speech.text, self.resolved.voicing.language)
+        text = repair(self.speech.text, self.resolved.params.language)
         return {**voice_labels(self.resolved), "text": text, "clips": clips, "subject": subject}
 
-    def order(self, part: Part, keep: Keep) -> Order:
+    def spec(self, part: Part, keep: Keep) -> ClipSpec:
         key, tag, subject = part.key, None, self.speech.subject
         heard_by = self.planner.keys.subject(subject) if subject else None
         if keep is Keep.PRIVATE and subject:
             key = self.private_keys.get(part.key) or _private_key(self.planner, part, self.speech)
             tag = heard_by
-        return Order(
+        return ClipSpec(
             self.access.tenant,
             self.generation,
             self.resolved,
@@ -87,9 +87,9 @@ class Job:
         )
 
 
-def spoken_whole(parts: Sequence[Part], resolved: Resolved) -> str:
+def spoken_whole(parts: Sequence[Part], resolved: ResolvedVoice) -> str:
     """A row that was published with its markdown spoken keeps it here, so no plain text shares its key."""
-    return resolved.spoken(repair("".join(part.written for part in parts), resolved.voicing.language))
+    return resolved.spoken(repair("".join(part.written for part in parts), resolved.params.language))
 
 
 def _private_key(planner: Planner, part: Part, speech: SpeechRequest) -> str:

@@ -11,7 +11,7 @@ from sayonce.audio.pacing import PacedEncoder
 from sayonce.cache.policy import Keep
 from sayonce.replies.cursor import ClipCursor, Cursor, Stretches
 from sayonce.replies.grouping import RUN_CHARACTERS
-from sayonce_edge.formats import AudioFormat, Codec
+from sayonce_edge.model.formats import AudioFormat, Codec
 from sayonce_edge.text.align import retime
 from sayonce_edge.text.durations import pause_ms
 from sayonce_edge.timings import Piece, Timings
@@ -86,8 +86,8 @@ class _Stream:
                 await asyncio.sleep(0)
         if self._timestamps and cursor.heard and not isinstance(cursor, ClipCursor):
             yield await _timings(cursor, placed)
-        last = cursor.orders[-1]
-        self._pause_ms = pause_ms(last.part.written, last.resolved.voicing.speed)
+        last = cursor.specs[-1]
+        self._pause_ms = pause_ms(last.part.written, last.resolved.params.speed)
 
 
 def _openings(cursor: Cursor) -> dict[AudioFormat, bytes] | None:
@@ -101,7 +101,7 @@ def _openings(cursor: Cursor) -> dict[AudioFormat, bytes] | None:
 
 async def _timings(cursor: Cursor, placed: Placement) -> Timings:
     """For the caller's own characters, on the reply's clock."""
-    given, text = await cursor.timings(), "".join(order.part.source for order in cursor.heard)
+    given, text = await cursor.timings(), "".join(spec.part.source for spec in cursor.heard)
 
     def moved() -> Timings:
         return retime(given, text).moved(placed.shift_ms, placed.start_ms, placed.end_ms)

@@ -3,7 +3,7 @@
 from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from dataclasses import dataclass
 
-from sayonce_edge.outcome import Outcome
+from sayonce_edge.model.outcome import Outcome
 from sayonce_edge.timings import Piece
 
 

@@ -9,16 +9,16 @@ from fastapi import APIRouter, Depends
 from fastapi import Request as Incoming
 from fastapi.responses import Response
 
-from sayonce import purges
-from sayonce.explanation import explain
+from sayonce.admin import purges
+from sayonce.admin.explanation import explain
 from sayonce.origin import Origin
 from sayonce.serving.signed import SignedRequests
-from sayonce_edge.access import Access, KeyRole
+from sayonce_edge.auth.access import Access, KeyRole
 from sayonce_edge.errors import Cause, Refusal
-from sayonce_edge.fields import Fields, invalid, json_object
-from sayonce_edge.http import json_bytes
-from sayonce_edge.speech import SpeechRequest
-from sayonce_edge.voicing import Voicing
+from sayonce_edge.http.fields import Fields, invalid, json_object
+from sayonce_edge.http.messages import json_bytes
+from sayonce_edge.model.request import SpeechRequest
+from sayonce_edge.model.voice_params import VoiceParams
 
 # The largest batch that `sayonce warm` sends holds about 66,000 one-letter values.
 _MAX_VALUES = 80_000
@@ -52,14 +52,14 @@ def routes(origin: Origin, signed: SignedRequests) -> APIRouter:
 
     @router.post("/explain")
     async def explanations(call: Annotated[AdminCall, Depends(admin_call)]) -> Response:
-        voicing = Voicing(call.body.name("voice") or "", language=call.body.language("language"))
+        params = VoiceParams(call.body.name("voice") or "", language=call.body.language("language"))
         texts = call.body.items("texts") or []
         if not all(isinstance(text, str) for text in texts):
             raise invalid("texts", "a list of strings")
         # One at a time: encoding the whole list is one call, which no other thread can interrupt.
         encoded = []
         for text in texts:
-            explanation = await explain(origin, SpeechRequest("native", text, voicing), call.access)
+            explanation = await explain(origin, SpeechRequest("native", text, params), call.access)
             encoded.append(await asyncio.to_thread(json_bytes, explanation))
         return Response(b"[%b]" % b",".join(encoded), media_type="application/json")
 

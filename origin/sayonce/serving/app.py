@@ -21,11 +21,18 @@ from sayonce.serving.signed import SignedRequests
 from sayonce.serving.socket_relay import SocketRelays
 from sayonce.serving.sockets import SocketRoute
 from sayonce.store.blobs import StoreError
-from sayonce_edge.access import Access
+from sayonce_edge.auth.access import Access
 from sayonce_edge.errors import Cause, Refusal
-from sayonce_edge.http import Response
-from sayonce_edge.speech import SpeechRequest
-from sayonce_edge.wire import EARLY_HEADER, END, SOCKET_PATH, SPEECH_PATH, frame, refusal_json
+from sayonce_edge.http.messages import Response
+from sayonce_edge.model.request import SpeechRequest
+from sayonce_edge.pipeline.origin_protocol import (
+    EARLY_HEADER,
+    END,
+    SOCKET_PATH,
+    SPEECH_PATH,
+    frame,
+    refusal_json,
+)
 
 _FRAMES = {"content-type": "application/octet-stream"}
 

@@ -7,7 +7,7 @@ from typing import Any
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from sayonce_edge.errors import BrokenStream, Cause, Refusal
-from sayonce_edge.http import Request, Response
+from sayonce_edge.http.messages import Request, Response
 
 STALL_SECONDS = 60
 """How long a client may take to send its request, or go without reading its reply."""

@@ -1,4 +1,4 @@
-"""The console's files, for an edge to pass on under the policy in `sayonce_edge.console`."""
+"""The console's files, for an edge to pass on under the policy in `sayonce_edge.routes.console`."""
 
 from importlib.resources import files
 from pathlib import PurePath

@@ -14,14 +14,14 @@ from sayonce.serving.memory_cache import MemoryCache
 from sayonce.serving.repeats import Repeats
 from sayonce.serving.socket_relay import SocketRelays
 from sayonce.store.blobs import StoreError
-from sayonce_edge.access import Guard
-from sayonce_edge.delivery import refused
-from sayonce_edge.edge import Edge
+from sayonce_edge.auth.access import Guard
+from sayonce_edge.auth.rate_limit import TokenBuckets
 from sayonce_edge.errors import Cause, Refusal
-from sayonce_edge.http import MAX_BODY_BYTES, Request, Response
-from sayonce_edge.ports import Ports
-from sayonce_edge.rate import TokenBuckets
-from sayonce_edge.state import EdgeState
+from sayonce_edge.http.messages import MAX_BODY_BYTES, Request, Response
+from sayonce_edge.pipeline.ports import Ports
+from sayonce_edge.routes.responses import refused
+from sayonce_edge.routes.router import Edge
+from sayonce_edge.state.edge_state import EdgeState
 
 log = logging.getLogger(__name__)
 

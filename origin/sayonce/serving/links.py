@@ -13,12 +13,12 @@ from sayonce.origin import Origin
 from sayonce.replies.job import Job
 from sayonce.serving.signed import SignedRequests
 from sayonce_edge.errors import Cause, Refusal
-from sayonce_edge.memory import Reservation, expected_seconds, is_surely_over
-from sayonce_edge.outcome import Outcome
-from sayonce_edge.records import Address, Pool, Record
-from sayonce_edge.rendition import MAX_GATHERED_BYTES, Rendition, expected_bytes, too_long, whole
-from sayonce_edge.speech import SpeechRequest
-from sayonce_edge.wire import LINKS_PATH
+from sayonce_edge.model.memory_budget import Reservation, expected_seconds, is_surely_over
+from sayonce_edge.model.outcome import Outcome
+from sayonce_edge.model.records import Address, Pool, Record
+from sayonce_edge.model.rendition import MAX_GATHERED_BYTES, Rendition, expected_bytes, too_long, whole
+from sayonce_edge.model.request import SpeechRequest
+from sayonce_edge.pipeline.origin_protocol import LINKS_PATH
 
 
 def _address(tenant: str, link_id: str) -> Address:
@@ -26,8 +26,8 @@ def _address(tenant: str, link_id: str) -> Address:
 
 
 async def _spoken(origin: Origin, job: Job, memory: Reservation) -> tuple[Rendition, Outcome]:
-    speech, voicing = job.speech, job.resolved.voicing
-    size = expected_bytes(expected_seconds(speech.text, voicing.language, voicing.speed), speech.format)
+    speech, params = job.speech, job.resolved.params
+    size = expected_bytes(expected_seconds(speech.text, params.language, params.speed), speech.format)
     if is_surely_over(size, MAX_GATHERED_BYTES):
         raise too_long(MAX_GATHERED_BYTES)
     memory.require(min(size, MAX_GATHERED_BYTES))

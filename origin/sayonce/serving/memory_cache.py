@@ -1,10 +1,10 @@
 """The edge's cache under `sayonce serve`. It stands where the CDN's does."""
 
-from sayonce.cache.clip import memory_size
-from sayonce.cache.lru import Lru
+from sayonce.audio.clip import memory_size
+from sayonce.config.settings import MEGABYTE
 from sayonce.origin import EDGE_SHARE_OF_MEMORY, Origin
-from sayonce.settings import MEGABYTE
-from sayonce_edge.rendition import Rendition
+from sayonce_edge.lru import Lru
+from sayonce_edge.model.rendition import Rendition
 
 
 class MemoryCache:

@@ -19,8 +19,8 @@ from sayonce.publishing.warming import Warmer
 from sayonce.serving.admin import AdminCall, admin_calls
 from sayonce.serving.signed import SignedRequests
 from sayonce_edge.errors import Refusal
-from sayonce_edge.fields import Fields, invalid
-from sayonce_edge.formats import DEFAULT_FORMAT, format_named
+from sayonce_edge.http.fields import Fields, invalid
+from sayonce_edge.model.formats import DEFAULT_FORMAT, format_named
 
 _NAME = re.compile("[0-9a-f]{32}")
 _PAGE_ROWS = 100
@@ -48,8 +48,8 @@ def routes(origin: Origin, signed: SignedRequests) -> APIRouter:
             resolved = voices.resolve(request_for(pattern, voice, language, voices))
         except Refusal as refusal:
             return {"problem": refusal.message}
-        named = voice or pattern.voicing.voice
-        speaker = resolved.profile or resolved.voicing.voice
+        named = voice or pattern.params.voice
+        speaker = resolved.profile or resolved.params.voice
         is_replaced = named and speaker != (voices.profile_named(named) or named)
         return {"voice": speaker, "tag": voice_tag(resolved), "instead_of": named if is_replaced else None}
 

@@ -9,12 +9,12 @@ from functools import lru_cache
 from sayonce.monitoring import notes
 from sayonce.origin import Origin
 from sayonce.serving.memory_cache import MemoryCache
-from sayonce_edge.edge import Edge, with_total_time
-from sayonce_edge.http import Request
-from sayonce_edge.memory import SMALL_BYTES
-from sayonce_edge.outcome import Outcome, Source
-from sayonce_edge.rate import TokenBuckets
-from sayonce_edge.tickets import MAX_TICKETS, Ticket
+from sayonce_edge.auth.rate_limit import TokenBuckets
+from sayonce_edge.http.messages import Request
+from sayonce_edge.model.memory_budget import SMALL_BYTES
+from sayonce_edge.model.outcome import Outcome, Source
+from sayonce_edge.pipeline.repeats import MAX_TICKETS, Ticket
+from sayonce_edge.routes.router import Edge, with_total_time
 
 
 class Repeats:

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from starlette.types import Receive, Scope
 
 from sayonce.serving.asgi import read_request
-from sayonce_edge.access import Access
+from sayonce_edge.auth.access import Access
 from sayonce_edge.errors import Cause, Refusal
-from sayonce_edge.http import MAX_BODY_BYTES
-from sayonce_edge.wire import EdgeSignatures
+from sayonce_edge.http.messages import MAX_BODY_BYTES
+from sayonce_edge.pipeline.origin_protocol import EdgeSignatures
 
 # The edge writes a request out again, and control characters or a query string can make it longer.
 _MAX_BYTES = 4 * MAX_BODY_BYTES

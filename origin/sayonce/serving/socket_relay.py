@@ -10,21 +10,21 @@ from websockets.asyncio.client import ClientConnection
 from websockets.exceptions import ConnectionClosed
 from websockets.frames import EXTERNAL_CLOSE_CODES
 
-from sayonce.engines.port import EngineFailure
+from sayonce.engines.interface import EngineFailure
 from sayonce.engines.provider_socket import api_key_of, dialled
 from sayonce.origin import Origin
 from sayonce.serving.asgi import STALL_SECONDS
-from sayonce_edge.access import Access
+from sayonce_edge.auth.access import Access
+from sayonce_edge.dialects.socket_protocol import MAX_IDLE_SECONDS, Dial
 from sayonce_edge.errors import Cause, Refusal
-from sayonce_edge.http import Request, json_bytes
+from sayonce_edge.http.messages import Request, json_bytes
+from sayonce_edge.http.websocket import CloseCode, Closed, Socket, Stopping
+from sayonce_edge.model.request import SpeechRequest
+from sayonce_edge.model.voice_params import VoiceParams
+from sayonce_edge.pipeline.origin_protocol import EdgeSignatures, refusal_json
+from sayonce_edge.pipeline.relay_protocol import WINDOW_BYTES, Down, Up, unpacked, weight
 from sayonce_edge.sockets.handshake import Serve
-from sayonce_edge.sockets.link import WINDOW_BYTES, Dial, Down, Up, unpacked, weight
-from sayonce_edge.sockets.port import CloseCode, Closed, Socket, Stopping
-from sayonce_edge.sockets.protocol import MAX_IDLE_SECONDS
-from sayonce_edge.speech import SpeechRequest
 from sayonce_edge.text.screen import screen
-from sayonce_edge.voicing import Voicing
-from sayonce_edge.wire import EdgeSignatures, refusal_json
 
 log = logging.getLogger(__name__)
 
@@ -42,9 +42,9 @@ class SocketRelays:
 
     async def handshake(self, request: Request) -> Serve:
         access, dial = self._signatures.dialler(request, self._origin.clock())
-        if (lane := self._origin.lanes.get(dial.engine)) is None:
+        if (queue := self._origin.queues.get(dial.engine)) is None:
             raise Refusal(Cause.NOT_FOUND, "The origin has no such engine.")
-        lane.check(Voicing(dial.voice))
+        queue.check(VoiceParams(dial.voice))
         return lambda edge: self._serve(edge, access, dial)
 
     async def _serve(self, edge: Socket, access: Access, dial: Dial) -> None:

@@ -10,11 +10,11 @@ from starlette.types import Message, Receive, Scope, Send
 from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
 
 from sayonce.serving import asgi
-from sayonce_edge.delivery import refused
 from sayonce_edge.errors import Refusal
-from sayonce_edge.http import Request
+from sayonce_edge.http.messages import Request
+from sayonce_edge.http.websocket import CloseCode, Closed, Stopping
+from sayonce_edge.routes.responses import refused
 from sayonce_edge.sockets.handshake import Serve
-from sayonce_edge.sockets.port import CloseCode, Closed, Stopping
 
 log = logging.getLogger(__name__)
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from sayonce.state.document import Document
 from sayonce.store.blobs import Blobs
-from sayonce_edge.access import Access
+from sayonce_edge.auth.access import Access
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,17 +7,17 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from sayonce.config import Config
-from sayonce.settings import MINUTE
+from sayonce.config.loading import Config
+from sayonce.config.settings import MINUTE
 from sayonce.state.document import Document
 from sayonce.state.issued_keys import IssuedKeys
 from sayonce.state.readings import Reading, with_readings
 from sayonce.store.blobs import Blobs, StoreError
-from sayonce_edge.known_words import word_fingerprint
-from sayonce_edge.recent import CAPACITY
-from sayonce_edge.state import STATE_NAME, EdgeState
-from sayonce_edge.stored import Histories, Resource, histories_from_json, histories_to_json
-from sayonce_edge.voices import Voices
+from sayonce_edge.keys.profiles import Profiles
+from sayonce_edge.keys.provider_state import Histories, Resource, histories_from_json, histories_to_json
+from sayonce_edge.state.edge_state import STATE_NAME, EdgeState
+from sayonce_edge.state.known_words import word_fingerprint
+from sayonce_edge.state.recent_words import CAPACITY
 
 log = logging.getLogger(__name__)
 
@@ -71,7 +71,7 @@ class StateKeeper:
         state = self.current.tenant(tenant)
         return state.generation == generation and not state.is_purging(self._clock())
 
-    def use_voices(self, voices: Voices, *, publish: bool) -> None:
+    def use_voices(self, voices: Profiles, *, publish: bool) -> None:
         """Only servers publish, so that a command run with another config cannot mislead their edges."""
         watched = replace(voices, is_watched=True, histories=self.current.voices.histories)
         self.current = replace(self.current, voices=watched)

@@ -6,9 +6,9 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from sayonce.settings import DAY
-from sayonce_edge.state import EdgeState
-from sayonce_edge.stored import Histories, History, Resource, Version
+from sayonce.config.settings import DAY
+from sayonce_edge.keys.provider_state import Histories, History, Resource, Version
+from sayonce_edge.state.edge_state import EdgeState
 
 MAX_RESOURCES = 500
 """Besides those that profiles name."""

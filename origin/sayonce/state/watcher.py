@@ -6,15 +6,15 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 
-from sayonce.cache.lru import Lru
-from sayonce.engines.port import Engine
+from sayonce.engines.interface import Engine
 from sayonce.engines.stored_state import ProviderBusy, ReadForbidden, ReadsStoredState
 from sayonce.state.keeper import StateKeeper
 from sayonce.state.readings import MAX_RESOURCES, Reading, idle_resource
 from sayonce.store.blobs import StoreError
-from sayonce_edge.speech import SpeechRequest
-from sayonce_edge.stored import Resource
-from sayonce_edge.voices import Resolved, Voices
+from sayonce_edge.keys.profiles import Profiles, ResolvedVoice
+from sayonce_edge.keys.provider_state import Resource
+from sayonce_edge.lru import Lru
+from sayonce_edge.model.request import SpeechRequest
 
 log = logging.getLogger(__name__)
 
@@ -40,17 +40,17 @@ class ProviderWatcher:
         self._warned: set[str] = set()
         self._is_behind = False
 
-    async def resolve(self, speech: SpeechRequest, voices: Voices) -> Resolved:
+    async def resolve(self, speech: SpeechRequest, voices: Profiles) -> ResolvedVoice:
         """Resolves a request, and starts to watch any voice or dictionary in it that is new.
 
         Only a request for speed 1 waits, briefly, and only for its voice's first reading. That reading
         decides whether it may have the audio that was made with no speed.
         """
         resolved = voices.resolve(speech)
-        resources = voices.resources(resolved.engine, resolved.voicing)
+        resources = voices.resources(resolved.engine, resolved.params)
         for resource in resources:
             self._note_use(resource, resolved.engine)
-        if resources and resolved.voicing.speed == 1 and resources[0] not in voices.histories:
+        if resources and resolved.params.speed == 1 and resources[0] not in voices.histories:
             first_read, asked_at = self._first_reads.get(resources[0]), self._asked_at.get(resources[0])
             if first_read and asked_at and (left := asked_at + _SPEED_WAIT_SECONDS - time.monotonic()) > 0:
                 await asyncio.wait([first_read], timeout=left)
@@ -140,7 +140,7 @@ class ProviderWatcher:
             resource: self._reader(resource) or profile.engine
             for profile in voices.profiles.values()
             if profile.engine
-            for resource in voices.resources(profile.engine, profile.voicing)
+            for resource in voices.resources(profile.engine, profile.params)
         }
 
     def _others(self, in_profiles: Mapping[Resource, str], used: set[Resource]) -> dict[Resource, str]:

@@ -1,14 +1,10 @@
 """What the store needs from a place that keeps bytes."""
 
-import re
 from collections.abc import AsyncIterator, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Protocol
 
-from sayonce_edge.records import is_name
-
-_S3_URL = re.compile(r"s3://(?P<bucket>[A-Za-z0-9][A-Za-z0-9._-]{2,254})(?:/(?P<prefix>[^?#]*))?")
+from sayonce_edge.model.records import is_name
 
 
 class StoreError(Exception):
@@ -20,7 +16,7 @@ class UnsuitableStore(StoreError):
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class BlobInfo:
     name: str
     size: int
     modified: float
@@ -53,7 +49,7 @@ class Blobs(Protocol):
     async def delete(self, name: str) -> None:
         """Deleting what is not there is no error."""
 
-    def list(self, prefix: str) -> AsyncIterator[Entry]:
+    def list(self, prefix: str) -> AsyncIterator[BlobInfo]:
         """Blobs whose names start with `prefix`, in no order. The caller may delete as it goes."""
 
     async def get_versioned(self, name: str) -> tuple[bytes, str] | None:
@@ -84,21 +80,3 @@ def checked_prefix(prefix: str) -> str:
     if prefix:
         checked_name(prefix.removesuffix("/"))
     return prefix
-
-
-def open_blobs(url: str) -> Blobs:
-    """A folder's path, or `s3://bucket/prefix`. Nothing is read or made until the first call."""
-    if match := _S3_URL.fullmatch(url):
-        from sayonce.store.s3 import S3Blobs
-
-        prefix = (match["prefix"] or "").rstrip("/")
-        return S3Blobs(match["bucket"], checked_name(prefix) + "/" if prefix else "")
-    # The URL is not repeated, because a mistaken one may hold a password.
-    if not url.strip() or "\0" in url or re.match(r"(?i)s3:|[a-z][a-z0-9+.-]*://", url):
-        raise ValueError("A store is a folder's path, or s3://bucket/prefix.")
-    from sayonce.store.folder import FolderBlobs
-
-    try:
-        return FolderBlobs(Path(url).expanduser().absolute())
-    except RuntimeError:
-        raise ValueError("The store's path starts in a home folder that does not exist.") from None

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from itertools import takewhile
 
 from sayonce.store.blobs import Blobs, StoreError
-from sayonce_edge.records import ROOT, Address, Pool
+from sayonce_edge.model.records import ROOT, Address, Pool
 
 _REMEMBERED_USES = 50_000
 _CANDIDATES = 50_000

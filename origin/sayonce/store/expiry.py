@@ -3,9 +3,9 @@
 import asyncio
 from collections.abc import Callable
 
-from sayonce.store.blobs import Blobs, Entry, StoreError
+from sayonce.store.blobs import BlobInfo, Blobs, StoreError
 from sayonce.store.headers import read_header
-from sayonce_edge.records import Address, Damaged, Pool, prefix_of, unpack
+from sayonce_edge.model.records import Address, Damaged, Pool, prefix_of, unpack
 
 _REMEMBERED = 50_000
 _SUSPECTS = 1000
@@ -24,7 +24,7 @@ class Expiry:
         self._grace = grace
         self._clock = clock
         self._capacity = _REMEMBERED if remember else 0
-        self._deadlines: dict[Entry, float] = {}
+        self._deadlines: dict[BlobInfo, float] = {}
         self._suspects: set[str] = set()
 
     def suspect(self, name: str) -> None:
@@ -59,7 +59,7 @@ class Expiry:
         if failure is not None:
             raise failure
 
-    async def _judge(self, entry: Entry, *, whole: bool) -> float | None:
+    async def _judge(self, entry: BlobInfo, *, whole: bool) -> float | None:
         """Delete the record if it is due, or else say when it will be."""
         try:
             header = await read_header(self._blobs, entry.name)

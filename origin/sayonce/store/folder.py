@@ -11,9 +11,9 @@ from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
-from sayonce.store.blobs import Entry, StoreError, checked_name, checked_prefix
+from sayonce.store.blobs import BlobInfo, StoreError, checked_name, checked_prefix
 from sayonce.store.threads import Threads
-from sayonce_edge.records import is_name
+from sayonce_edge.model.records import is_name
 
 T = TypeVar("T")
 
@@ -53,7 +53,7 @@ class FolderBlobs:
         path = self._path(name)
         await self._run(self._writers, "delete from", lambda: self._delete(path))
 
-    async def list(self, prefix: str) -> AsyncIterator[Entry]:
+    async def list(self, prefix: str) -> AsyncIterator[BlobInfo]:
         folder, slash, start = checked_prefix(prefix).rpartition("/")
         entries = _Walk(self._root).beneath(folder + slash, start)
         while page := await self._run(self._writers, "list", lambda: tuple(islice(entries, _PAGE))):
@@ -162,7 +162,7 @@ class _Walk:
         self._root = str(root)
         self._folders = 0
 
-    def beneath(self, folder: str, start: str = "") -> Iterator[Entry]:
+    def beneath(self, folder: str, start: str = "") -> Iterator[BlobInfo]:
         with suppress(FileNotFoundError), os.scandir(f"{self._root}/{folder}") as children:
             self._folders += _space(os.stat(f"{self._root}/{folder}"))  # noqa: PTH116 (pathlib doubles the time)
             for child in children:
@@ -174,7 +174,7 @@ class _Walk:
                 with suppress(FileNotFoundError):
                     status = child.stat(follow_symlinks=False)
                     footprint, self._folders = self._folders + _space(status), 0
-                    yield Entry(folder + child.name, status.st_size, status.st_mtime, footprint)
+                    yield BlobInfo(folder + child.name, status.st_size, status.st_mtime, footprint)
 
 
 def _space(status: os.stat_result) -> int:

@@ -1,7 +1,7 @@
 """Reading a record's header without its audio."""
 
 from sayonce.store.blobs import Blobs
-from sayonce_edge.records import Header, body_offset, unpack_header
+from sayonce_edge.model.records import Header, body_offset, unpack_header
 
 _FIRST_READ = 8192
 

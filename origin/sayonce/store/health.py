@@ -5,9 +5,9 @@ import logging
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
-from sayonce.patience import within
 from sayonce.store.blobs import Blobs, StoreError
 from sayonce.store.ledger import LEDGER
+from sayonce.timeouts import within
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)

@@ -10,7 +10,7 @@ from typing import TypeVar
 from pydantic import TypeAdapter, ValidationError
 
 from sayonce.store.blobs import Blobs, StoreError
-from sayonce_edge.records import ROOT
+from sayonce_edge.model.records import ROOT
 
 T = TypeVar("T")
 

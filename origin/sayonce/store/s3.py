@@ -9,9 +9,9 @@ from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from sayonce.store.blobs import Entry, StoreError, UnsuitableStore, checked_name, checked_prefix
+from sayonce.store.blobs import BlobInfo, StoreError, UnsuitableStore, checked_name, checked_prefix
 from sayonce.store.threads import Threads
-from sayonce_edge.records import ROOT, is_name
+from sayonce_edge.model.records import ROOT, is_name
 
 if TYPE_CHECKING:
     from mypy_boto3_s3 import S3Client
@@ -74,13 +74,13 @@ class S3Blobs:
         request = self._object(name)
         await self._run(self._writers, "delete from", lambda s3: s3.delete_object(**request))
 
-    async def list(self, prefix: str) -> AsyncIterator[Entry]:
+    async def list(self, prefix: str) -> AsyncIterator[BlobInfo]:
         request = {"Bucket": self._bucket, "Prefix": self._prefix + checked_prefix(prefix)}
         while True:
             page = await self._run(self._writers, "list", partial(_list, request=request))
             for item in page.get("Contents", ()):
                 if is_name(name := item["Key"].removeprefix(self._prefix)):
-                    yield Entry(name, item["Size"], item["LastModified"].timestamp(), item["Size"])
+                    yield BlobInfo(name, item["Size"], item["LastModified"].timestamp(), item["Size"])
             if not page["IsTruncated"]:
                 return
             request["ContinuationToken"] = page["NextContinuationToken"]

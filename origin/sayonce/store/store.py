@@ -2,12 +2,14 @@
 
 import asyncio
 import logging
+import re
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import TypeVar
 
-from sayonce.store.blobs import Blobs, StoreError
+from sayonce.store.blobs import Blobs, StoreError, checked_name
 from sayonce.store.eviction import Uses
 from sayonce.store.expiry import Expiry
 from sayonce.store.headers import read_header
@@ -15,11 +17,12 @@ from sayonce.store.health import Health
 from sayonce.store.ledger import Ledger, Usage
 from sayonce.store.space import Space
 from sayonce.store.threads import Threads
-from sayonce_edge.records import Address, Damaged, Pool, Record, pack, prefix_of, unpack
+from sayonce_edge.model.records import Address, Damaged, Pool, Record, pack, prefix_of, unpack
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
 
+_S3_URL = re.compile(r"s3://(?P<bucket>[A-Za-z0-9][A-Za-z0-9._-]{2,254})(?:/(?P<prefix>[^?#]*))?")
 TICK = 30.0
 MAX_PENDING_WRITES = 1000
 MAX_PENDING_BYTES = 64 << 20
@@ -184,3 +187,21 @@ class Store:
         await self._expiry[Pool.LEARNED].clear(pause=_AGEING_PAUSE)
         await self._space.trim()
         await ledger.update(mark)
+
+
+def open_blobs(url: str) -> Blobs:
+    """A folder's path, or `s3://bucket/prefix`. Nothing is read or made until the first call."""
+    if match := _S3_URL.fullmatch(url):
+        from sayonce.store.s3 import S3Blobs
+
+        prefix = (match["prefix"] or "").rstrip("/")
+        return S3Blobs(match["bucket"], checked_name(prefix) + "/" if prefix else "")
+    # The URL is not repeated, because a mistaken one may hold a password.
+    if not url.strip() or "\0" in url or re.match(r"(?i)s3:|[a-z][a-z0-9+.-]*://", url):
+        raise ValueError("A store is a folder's path, or s3://bucket/prefix.")
+    from sayonce.store.folder import FolderBlobs
+
+    try:
+        return FolderBlobs(Path(url).expanduser().absolute())
+    except RuntimeError:
+        raise ValueError("The store's path starts in a home folder that does not exist.") from None

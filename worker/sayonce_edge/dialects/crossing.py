@@ -5,11 +5,13 @@ from dataclasses import replace
 from typing import Any
 
 from sayonce_edge.dialects.dialect import Dialect
+from sayonce_edge.model.voice_params import VoiceParams
 from sayonce_edge.text.language import primary
-from sayonce_edge.voicing import Voicing
 
 
-def carried_over(asked: Voicing, spoken: Dialect, heard: Dialect | None, profile: Voicing) -> Voicing:
+def carried_over(
+    asked: VoiceParams, spoken: Dialect, heard: Dialect | None, profile: VoiceParams
+) -> VoiceParams:
     """Drops what only the `spoken` dialect's provider understands. `heard` is the engine's, if it has one.
 
     What is dropped reaches neither the engine nor the key, so it cannot change the sound. Unknown fields

@@ -6,10 +6,10 @@ from re import Match, Pattern
 from typing import Any
 
 from sayonce_edge.errors import Refusal
-from sayonce_edge.http import Request
-from sayonce_edge.speech import SpeechRequest
+from sayonce_edge.http.messages import Request
+from sayonce_edge.model.request import SpeechRequest
+from sayonce_edge.model.voice_params import VoiceParams
 from sayonce_edge.timings import Piece
-from sayonce_edge.voicing import Voicing
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,7 +29,7 @@ class Dialect:
     """The parameters that mean something only to the provider. No other kind of engine is given them."""
     model_prefixes: tuple[str, ...] = ()
     """How the provider's models are known when a client of another dialect names one."""
-    tidy: Callable[[Voicing], Voicing] = lambda voicing: voicing
+    tidy: Callable[[VoiceParams], VoiceParams] = lambda params: params
     """Gives one form to voicings that the provider speaks alike."""
     territory: Pattern[str] | None = None
     """How the provider's paths begin, served or not. An error there has this dialect's shape."""

@@ -10,12 +10,12 @@ from sayonce_edge.dialects.dialect import Dialect
 from sayonce_edge.dialects.reading import body_and_query, drop_credentials, query_flag, required_text
 from sayonce_edge.dialects.turns import text_and_turns
 from sayonce_edge.errors import Refusal
-from sayonce_edge.fields import Fields, checked_name, present
-from sayonce_edge.formats import DEFAULT_FORMAT, FORMATS, format_named
-from sayonce_edge.http import Request
-from sayonce_edge.outcome import OWN_REQUEST_ID
-from sayonce_edge.speech import MAX_SPEED, MIN_SPEED, Shape, SpeechRequest
-from sayonce_edge.voicing import Voicing
+from sayonce_edge.http.fields import Fields, checked_name, present
+from sayonce_edge.http.messages import Request
+from sayonce_edge.model.formats import DEFAULT_FORMAT, FORMATS, format_named
+from sayonce_edge.model.outcome import OWN_REQUEST_ID
+from sayonce_edge.model.request import MAX_SPEED, MIN_SPEED, Shape, SpeechRequest
+from sayonce_edge.model.voice_params import VoiceParams
 
 _ROUTE = re.compile(
     r"/v1/text-to-(?:speech/(?P<voice>[^/]+)|dialogue)(?P<stream>/stream)?(?P<timestamps>/with-timestamps)?/?"
@@ -24,7 +24,7 @@ _TERRITORY = re.compile(
     r"/v[12]/(?:text-to-|speech-to-|sound-|audio-|voices|shared-voices|models/?$|user|usage|history|dubbing"
     r"|convai|music|pronunciation-|studio|workspace|single-use-token|forced-alignment)"
 )
-_DIALOGUE_DEFAULTS = Voicing("", model="eleven_v3")
+_DIALOGUE_DEFAULTS = VoiceParams("", model="eleven_v3")
 # LiveKit offers the default format under a shorter name.
 _FORMAT_ALIASES = {"mp3_44100": DEFAULT_FORMAT.name}
 _ERROR_TYPES = {
@@ -67,9 +67,9 @@ def speech_from(text: str, voice: str, body: Fields, query: dict[str, str]) -> S
     audio_format = format_named(_FORMAT_ALIASES.get(name, name), FORMATS)
     zero_retention = query_flag(query, "enable_logging") is False
     context = take_context(body)
-    voicing = _voicing(voice, body, query)
+    params = _voice_params(voice, body, query)
     return SpeechRequest(
-        DIALECT.name, text, voicing, audio_format, context=context, zero_retention=zero_retention
+        DIALECT.name, text, params, audio_format, context=context, zero_retention=zero_retention
     )
 
 
@@ -91,7 +91,7 @@ def take_context(body: Fields) -> dict[str, Any]:
     return {name: value for name, value in (context | ids).items() if value}
 
 
-def _voicing(voice: str, body: Fields, query: dict[str, str]) -> Voicing:
+def _voice_params(voice: str, body: Fields, query: dict[str, str]) -> VoiceParams:
     model, language = body.name("model_id"), body.language("language_code")
     # Some clients repeat these in the query string.
     for name, value in (
@@ -115,7 +115,7 @@ def _voicing(voice: str, body: Fields, query: dict[str, str]) -> Voicing:
         use_pvc_as_ivc=body.flag("use_pvc_as_ivc"),
         pronunciation_dictionary_locators=body.items("pronunciation_dictionary_locators"),
     )
-    return Voicing(
+    return VoiceParams(
         voice,
         model=model,
         language=language,

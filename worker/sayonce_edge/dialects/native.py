@@ -8,11 +8,11 @@ from sayonce_edge.dialects.dialect import Dialect
 from sayonce_edge.dialects.elevenlabs import take_context
 from sayonce_edge.dialects.reading import drop_credentials
 from sayonce_edge.errors import Refusal
-from sayonce_edge.fields import Fields, invalid, json_object
-from sayonce_edge.formats import DEFAULT_FORMAT, format_named
-from sayonce_edge.http import Request
-from sayonce_edge.speech import MAX_SPEED, MIN_SPEED, Shape, SpeechRequest
-from sayonce_edge.voicing import Voicing
+from sayonce_edge.http.fields import Fields, invalid, json_object
+from sayonce_edge.http.messages import Request
+from sayonce_edge.model.formats import DEFAULT_FORMAT, format_named
+from sayonce_edge.model.request import MAX_SPEED, MIN_SPEED, Shape, SpeechRequest
+from sayonce_edge.model.voice_params import VoiceParams
 
 
 def _parse(request: Request, _route: re.Match[str]) -> SpeechRequest:
@@ -30,7 +30,7 @@ def speech_from(body: Fields) -> SpeechRequest:
     return SpeechRequest(
         dialect=DIALECT.name,
         text=(" ".join(values.values()) or template or "") if text is None else text,
-        voicing=_voicing(body),
+        params=_voice_params(body),
         format=audio_format,
         shape=Shape.JSON if timestamps else Shape.AUDIO,
         timestamps=timestamps,
@@ -48,12 +48,12 @@ def _values(given: Fields) -> dict[str, str]:
     return {name: str(value) for name, value in given.rest.items()}
 
 
-def _voicing(body: Fields) -> Voicing:
+def _voice_params(body: Fields) -> VoiceParams:
     # Providers list speed and style among the voice settings. Either place gives the same key.
     settings = body.object("settings").rest
     drop_credentials(settings)
     body.rest = {name: settings.pop(name) for name in ("speed", "style") if name in settings} | body.rest
-    return Voicing(
+    return VoiceParams(
         body.name("voice") or "",
         model=body.name("model"),
         language=body.language("language"),

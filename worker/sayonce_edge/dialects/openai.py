@@ -9,12 +9,12 @@ from sayonce_edge.dialects.dialect import Dialect
 from sayonce_edge.dialects.reading import body_and_query, format_choice, required_text
 from sayonce_edge.dialects.wrapping import as_short_strings
 from sayonce_edge.errors import Refusal
-from sayonce_edge.fields import Fields, invalid, present
-from sayonce_edge.formats import format_named
-from sayonce_edge.http import Request, json_bytes
-from sayonce_edge.speech import MAX_SPEED, MIN_SPEED, Shape, SpeechRequest
+from sayonce_edge.http.fields import Fields, invalid, present
+from sayonce_edge.http.messages import Request, json_bytes
+from sayonce_edge.model.formats import format_named
+from sayonce_edge.model.request import MAX_SPEED, MIN_SPEED, Shape, SpeechRequest
+from sayonce_edge.model.voice_params import VoiceParams
 from sayonce_edge.timings import Piece
-from sayonce_edge.voicing import Voicing
 
 RESPONSE_FORMATS = {
     "mp3": format_named("mp3_24000_128"),
@@ -39,14 +39,14 @@ def _parse(request: Request, _route: re.Match[str]) -> SpeechRequest:
     audio_format = format_choice(body, "response_format", RESPONSE_FORMATS, "mp3")
     shape = format_choice(body, "stream_format", _SHAPES, "audio")
     body.flag("stream")  # Some self-hosted servers stream only when asked. Sayonce always does.
-    voicing = Voicing(
+    params = VoiceParams(
         _voice(body),
         model=body.name("model"),
         speed=body.number("speed", MIN_SPEED, MAX_SPEED),
         options=present(instructions=body.text("instructions")) | body.rest,
         query=query,
     )
-    return SpeechRequest(DIALECT.name, text, voicing, audio_format, shape, stream=shape is Shape.EVENTS)
+    return SpeechRequest(DIALECT.name, text, params, audio_format, shape, stream=shape is Shape.EVENTS)
 
 
 def _voice(body: Fields) -> str:
@@ -60,9 +60,9 @@ def _voice(body: Fields) -> str:
     return voice
 
 
-def _tidy(voicing: Voicing) -> Voicing:
+def _tidy(params: VoiceParams) -> VoiceParams:
     """The body is flat."""
-    return replace(voicing, settings={}, options={**voicing.settings, **voicing.options})
+    return replace(params, settings={}, options={**params.settings, **params.options})
 
 
 async def _events(_request: SpeechRequest, pieces: AsyncIterator[Piece]) -> AsyncIterator[bytes]:

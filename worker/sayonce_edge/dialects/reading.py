@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from typing import Any, TypeVar
 
 from sayonce_edge.errors import Cause, Refusal
-from sayonce_edge.fields import Fields, invalid, json_object, query_fields
-from sayonce_edge.http import Request
+from sayonce_edge.http.fields import Fields, invalid, json_object, query_fields
+from sayonce_edge.http.messages import Request
 
 CREDENTIALS = (
     "xi-api-key",

@@ -10,12 +10,12 @@ from sayonce_edge.dialects.dialect import Dialect
 from sayonce_edge.dialects.reading import body_and_query, format_choice, required_text
 from sayonce_edge.dialects.wrapping import as_one_string
 from sayonce_edge.errors import Cause, Refusal
-from sayonce_edge.fields import Fields, invalid, present
-from sayonce_edge.formats import BITRATES, COMPRESSED, OPUS_RATES, PCM_RATES, AudioFormat, Codec
-from sayonce_edge.http import Request
-from sayonce_edge.speech import MAX_SPEED, MIN_SPEED, Shape, SpeechRequest
+from sayonce_edge.http.fields import Fields, invalid, present
+from sayonce_edge.http.messages import Request
+from sayonce_edge.model.formats import BITRATES, COMPRESSED, OPUS_RATES, PCM_RATES, AudioFormat, Codec
+from sayonce_edge.model.request import MAX_SPEED, MIN_SPEED, Shape, SpeechRequest
+from sayonce_edge.model.voice_params import VoiceParams
 from sayonce_edge.timings import Piece
-from sayonce_edge.voicing import Voicing
 
 CODECS = {
     "wav": Codec.WAV,
@@ -61,16 +61,16 @@ def _parse(request: Request, route: re.Match[str]) -> SpeechRequest:
 def speech_from(text: str, config: Fields, query: Mapping[str, str], *, stream: bool) -> SpeechRequest:
     """`config` is every field but the text: the rest of a body, or the data of a socket's `config`."""
     audio_format = _format(config, "mp3" if stream else "wav")
-    voicing = _voicing(config, query)
-    model = voicing.model or (STREAM_MODEL if stream else DEFAULT_MODEL)
+    params = _voice_params(config, query)
+    model = params.model or (STREAM_MODEL if stream else DEFAULT_MODEL)
     return SpeechRequest(
         dialect=DIALECT.name,
         text=text,
-        voicing=voicing,
+        params=params,
         format=audio_format,
         shape=Shape.AUDIO if stream else Shape.JSON,
         stream=stream,
-        implied=Voicing(_DEFAULT_SPEAKERS.get(model, "shubh"), model if stream else None),
+        implied=VoiceParams(_DEFAULT_SPEAKERS.get(model, "shubh"), model if stream else None),
     )
 
 
@@ -96,7 +96,7 @@ def _format(config: Fields, default_codec: str) -> AudioFormat:
     return AudioFormat(codec, rate, kbps if codec in COMPRESSED else None)
 
 
-def _voicing(config: Fields, query: Mapping[str, str]) -> Voicing:
+def _voice_params(config: Fields, query: Mapping[str, str]) -> VoiceParams:
     for name in _TRANSPORT_ONLY:
         config.rest.pop(name, None)
     languages = {config.language("language_code"), config.language("target_language_code")} - {None}
@@ -108,7 +108,7 @@ def _voicing(config: Fields, query: Mapping[str, str]) -> Voicing:
         enable_preprocessing=config.flag("enable_preprocessing"),
         dict_id=config.name("dict_id"),
     )
-    return Voicing(
+    return VoiceParams(
         config.name("speaker") or "",
         model=config.name("model"),
         language=_standard(next(iter(languages), None)),
@@ -124,13 +124,13 @@ def _standard(language: str | None) -> str | None:
     return language and re.sub(r"^od\b", "or", language)
 
 
-def _tidy(voicing: Voicing) -> Voicing:
+def _tidy(params: VoiceParams) -> VoiceParams:
     """Sarvam has one flat body and one region, and its later models always preprocess."""
-    options = {**voicing.settings, **voicing.options}
-    if (voicing.model or DEFAULT_MODEL).startswith(_ALWAYS_PREPROCESSING):
+    options = {**params.settings, **params.options}
+    if (params.model or DEFAULT_MODEL).startswith(_ALWAYS_PREPROCESSING):
         options.pop("enable_preprocessing", None)
-    language = _standard(voicing.language and voicing.language.removesuffix("-in"))
-    return replace(voicing, language=language, settings={}, options=options)
+    language = _standard(params.language and params.language.removesuffix("-in"))
+    return replace(params, language=language, settings={}, options=options)
 
 
 async def _wrap(_request: SpeechRequest, pieces: AsyncIterator[Piece]) -> AsyncIterator[bytes]:

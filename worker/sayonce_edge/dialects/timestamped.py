@@ -7,8 +7,8 @@ from typing import Any
 
 from sayonce_edge.dialects.voice_segments import voice_segments
 from sayonce_edge.dialects.wrapping import as_one_string, as_short_strings
-from sayonce_edge.http import json_bytes
-from sayonce_edge.speech import Shape, SpeechRequest, Turn
+from sayonce_edge.http.messages import json_bytes
+from sayonce_edge.model.request import DialogueTurn, Shape, SpeechRequest
 from sayonce_edge.timings import Piece, Timings
 
 # With its audio, a line stays under the 64 KiB at which common clients stop reading.
@@ -28,13 +28,13 @@ def _alignment(timings: Timings) -> dict[str, Any]:
     }
 
 
-def _alignments(timings: Timings | None, turns: Sequence[Turn], offset: int) -> dict[str, Any]:
+def _alignments(timings: Timings | None, turns: Sequence[DialogueTurn], offset: int) -> dict[str, Any]:
     alignment = timings and _alignment(timings)
     segments = {"voice_segments": voice_segments(turns, timings, offset)} if turns else {}
     return {"alignment": alignment, "normalized_alignment": alignment, **segments}
 
 
-async def _one_object(pieces: AsyncIterator[Piece], turns: Sequence[Turn]) -> AsyncIterator[bytes]:
+async def _one_object(pieces: AsyncIterator[Piece], turns: Sequence[DialogueTurn]) -> AsyncIterator[bytes]:
     timings: list[Timings] = []
     yield b'{"audio_base64":"'
     async for part in as_one_string(pieces, timings.append):
@@ -51,7 +51,7 @@ async def _one_object(pieces: AsyncIterator[Piece], turns: Sequence[Turn]) -> As
     yield b'","alignment":{%b},"normalized_alignment":{%b}%b}' % (alignment, alignment, segments)
 
 
-async def _lines(pieces: AsyncIterator[Piece], turns: Sequence[Turn]) -> AsyncIterator[bytes]:
+async def _lines(pieces: AsyncIterator[Piece], turns: Sequence[DialogueTurn]) -> AsyncIterator[bytes]:
     waiting: deque[tuple[Timings, int]] = deque()
     timed = 0
 

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sayonce_edge.speech import Turn
+from sayonce_edge.model.request import DialogueTurn
 from sayonce_edge.timings import Timings
 
 
-def voice_segments(turns: Sequence[Turn], timings: Timings | None, offset: int) -> list[dict[str, Any]]:
+def voice_segments(
+    turns: Sequence[DialogueTurn], timings: Timings | None, offset: int
+) -> list[dict[str, Any]]:
     """The stretches of `turns` that `timings` covers, given that it starts at `offset` in their text.
 
     The indices count from the start of `timings`, whose characters are sent beside them.

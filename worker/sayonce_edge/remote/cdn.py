@@ -3,9 +3,9 @@
 import json
 import struct
 
-from sayonce_edge.http import json_bytes
+from sayonce_edge.http.messages import json_bytes
+from sayonce_edge.model.rendition import Rendition
 from sayonce_edge.remote.platform import Platform
-from sayonce_edge.rendition import Rendition
 from sayonce_edge.timings import Timings
 
 _LAYOUT = "1"

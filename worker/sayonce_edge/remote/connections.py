@@ -10,9 +10,9 @@ from contextlib import asynccontextmanager, nullcontext
 from contextvars import ContextVar
 from typing import Any
 
-from sayonce_edge.http import Response
+from sayonce_edge.http.messages import Response
+from sayonce_edge.http.websocket import Socket
 from sayonce_edge.remote.platform import Platform
-from sayonce_edge.sockets.port import Socket
 
 MAX_AWAITING = 6
 MAX_AWAITING_SPEECH = MAX_AWAITING - 1

@@ -4,11 +4,11 @@ from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from typing import Any
 
-from sayonce_edge.access import Access
+from sayonce_edge.auth.access import Access
 from sayonce_edge.errors import Refusal
-from sayonce_edge.http import json_bytes
-from sayonce_edge.outcome import Outcome, Source
-from sayonce_edge.wire import OriginClient
+from sayonce_edge.http.messages import json_bytes
+from sayonce_edge.model.outcome import Outcome, Source
+from sayonce_edge.pipeline.origin_protocol import OriginClient
 
 COUNTS_PATH = "/origin/counts"
 MAX_REQUESTS = 100_000

@@ -7,10 +7,10 @@ from dataclasses import replace
 from typing import Any
 
 from sayonce_edge.errors import Cause, Refusal
-from sayonce_edge.http import json_bytes
-from sayonce_edge.sealed import unseal
-from sayonce_edge.state import STATE_NAME, EdgeState
-from sayonce_edge.waiting import Claims
+from sayonce_edge.http.messages import json_bytes
+from sayonce_edge.state.checksummed import unseal
+from sayonce_edge.state.claims import Claims
+from sayonce_edge.state.edge_state import STATE_NAME, EdgeState
 
 log = logging.getLogger(__name__)
 

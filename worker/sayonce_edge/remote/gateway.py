@@ -5,14 +5,14 @@ import traceback
 from collections.abc import AsyncIterator, Callable, Collection
 from functools import partial
 
-from sayonce_edge.access import AccessKeys
-from sayonce_edge.delivery import refused
-from sayonce_edge.edge import Edge
+from sayonce_edge.auth.access import AccessKeys
+from sayonce_edge.auth.rate_limit import Ladder
 from sayonce_edge.errors import Cause, Refusal
-from sayonce_edge.http import Request, Response
-from sayonce_edge.memory import MemoryBudget
-from sayonce_edge.ports import Ports
-from sayonce_edge.rate import Ladder
+from sayonce_edge.http.messages import Request, Response
+from sayonce_edge.http.websocket import Socket
+from sayonce_edge.model.memory_budget import MemoryBudget
+from sayonce_edge.pipeline.origin_protocol import OriginClient
+from sayonce_edge.pipeline.ports import Ports
 from sayonce_edge.remote.cdn import CdnCache
 from sayonce_edge.remote.connections import LimitedPlatform, limit_connections
 from sayonce_edge.remote.counts import Counts
@@ -21,9 +21,9 @@ from sayonce_edge.remote.keyless import KeylessCalls
 from sayonce_edge.remote.platform import Platform, Unreachable
 from sayonce_edge.remote.s3 import S3Reader
 from sayonce_edge.remote.settings import Settings
+from sayonce_edge.routes.responses import refused
+from sayonce_edge.routes.router import Edge
 from sayonce_edge.sockets.handshake import Serve
-from sayonce_edge.sockets.port import Socket
-from sayonce_edge.wire import OriginClient
 
 log = logging.getLogger(__name__)
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Awaitable, Callable
 
-from sayonce_edge import console
+from sayonce_edge.auth.rate_limit import TokenBuckets
 from sayonce_edge.errors import Cause, Refusal
-from sayonce_edge.http import Request, Response
-from sayonce_edge.rate import TokenBuckets
+from sayonce_edge.http.messages import Request, Response
+from sayonce_edge.routes import console
 
 CALLS_A_MINUTE = 60
 _PATIENCE_SECONDS = 5

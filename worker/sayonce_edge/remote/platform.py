@@ -3,8 +3,8 @@
 from collections.abc import Coroutine, Mapping
 from typing import Any, Protocol
 
-from sayonce_edge.http import Response
-from sayonce_edge.sockets.port import Socket
+from sayonce_edge.http.messages import Response
+from sayonce_edge.http.websocket import Socket
 
 
 class Unreachable(Exception):

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 
 from sayonce_edge.errors import Cause, Refusal
-from sayonce_edge.http import TooLarge
+from sayonce_edge.http.messages import TooLarge
 from sayonce_edge.remote.platform import Platform, Unreachable
 from sayonce_edge.remote.settings import Bucket
 from sayonce_edge.remote.sigv4 import signed_get

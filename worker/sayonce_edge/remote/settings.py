@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from sayonce_edge.records import is_name
-from sayonce_edge.signing import MIN_SECRET_CHARACTERS
+from sayonce_edge.hashing.signing import MIN_SECRET_CHARACTERS
+from sayonce_edge.model.records import is_name
 
 VARIABLES = {
     "SAYONCE_SECRET": f"the origin's secret, of at least {MIN_SECRET_CHARACTERS} characters",

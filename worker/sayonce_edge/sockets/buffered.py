@@ -3,8 +3,8 @@
 import asyncio
 from collections.abc import Callable
 
-from sayonce_edge.http import MAX_BODY_BYTES
-from sayonce_edge.sockets.port import Closed
+from sayonce_edge.http.messages import MAX_BODY_BYTES
+from sayonce_edge.http.websocket import Closed
 
 MAX_UNREAD_BYTES = 4 * MAX_BODY_BYTES
 MAX_UNSENT_BYTES = 256 * 1024

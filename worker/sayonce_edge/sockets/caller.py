@@ -6,27 +6,27 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from secrets import token_hex
 
-from sayonce_edge.access import Access, Guard, KeyRole
-from sayonce_edge.caller import check_allowed, with_headers
+from sayonce_edge.auth.access import Access, Guard, KeyRole
+from sayonce_edge.auth.permissions import check_allowed, with_headers
 from sayonce_edge.dialects.reading import CREDENTIALS
+from sayonce_edge.dialects.socket_protocol import Dial
 from sayonce_edge.errors import Cause, Refusal
-from sayonce_edge.fields import Fields, json_object
-from sayonce_edge.http import MAX_BODY_BYTES, Request
-from sayonce_edge.ports import Ports
-from sayonce_edge.sockets.link import Dial
-from sayonce_edge.sockets.port import Socket
-from sayonce_edge.speaking import Speaking, Spoken
-from sayonce_edge.speech import SOCKET_SESSION, SpeechRequest
-from sayonce_edge.state import EdgeState
-from sayonce_edge.voices import Resolved
-from sayonce_edge.wire import EdgeSignatures
+from sayonce_edge.http.fields import Fields, json_object
+from sayonce_edge.http.messages import MAX_BODY_BYTES, Request
+from sayonce_edge.http.websocket import Socket
+from sayonce_edge.keys.profiles import ResolvedVoice
+from sayonce_edge.model.request import SOCKET_SESSION, SpeechRequest
+from sayonce_edge.pipeline.lookup import Lookup, Spoken
+from sayonce_edge.pipeline.origin_protocol import EdgeSignatures
+from sayonce_edge.pipeline.ports import Ports
+from sayonce_edge.state.edge_state import EdgeState
 
 
 @dataclass(frozen=True, slots=True)
 class Services:
     ports: Ports
     guard: Guard
-    speaking: Speaking
+    lookup: Lookup
     signatures: EdgeSignatures
 
 
@@ -64,7 +64,7 @@ class SocketCaller:
 
     def cast(
         self, pattern: SpeechRequest, state: EdgeState, access: Access
-    ) -> tuple[SpeechRequest, Resolved]:
+    ) -> tuple[SpeechRequest, ResolvedVoice]:
         """The pattern with the handshake's headers, and who speaks it. A socket is a session."""
         pattern = with_headers(pattern, self._request.headers)
         resolved = state.voices.resolve(pattern)
@@ -86,12 +86,12 @@ class SocketCaller:
         """Counts one sentence, and gives the edge's own audio for it. `None` lets it go to the origin."""
         state, access = await self.check()
         await self.count_sentence(access)
-        speaking = self._services.speaking
-        call = await speaking.understand(sentence, state, access)
+        lookup = self._services.lookup
+        call = await lookup.understand(sentence, state, access)
         try:
-            if hit := await speaking.find(call):
+            if hit := await lookup.find(call):
                 return hit
-            await speaking.check_miss(call)
+            await lookup.check_miss(call)
         except Refusal as refusal:
             return await self.published(sentence, refusal)
         return None
@@ -100,19 +100,19 @@ class SocketCaller:
         self, speech: SpeechRequest, on_admitted: Callable[[], None], *, is_joined: bool
     ) -> Spoken:
         """For sentences that `look_up` has let through. The edge may hold several as one rendition."""
-        speaking = self._services.speaking
-        call = await speaking.understand(speech, *await self.check())
-        hit = await speaking.find(call) if is_joined else None
-        return hit or await speaking.forward(call, on_admitted=on_admitted)
+        lookup = self._services.lookup
+        call = await lookup.understand(speech, *await self.check())
+        hit = await lookup.find(call) if is_joined else None
+        return hit or await lookup.forward(call, on_admitted=on_admitted)
 
     async def published(self, sentence: SpeechRequest, refusal: Refusal) -> Spoken:
         """Renditions are mostly published without timings. Raises `refusal` unless one can stand in."""
         if sentence.timestamps and refusal.cause in (Cause.NOT_PUBLISHED, Cause.UNAVAILABLE):
             with suppress(Refusal):
-                call = await self._services.speaking.understand(
+                call = await self._services.lookup.understand(
                     replace(sentence, timestamps=False), *await self.check()
                 )
                 catalogue_only = replace(call.access, role=KeyRole.PUBLIC, budget=None)
-                if hit := await self._services.speaking.find(replace(call, access=catalogue_only)):
+                if hit := await self._services.lookup.find(replace(call, access=catalogue_only)):
                     return hit
         raise refusal

@@ -4,10 +4,10 @@ import asyncio
 from collections.abc import Mapping
 from typing import Any
 
+from sayonce_edge.dialects.socket_protocol import Ending, Message, Opening
 from sayonce_edge.errors import Cause, Refusal
-from sayonce_edge.fields import invalid
-from sayonce_edge.sockets.player import Player
-from sayonce_edge.sockets.protocol import Ending, Message, Opening
+from sayonce_edge.http.fields import invalid
+from sayonce_edge.sockets.scheduler import Scheduler
 from sayonce_edge.sockets.script import Script
 
 MAX_CONTEXTS = 32
@@ -26,7 +26,9 @@ class Context:
     task: asyncio.Task[None]
     """Plays it, and tells the client how it ended."""
 
-    def __init__(self, first: Message, opening: Opening, script: Script, player: Player, now: float) -> None:
+    def __init__(
+        self, first: Message, opening: Opening, script: Script, player: Scheduler, now: float
+    ) -> None:
         self.id = first.context
         self.player = player
         self._heard_at = now

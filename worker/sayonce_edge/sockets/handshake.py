@@ -5,15 +5,16 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from urllib.parse import urlencode
 
-from sayonce_edge.caller import check_names
+from sayonce_edge.auth.permissions import check_names
+from sayonce_edge.dialects import elevenlabs_socket as elevenlabs
+from sayonce_edge.dialects import sarvam_socket as sarvam
 from sayonce_edge.dialects.reading import CREDENTIALS
+from sayonce_edge.dialects.socket_protocol import SocketProtocol
 from sayonce_edge.errors import Cause, Refusal
-from sayonce_edge.fields import query_fields
-from sayonce_edge.http import Request
-from sayonce_edge.sockets import elevenlabs, sarvam
+from sayonce_edge.http.fields import query_fields
+from sayonce_edge.http.messages import Request
+from sayonce_edge.http.websocket import Socket
 from sayonce_edge.sockets.caller import Services, SocketCaller, bare_key
-from sayonce_edge.sockets.port import Socket
-from sayonce_edge.sockets.protocol import SocketProtocol
 from sayonce_edge.sockets.session import Session
 
 _PROTOCOLS: dict[re.Pattern[str], Callable[[re.Match[str], dict[str, str]], SocketProtocol]] = {

@@ -10,25 +10,25 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, NoReturn
 
-from sayonce_edge.access import Access, KeyRole
+from sayonce_edge.auth.access import Access, KeyRole
 from sayonce_edge.dialects.reading import CREDENTIALS
+from sayonce_edge.dialects.socket_protocol import Ending, Message, SocketProtocol
 from sayonce_edge.errors import Cause, Refusal
-from sayonce_edge.fields import Fields
-from sayonce_edge.http import json_bytes
-from sayonce_edge.rules import Mode
+from sayonce_edge.http.fields import Fields
+from sayonce_edge.http.messages import json_bytes
+from sayonce_edge.http.websocket import CloseCode, Closed, Over, Socket, Stopping
+from sayonce_edge.keys.profiles import ResolvedVoice
+from sayonce_edge.model.request import SAID_BEFORE_LIMIT, SpeechRequest
+from sayonce_edge.model.rules import Mode
+from sayonce_edge.model.voice_params import VoiceParams
+from sayonce_edge.pipeline.origin_protocol import refusal_from
+from sayonce_edge.pipeline.relay_protocol import ACKNOWLEDGE_BYTES, Down, Up, unpacked, weight
 from sayonce_edge.sockets.caller import SocketCaller
 from sayonce_edge.sockets.context import LULL_SECONDS, check_room
-from sayonce_edge.sockets.link import ACKNOWLEDGE_BYTES, Down, Up, unpacked, weight
-from sayonce_edge.sockets.port import CloseCode, Closed, Over, Socket, Stopping
-from sayonce_edge.sockets.protocol import Ending, Message, SocketProtocol
 from sayonce_edge.sockets.run import Run
 from sayonce_edge.sockets.script import Line, Script, script_for
-from sayonce_edge.speech import SAID_BEFORE_LIMIT, SpeechRequest
-from sayonce_edge.state import EdgeState
+from sayonce_edge.state.edge_state import EdgeState
 from sayonce_edge.text.screen import MAX_CHARACTERS
-from sayonce_edge.voices import Resolved
-from sayonce_edge.voicing import Voicing
-from sayonce_edge.wire import refusal_from
 
 _DIAL_SECONDS = 10
 _LONGEST_SENTENCE = 2000
@@ -59,10 +59,10 @@ async def link_for(protocol: SocketProtocol, caller: SocketCaller, pattern: Spee
     return None
 
 
-def _profile(resolved: Resolved, state: EdgeState) -> Voicing:
+def _profile(resolved: ResolvedVoice, state: EdgeState) -> VoiceParams:
     """What the operator has set for a voice, under the provider's name for it."""
     profile = state.voices.profiles[resolved.profile] if resolved.profile else state.voices.defaults
-    return replace(profile.voicing, voice=resolved.voicing.voice)
+    return replace(profile.params, voice=resolved.params.voice)
 
 
 @dataclass(frozen=True, slots=True)
@@ -187,7 +187,7 @@ class Relay:
         for _ in said:
             await self._caller.count_sentence(access)
 
-        def cast(pattern: SpeechRequest) -> Voicing:
+        def cast(pattern: SpeechRequest) -> VoiceParams:
             resolved = state.voices.resolve(pattern)
             if resolved.engine != self._link.engine:
                 problem = "This socket is relayed to one engine. Open another for a voice of another engine."

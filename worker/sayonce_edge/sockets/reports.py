@@ -1,9 +1,9 @@
 """When to tell the client how each line of a run was served. No I/O."""
 
-from sayonce_edge.outcome import Fallback, Outcome
+from sayonce_edge.model.outcome import Fallback, Outcome
+from sayonce_edge.model.voice_params import VoiceParams
 from sayonce_edge.sockets.run import Run
 from sayonce_edge.text.durations import pause_ms, spoken_ms
-from sayonce_edge.voicing import Voicing
 
 _INTO_A_LINE_MS = 100
 """A report waits for this much of its line, since until then a fallback could still be what speaks it."""
@@ -12,10 +12,10 @@ _INTO_A_LINE_MS = 100
 class Reports:
     """One for each line, in order. Times count from the start of the run's audio."""
 
-    def __init__(self, run: Run, outcome: Outcome, voicing: Voicing) -> None:
+    def __init__(self, run: Run, outcome: Outcome, params: VoiceParams) -> None:
         self._run = run
         self._outcome = outcome
-        self._voicing = voicing
+        self._voice_params = params
         self._next = 0
         self._is_due = True
         self._ends: dict[int, float] = {}
@@ -46,12 +46,12 @@ class Reports:
         if self._next:
             before = self._run.lines[self._next - 1]
             end = self._ends.get(self._next - 1, self._start_ms + self._expected_ms)
-            start = end + pause_ms(before.shown or before.said, self._voicing.speed)
+            start = end + pause_ms(before.shown or before.said, self._voice_params.speed)
             if not self._is_due and until_ms < start + _INTO_A_LINE_MS:
                 return None
             self._start_ms = min(start, until_ms)
         index, self._next, self._is_due = self._next, self._next + 1, False
         if self.are_owed:
-            ms = spoken_ms(self._run.lines[index].said, self._voicing.language)
-            self._expected_ms = ms / (self._voicing.speed or 1)
+            ms = spoken_ms(self._run.lines[index].said, self._voice_params.language)
+            self._expected_ms = ms / (self._voice_params.speed or 1)
         return self._run.report(index, self._outcome)

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
-from sayonce_edge.outcome import Outcome, Result, Source
+from sayonce_edge.model.outcome import Outcome, Result, Source
+from sayonce_edge.model.request import DialogueTurn, SpeechRequest
 from sayonce_edge.sockets.script import Line
-from sayonce_edge.speech import SpeechRequest, Turn
 from sayonce_edge.text.markdown import unmarked
 from sayonce_edge.text.split import split
 
@@ -47,8 +47,8 @@ class Run:
         speech = replace(pattern, text=self.text, said_before=first.said_before)
         if not speech.turns:
             return speech
-        turns = first.turns or (Turn(speech.voicing.voice, 0, len(self.text)),)
-        return replace(speech, turns=turns, voicing=replace(speech.voicing, voice=turns[0].voice))
+        turns = first.turns or (DialogueTurn(speech.params.voice, 0, len(self.text)),)
+        return replace(speech, turns=turns, params=replace(speech.params, voice=turns[0].voice))
 
     def report(self, index: int, outcome: Outcome) -> dict[str, str]:
         """The reply headers that this line would have had as a request of its own."""

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
+from sayonce_edge.dialects.socket_protocol import Input, Opening
 from sayonce_edge.dialects.turns import text_and_turns
-from sayonce_edge.rules import Mode, Reuse
-from sayonce_edge.sockets.governing import Governing, ends_inside_tag, without_closing_tags
-from sayonce_edge.sockets.protocol import Input, Opening
-from sayonce_edge.speech import Turn
+from sayonce_edge.keys.profiles import ResolvedVoice
+from sayonce_edge.model.request import DialogueTurn
+from sayonce_edge.model.rules import Mode, Reuse
+from sayonce_edge.sockets.open_markup import OpenMarkup, ends_inside_tag, without_closing_tags
 from sayonce_edge.text.markdown import Unmarker, unmarked
 from sayonce_edge.text.screen import is_worth_saying, speakable
 from sayonce_edge.text.split import Splitter, ends_in_abbreviation, split
-from sayonce_edge.voices import Resolved
 
 STOP_WAIT_SECONDS = 0.25
 """After text that reads as a whole sentence, for a piece that would show otherwise."""
@@ -39,7 +39,7 @@ class Line:
     before: str = ""
     after: str = ""
     """With `before`, the markup that puts `said` back under what governed it."""
-    turns: Sequence[Turn] = ()
+    turns: Sequence[DialogueTurn] = ()
     said_before: str = ""
     shown: str = ""
     """`said` with its markdown hidden."""
@@ -85,7 +85,7 @@ class Sentences:
         self._shown = ""
         """As much of `_text` as is settled, with its markdown hidden."""
         self._gap = ""
-        self._governing = Governing()
+        self._governing = OpenMarkup()
         self._text = ""
         self._came_whole = True
         """Every piece of `_text` ended as a sentence does. So the client cuts at sentences, or tries to."""
@@ -206,17 +206,17 @@ class Dialogue:
         return REST_WAIT_SECONDS if self._turns else None
 
 
-def is_cut_into_sentences(resolved: Resolved) -> bool:
+def is_cut_into_sentences(resolved: ResolvedVoice) -> bool:
     """Whether the origin would make a clip of each sentence of a text."""
     return resolved.rules.reuse is not Reuse.WHOLE and "options.audio_effects" not in resolved.parameters
 
 
-def script_for(opening: Opening, resolved: Resolved, *, is_one_stream: bool = False) -> Script:
+def script_for(opening: Opening, resolved: ResolvedVoice, *, is_one_stream: bool = False) -> Script:
     """Clauses and numbers are the origin's to cut, since the personal test needs the whole sentence."""
     if len(opening.voices) > 1:
         return Dialogue()
     cuts = is_cut_into_sentences(resolved) and not is_one_stream
     markdown = resolved.rules.strip_markdown and resolved.rules.mode is not Mode.OBSERVE
     return Sentences(
-        resolved.voicing.language, cuts=cuts, sends_sentences=opening.sends_sentences, markdown=markdown
+        resolved.params.language, cuts=cuts, sends_sentences=opening.sends_sentences, markdown=markdown
     )

@@ -5,19 +5,19 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from typing import Any, NoReturn
 
-from sayonce_edge.access import Access
+from sayonce_edge.auth.access import Access
+from sayonce_edge.dialects.socket_protocol import Ending, Frame, Message, SocketProtocol, close_code
 from sayonce_edge.errors import Cause, Refusal
-from sayonce_edge.fields import Fields
-from sayonce_edge.http import json_bytes
-from sayonce_edge.rules import Mode
+from sayonce_edge.http.fields import Fields
+from sayonce_edge.http.messages import json_bytes
+from sayonce_edge.http.websocket import CloseCode, Closed, Over, Socket, Stopping
+from sayonce_edge.model.rules import Mode
 from sayonce_edge.sockets.caller import SocketCaller
 from sayonce_edge.sockets.context import LULL_SECONDS, Context, check_room
-from sayonce_edge.sockets.player import Player, Task
-from sayonce_edge.sockets.port import CloseCode, Closed, Over, Socket, Stopping
-from sayonce_edge.sockets.protocol import Ending, Frame, Message, SocketProtocol, close_code
 from sayonce_edge.sockets.relay import Relay, link_for
+from sayonce_edge.sockets.scheduler import Scheduler, Task
 from sayonce_edge.sockets.script import script_for
-from sayonce_edge.state import EdgeState
+from sayonce_edge.state.edge_state import EdgeState
 from sayonce_edge.text.screen import MAX_CHARACTERS
 
 KEY_WAIT_SECONDS = 10
@@ -145,7 +145,7 @@ class Session:
         # Observing must not change how a call sounds. A catalogue-only key is never observed.
         is_observed = resolved.rules.mode is Mode.OBSERVE and not access.catalogue_only
         script = script_for(opening, resolved, is_one_stream=is_observed)
-        player = Player(pattern, resolved, lambda: protocol.clock, self._caller, send, self._under_way)
+        player = Scheduler(pattern, resolved, lambda: protocol.clock, self._caller, send, self._under_way)
         context = Context(message, opening, script, player, self._now())
         earlier = [each for each in self._contexts if each.id == context.id]
         context.task = self._group.create_task(self._play(context, earlier))

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from sayonce.engines.interface import EngineSetupError
 from sayonce.engines.local.digest import digest_of
-from sayonce.engines.port import EngineSetupError
 
 # The other phonemizers need further packages, and one downloads a model in the middle of a request.
 _PHONEME_TYPES = ("espeak", "text")

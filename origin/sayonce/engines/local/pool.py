@@ -8,8 +8,8 @@ from asyncio.subprocess import DEVNULL, PIPE, Process
 from collections.abc import AsyncGenerator, Mapping
 from typing import Any
 
+from sayonce.engines.interface import EngineFailure
 from sayonce.engines.local.frames import HEADER, MARK, Kind, Mark
-from sayonce.engines.port import EngineFailure
 
 _JOBS_PER_WORKER = 5000
 """eSpeak NG leaks about a kilobyte whenever its voice is set, so workers retire."""

@@ -1,6 +1,6 @@
 """Making one valid stream of a context's sentences, each of which was encoded alone. Nothing is decoded."""
 
-from sayonce_edge.formats import AudioFormat, Codec
+from sayonce_edge.model.formats import AudioFormat, Codec
 from sayonce_edge.sockets.splicing.flac import Flac
 from sayonce_edge.sockets.splicing.framed import Adts, Mp3
 from sayonce_edge.sockets.splicing.ogg import OggOpus

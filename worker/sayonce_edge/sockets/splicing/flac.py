@@ -6,7 +6,7 @@ Encoded files cannot be joined: each ends in a short frame, and a frame's end is
 import struct
 from array import array
 
-from sayonce_edge.formats import AudioFormat
+from sayonce_edge.model.formats import AudioFormat
 from sayonce_edge.sockets.splicing.samples import Samples
 from sayonce_edge.sockets.splicing.splicer import Packet
 

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 
-from sayonce_edge.formats import AudioFormat
+from sayonce_edge.model.formats import AudioFormat
 from sayonce_edge.sockets.splicing.splicer import Packet, Splicer, malformed
 
 _LONGEST_HEADER = 10

@@ -3,7 +3,7 @@
 import struct
 import zlib
 
-from sayonce_edge.formats import AudioFormat
+from sayonce_edge.model.formats import AudioFormat
 from sayonce_edge.sockets.splicing.splicer import Packet, Splicer, malformed
 
 _PAGE = struct.Struct("<4sBBqIIIB")

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from sayonce_edge.formats import AudioFormat, Codec
+from sayonce_edge.model.formats import AudioFormat, Codec
+from sayonce_edge.model.wav import streaming_header
 from sayonce_edge.sockets.splicing.splicer import Packet, Splicer
-from sayonce_edge.wav import streaming_header
 
 _PACKET_MS = 20
 # A weak consonant or a fading vowel can lie below the level that counts as quiet.

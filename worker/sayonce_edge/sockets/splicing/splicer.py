@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from typing import NamedTuple
 
 from sayonce_edge.errors import Cause, Refusal
-from sayonce_edge.formats import AudioFormat
+from sayonce_edge.model.formats import AudioFormat
 
 
 class Packet(NamedTuple):

@@ -1,0 +1,1 @@
+"""What `explain`, `compare`, `purge` and `forget` do."""

@@ -1,0 +1,81 @@
+"""Why a text hits or misses. Asking changes nothing: no sighting is counted and no engine is called."""
+
+import asyncio
+from dataclasses import replace
+from typing import Any
+
+from sayonce.cache.policy import Keep
+from sayonce.origin import Origin
+from sayonce.replies.job import Job
+from sayonce_edge.auth.access import Access
+from sayonce_edge.errors import Cause, Refusal
+from sayonce_edge.gate.judge import judge
+from sayonce_edge.hashing.fingerprints import semantic
+from sayonce_edge.model.outcome import Source
+from sayonce_edge.model.request import SpeechRequest
+from sayonce_edge.text.ipa import to_ipa
+from sayonce_edge.text.repair import repair, repairs
+from sayonce_edge.text.screen import screen, speakable
+
+
+async def explain(origin: Origin, speech: SpeechRequest, access: Access) -> dict[str, Any]:
+    """A text that the gateway would refuse is explained too, with `refusal` saying why."""
+    try:
+        await asyncio.to_thread(screen, speech.text)
+    except Refusal as refusal:
+        nothing: dict[str, Any] = {
+            "text": speech.text,
+            "ipa": "",
+            "key": None,
+            "plausible": False,
+            "clips": [],
+        }
+        if refusal.cause is not Cause.UNSPEAKABLE_TEXT or speakable(speech.text):
+            nothing["text"] = speech.text[:100]
+        return {**nothing, "refusal": refusal.message}
+    job = await _job(origin, speech, access)
+    places = []
+    for spec in origin.speaker.admit(job, note=False):
+        places.append(await origin.clip_source.locate(spec))
+        await asyncio.sleep(0)  # A clip that is in memory, or is never kept, is located with no wait.
+    return await asyncio.to_thread(_described, speech, job, places)
+
+
+def _described(speech: SpeechRequest, job: Job, places: list[tuple[Source, Keep]]) -> dict[str, Any]:
+    language = job.resolved.params.language
+    repaired = repair(job.resolved.unmarked(speech.text), language)
+    spoken = job.resolved.spoken(repaired)
+    verdict = judge(repaired, language, job.planner.known_words)
+    clips = [
+        {"text": part.text, "key": part.key, "role": part.role, "class": keep, "source": source}
+        | {"ipa": to_ipa(part.text, language), "personal": part.personal}
+        for part, (source, keep) in zip(job.parts, places, strict=True)
+    ]
+    return {
+        "text": speech.text,
+        "repaired": repaired,
+        "repairs": repairs(speech.text, language),
+        "spoken": spoken,
+        "ipa": to_ipa(repaired, language),
+        "key": job.key,
+        "semantic_fingerprint": f"{semantic(repaired):016x}",
+        "phoneme_fingerprint": job.planner.keys.fingerprint(spoken),
+        "plausible": verdict.plausible,
+        "gate": verdict.reason,
+        "unknown_words": verdict.unknown,
+        "profile": job.resolved.profile,
+        "match": job.resolved.rules.match,
+        "parameters": job.resolved.parameters,
+        "clips": clips,
+    }
+
+
+async def _job(origin: Origin, speech: SpeechRequest, access: Access) -> Job:
+    """Text rules can be explained for a language that no voice speaks, so any voice will do then."""
+    try:
+        return await origin.speaker.plan(speech, access)
+    except Refusal:
+        if speech.params.voice:
+            raise
+    params = replace(speech.params, voice=next(iter(origin.state.current.voices.profiles)))
+    return await origin.speaker.plan(replace(speech, params=params), access)

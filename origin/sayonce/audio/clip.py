@@ -1,0 +1,51 @@
+"""A clip: the unit of speech that is kept."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from sayonce_edge.model.formats import AudioFormat
+from sayonce_edge.model.records import Record
+from sayonce_edge.timings import Timings
+
+_BYTES_PER_ENTRY = 1000
+_BYTES_PER_CHARACTER = 84
+
+
+def memory_size(audio_bytes: int, characters: int) -> int:
+    """What an entry costs in memory, with its timings and bookkeeping."""
+    return audio_bytes + characters * _BYTES_PER_CHARACTER + _BYTES_PER_ENTRY
+
+
+@dataclass(frozen=True, slots=True)
+class Clip:
+    """Whole, checked speech, as mono 16-bit PCM."""
+
+    pcm: bytes
+    sample_rate: int
+    timings: Timings
+    """For the text that the engine was given."""
+    openings: dict[AudioFormat, bytes] = field(default_factory=dict, init=False, compare=False, repr=False)
+    """The first few kilobytes of a reply that begins with this clip. They last as long as it does."""
+
+    @property
+    def size(self) -> int:
+        return memory_size(len(self.pcm), len(self.timings.text))
+
+    def to_meta(self) -> dict[str, Any]:
+        timings = self.timings
+        return {
+            "text": timings.text,
+            "sample_rate": self.sample_rate,
+            "starts": timings.starts,
+            "ends": timings.ends,
+        }
+
+    @classmethod
+    def from_record(cls, record: Record) -> "Clip":
+        meta: Mapping[str, Any] = record.meta
+        return cls(
+            record.body,
+            meta["sample_rate"],
+            Timings(meta["text"], tuple(meta["starts"]), tuple(meta["ends"])),
+        )

@@ -1,0 +1,51 @@
+"""Which clip a reply needs: its words, its voice, and what may be kept of it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from sayonce.cache.policy import Keep
+from sayonce.planning.planner import Part
+from sayonce_edge.keys.profiles import ResolvedVoice
+from sayonce_edge.model.records import Address, Pool
+
+
+def voice_labels(resolved: ResolvedVoice) -> dict[str, Any]:
+    """What a stored object's header says of its voice."""
+    return {
+        "voice": resolved.params.voice,
+        "profile": resolved.profile,
+        "language": resolved.params.language,
+    }
+
+
+@dataclass(frozen=True, slots=True)
+class ClipSpec:
+    """A clip that a reply needs, and what may be kept of it."""
+
+    tenant: str
+    generation: int
+    """The tenant's when the request arrived. Nothing that a later purge names is kept."""
+    resolved: ResolvedVoice
+    part: Part
+    keep: Keep
+    key: str
+    """The part's key; for a private clip, that key for one subject; for a public key, for one visitor."""
+    subject: str | None = None
+    """A private clip's subject, as `Keys.subject` tags it."""
+    zero_retention: bool = False
+    is_public: bool = False
+    """A public key asked for it."""
+    heard_by: str | None = None
+    """The request's subject, as `Keys.subject` tags it, whatever the clip's class."""
+
+    def address(self, pool: Pool) -> Address:
+        return Address(
+            pool, self.tenant, self.part.fingerprint, self.key if pool is Pool.PRIVATE else self.part.key
+        )
+
+    @property
+    def pools(self) -> tuple[Pool, ...]:
+        """Where to look, best first. A private request may use shared clips, but never adds to them."""
+        return (
+            (Pool.PUBLISHED, Pool.LEARNED, Pool.PRIVATE) if self.subject else (Pool.PUBLISHED, Pool.LEARNED)
+        )

@@ -1,0 +1,1 @@
+"""`sayonce.toml`: its settings, and reading them."""

@@ -1,0 +1,298 @@
+"""Reading `sayonce.toml` and the environment into a checked `Config`."""
+
+import difflib
+import os
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import reduce
+from operator import or_
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, Field, ValidationError, create_model
+
+from sayonce.config.settings import (
+    ClusterSettings,
+    DefaultSettings,
+    KeepSettings,
+    Section,
+    ServerSettings,
+    StoreSettings,
+    VoiceSettings,
+)
+from sayonce.engines.interface import EngineSettings
+from sayonce.engines.registry import KINDS
+from sayonce_edge.hashing.signing import MIN_SECRET_CHARACTERS
+from sayonce_edge.keys.profiles import EngineFacts, Profile, Profiles
+from sayonce_edge.model.rules import Rules
+from sayonce_edge.model.voice_params import VoiceParams
+from sayonce_edge.text.screen import speakable
+
+DEFAULT_PATH = Path("sayonce.toml")
+_SECTIONS = ("server", "store", "keep", "cluster", "defaults", "engines", "voices")
+_BUILT_IN_ENGINE = "espeak"
+_BUILT_IN_VOICES = {
+    "marathi": ("mr", "mr"),
+    "hindi": ("hi", "hi"),
+    "english": ("en-us", "en"),
+    "chinese": ("cmn", "zh"),
+}
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+class ConfigError(Exception):
+    """The message names the key or variable to change."""
+
+
+@dataclass(frozen=True, slots=True)
+class Config:
+    server: ServerSettings
+    store: StoreSettings
+    keep: KeepSettings
+    cluster: ClusterSettings
+    engines: Mapping[str, EngineSettings]
+    voices: Profiles
+    """Without the digests of voice files, which only a started engine knows."""
+    path: Path | None = None
+    source: bytes | None = None
+    """The file as it was read."""
+
+    @property
+    def cluster_url(self) -> str | None:
+        name = self.cluster.url_env
+        if name and not os.environ.get(name):
+            raise ConfigError(f"cluster.url_env: {name} is not set")
+        return os.environ[name] if name else self.cluster.url
+
+    def with_files(self, files: Mapping[str, Mapping[str, str]]) -> Profiles:
+        engines = {
+            name: replace(facts, files=files.get(name, {})) for name, facts in self.voices.engines.items()
+        }
+        return replace(self.voices, engines=engines)
+
+
+def load(path: Path | None = None) -> Config:
+    """With no path, the file that SAYONCE_CONFIG names, or `sayonce.toml` if there is one."""
+    if path is None and (named := os.environ.get("SAYONCE_CONFIG")):
+        path = Path(named)
+    if path is None and not DEFAULT_PATH.exists():
+        return parse({})
+    path = path or DEFAULT_PATH
+    try:
+        source = path.read_bytes()
+        return replace(parse(_toml(_text_of(source)), path.parent), path=path, source=source)
+    except OSError as error:
+        raise ConfigError(f"{path}: {error.strerror}") from None
+    except ConfigError as error:
+        raise ConfigError(f"{path}: {error}") from None
+
+
+def _toml(text: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except ValueError as error:
+        raise ConfigError(str(error)) from None
+    except RecursionError:
+        raise ConfigError("a value is nested too deeply") from None
+
+
+def _text_of(data: bytes) -> str:
+    try:
+        return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    except UnicodeDecodeError:
+        raise ConfigError("save this file as UTF-8") from None
+
+
+def parse(values: Mapping[str, Any], folder: Path = Path()) -> Config:
+    """Relative paths are taken from `folder`, so every command finds the same store from anywhere."""
+    for name in values:
+        if name not in _SECTIONS:
+            raise ConfigError(f"{name}: unknown section{_suggestion(name, _SECTIONS)}")
+    store = _section(StoreSettings, values.get("store", {}), "store")
+    if "://" not in store.url and store.url:
+        store = store.model_copy(update={"url": _anchored(store.url, folder, "store.url")})
+    engines = _engines(_table(values.get("engines", {}), "engines"), folder)
+    open_engines = tuple(engines)
+    # OPENAI_API_KEY adds nothing: most shells have it for other work, and that dialect's clients are as
+    # likely to mean a self-hosted server.
+    dialect_engines = _add_from_environment(engines, "sarvam", "SARVAM_API_KEY")
+    engines.setdefault(_BUILT_IN_ENGINE, KINDS["espeak"](kind="espeak"))
+    return Config(
+        _server(values.get("server", {}), folder),
+        store,
+        _section(KeepSettings, values.get("keep", {}), "keep"),
+        _cluster(values.get("cluster", {})),
+        engines,
+        replace(_voices(values, engines, open_engines), dialect_engines=dialect_engines),
+    )
+
+
+def json_schema() -> dict[str, Any]:
+    engine = reduce(or_, KINDS.values())
+    sections: dict[str, Any] = {
+        "server": ServerSettings,
+        "store": StoreSettings,
+        "keep": KeepSettings,
+        "cluster": ClusterSettings,
+        "defaults": DefaultSettings,
+        "engines": dict[str, engine],  # type: ignore[valid-type]
+        "voices": dict[str, VoiceSettings],
+    }
+    fields: dict[str, Any] = {name: (kind, Field(default_factory=dict)) for name, kind in sections.items()}
+    schema = create_model("sayonce.toml", __base__=Section, **fields).model_json_schema()
+    for kind in KINDS.values():
+        schema["$defs"][kind.__name__].setdefault("required", []).append("kind")
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}
+
+
+def secret() -> str:
+    value = os.environ.get("SAYONCE_SECRET", "")
+    if len(value) < MIN_SECRET_CHARACTERS:
+        raise ConfigError(
+            f"Set SAYONCE_SECRET to at least {MIN_SECRET_CHARACTERS} random characters, "
+            "such as the output of `openssl rand -hex 32`."
+        )
+    return value
+
+
+def _anchored(path: str, folder: Path, key: str) -> str:
+    if "\0" in path:
+        raise ConfigError(f"{key}: a path cannot hold a null character")
+    try:
+        return str((folder / Path(path).expanduser()).absolute())
+    except RuntimeError:
+        raise ConfigError(f"{key}: the path starts in a home folder that does not exist") from None
+
+
+def _server(values: Any, folder: Path) -> ServerSettings:
+    server = _section(ServerSettings, values, "server")
+    if server.tls_key and not server.tls_cert:
+        raise ConfigError("server.tls_cert: must be given with server.tls_key")
+    files = {name: path for name in ("tls_cert", "tls_key") if (path := getattr(server, name))}
+    return server.model_copy(
+        update={name: _anchored(path, folder, f"server.{name}") for name, path in files.items()}
+    )
+
+
+def _cluster(values: Any) -> ClusterSettings:
+    cluster = _section(ClusterSettings, values, "cluster")
+    if cluster.url and cluster.url_env:
+        raise ConfigError("cluster.url_env: give this or cluster.url, not both")
+    return cluster
+
+
+def _engines(sections: Mapping[str, Any], folder: Path) -> dict[str, EngineSettings]:
+    engines = {}
+    for name, section in sections.items():
+        key = f"engines.{name}"
+        values = dict(_table(section, key))
+        kind = values.get("kind")
+        if not isinstance(kind, str) or kind not in KINDS:
+            raise ConfigError(f"{key}.kind: must be one of {', '.join(KINDS)}")
+        if name == _BUILT_IN_ENGINE and kind != "espeak":
+            raise ConfigError(f"{key}.kind: the built-in voices use this engine, so choose another name")
+        for setting, value in values.items():
+            if setting.endswith("_dir") and isinstance(value, str):
+                values[setting] = _anchored(value, folder, f"{key}.{setting}")
+        engines[name] = _section(KINDS[kind], values, key)
+    _add_from_environment(engines, "elevenlabs", "ELEVENLABS_API_KEY")
+    return engines
+
+
+def _add_from_environment(engines: dict[str, EngineSettings], kind: str, variable: str) -> tuple[str, ...]:
+    """A provider's key stands for its engine, unless the config has one. Returns the names added."""
+    if not os.environ.get(variable) or kind in engines or any(each.kind == kind for each in engines.values()):
+        return ()
+    engines[kind] = KINDS[kind](kind=kind)
+    return (kind,)
+
+
+def _voices(
+    values: Mapping[str, Any], engines: Mapping[str, EngineSettings], open_engines: tuple[str, ...]
+) -> Profiles:
+    given = _table(values.get("defaults", {}), "defaults")
+    defaults = _profile(_section(DefaultSettings, given, "defaults"), "", "defaults", engines)
+    profiles = {}
+    for name, section in _table(values.get("voices", {}), "voices").items():
+        key = f"voices.{name}"
+        settings = _section(VoiceSettings, _merged(given, _table(section, key)), key)
+        if settings.engine is None:
+            if len(open_engines) > 1:
+                raise ConfigError(f"{key}.engine: choose one of {', '.join(open_engines)}")
+            settings = settings.model_copy(update={"engine": (*open_engines, _BUILT_IN_ENGINE)[0]})
+        profiles[name] = _profile(settings, settings.voice, key, engines)
+    for name, (voice, language) in _BUILT_IN_VOICES.items():
+        profiles.setdefault(
+            name, Profile(_BUILT_IN_ENGINE, VoiceParams(voice, language=language), defaults.rules)
+        )
+    for key, profile in [
+        ("defaults", defaults),
+        *((f"voices.{name}", each) for name, each in profiles.items()),
+    ]:
+        if (other := profile.rules.fallback) is not None and other not in profiles:
+            raise ConfigError(f"{key}.fallback: there is no [voices.{other}]{_suggestion(other, profiles)}")
+        if profile.rules.apology is not None and not speakable(profile.rules.apology):
+            raise ConfigError(f"{key}.apology: must be a text to speak")
+    facts = {name: EngineFacts(engine.identity()) for name, engine in engines.items()}
+    return Profiles(profiles, facts, defaults, open_engines)
+
+
+def _merged(defaults: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, Any]:
+    merged = {**defaults, **own}
+    for name in ("settings", "options"):
+        if name in defaults and isinstance(own.get(name), dict):
+            merged[name] = {**defaults[name], **own[name]}
+    return merged
+
+
+def _profile(given: DefaultSettings, voice: str, key: str, engines: Mapping[str, EngineSettings]) -> Profile:
+    if given.engine is not None and given.engine not in engines:
+        raise ConfigError(
+            f"{key}.engine: there is no [engines.{given.engine}]{_suggestion(given.engine, engines)}"
+        )
+    # Providers list speed and style among the voice settings. Either place gives the same key.
+    settings = dict(given.settings)
+    lifted = {name: settings.pop(name) for name in ("speed", "style") if name in settings}
+    rates = _section(DefaultSettings, lifted, f"{key}.settings")
+    speed = rates.speed if given.speed is None else given.speed
+    style = rates.style if given.style is None else given.style
+    params = VoiceParams(
+        voice, given.model, given.language, speed, given.pitch, style, settings, given.options
+    )
+    return Profile(given.engine, params, Rules(**{name: getattr(given, name) for name in Rules.__slots__}))
+
+
+def _table(value: Any, key: str) -> Mapping[str, Any]:
+    if not isinstance(value, dict):
+        raise ConfigError(f"{key}: must be a section, written [{key}]")
+    return value
+
+
+def _section(model: type[Model], values: Any, key: str) -> Model:
+    for name, value in _table(values, key).items():
+        if name in model.model_fields and not _is_in_range(value):
+            raise ConfigError(f"{key}.{name}: a number must be finite, and no further from 0 than 2**63")
+    try:
+        return model.model_validate(values)
+    except ValidationError as invalid:
+        # A misspelt key also shows up as a missing one; the misspelling is the cause.
+        error = min(invalid.errors(), key=lambda error: error["type"] != "extra_forbidden")
+        name = str(error["loc"][0]) if error["loc"] else ""
+        problem = error["msg"].removeprefix("Value error, ")
+        if error["type"] == "extra_forbidden":
+            problem = f"unknown key{_suggestion(name, model.model_fields)}"
+        raise ConfigError(f"{key}.{name}: {problem}" if name else f"{key}: {problem}") from None
+
+
+def _is_in_range(value: Any) -> bool:
+    """Past this, a setting overflows when it is turned into bytes or seconds, or cannot be sent as JSON."""
+    if isinstance(value, dict | list):
+        return all(map(_is_in_range, value.values() if isinstance(value, dict) else value))
+    return not isinstance(value, int | float) or abs(value) <= 2**63
+
+
+def _suggestion(name: str, choices: Any) -> str:
+    close = difflib.get_close_matches(name, list(choices), n=1)
+    return f" (did you mean {close[0]}?)" if close else ""

@@ -1,0 +1,233 @@
+"""What an origin holds in memory of each tenant's catalogue. It reads the store only for a new edition."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Container, Coroutine
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any, Generic, TypeVar
+
+from sayonce.cache.tiers import voice_tag
+from sayonce.library.editions import Editions, Filters
+from sayonce.library.entries import Entry, entries_in, templates_folder
+from sayonce.planning.cuts import Cut
+from sayonce.planning.planner import Planner
+from sayonce.planning.recorded import as_recorded
+from sayonce.planning.templates import Template, Templates, sliced_like
+from sayonce.state.keeper import StateKeeper
+from sayonce.state.watcher import ProviderWatcher
+from sayonce.store.blobs import StoreError
+from sayonce.store.store import Store
+from sayonce_edge.errors import Cause, Refusal
+from sayonce_edge.hashing.bloom import BloomFilter
+from sayonce_edge.keys.cache_keys import Role
+from sayonce_edge.keys.profiles import ResolvedVoice
+from sayonce_edge.lru import Lru
+from sayonce_edge.model.rules import Reuse
+from sayonce_edge.state.edge_state import EdgeState
+from sayonce_edge.state.known_words import KnownWords
+
+log = logging.getLogger(__name__)
+
+Value = TypeVar("Value")
+
+_HELD = 256
+"""Tenants' filters; and as many voices' templates."""
+_RETRY_SECONDS = 5
+_PATIENCE_SECONDS = 1.0
+
+
+class CataloguePlanner(Planner):
+    """A published sentence is played as it was published, however a template or the voice would cut it."""
+
+    def spoken_sentences(self, text: str) -> list[str]:
+        spoken = super().spoken_sentences(text)
+        if self.cached == ():
+            return spoken
+        spoken = ["".join(spoken)] if self._is_indivisible else spoken
+        return as_recorded(sliced_like(spoken, text), spoken, self._is_recorded)
+
+    def as_spoken(self, template: Template) -> Template:
+        today = super().as_spoken(template)
+        if self.cached == ():
+            return today
+        written = replace(template, sentences=tuple(sliced_like(today.sentences, template.skeleton)))
+
+        def is_recorded(stretch: str) -> bool:
+            parts = self._example(written, stretch).parts
+            return bool(parts) and all(part.key in self.cached for part in parts)
+
+        sentences = tuple(as_recorded(written.sentences, today.sentences, is_recorded))
+        recorded = replace(template, sentences=sentences, is_recorded=True)
+        is_alike = (sentences, template.values) == (today.sentences, today.values)
+        return (
+            today if is_alike or self._is_published(today) or not self._is_published(recorded) else recorded
+        )
+
+    def _is_published(self, template: Template) -> bool:
+        examples = (self._example(template, sentence) for sentence in template.sentences)
+        return all(part.key in self.cached for example in examples for part in example.parts)
+
+    def _is_recorded(self, stretch: str) -> bool:
+        def has_clip(source: str, role: Role) -> bool:
+            spoken = self.resolved.spoken(self._repair(source))
+            return self.keys.clip(spoken, self.resolved, role) in self.cached
+
+        if has_clip(stretch, Role.WHOLE):
+            return True
+        cuts = self.templates.recognise(stretch) if self.templates and self.templates.has_recorded else None
+        return cuts is not None and all(
+            each.role is Role.SLOT or has_clip(each.source, each.role) for each in cuts
+        )
+
+    def cuts(self, sentence: str) -> list[Cut]:
+        rules = self.resolved.rules
+        may_be_cut = self.templates or rules.reuse is Reuse.CLAUSE or rules.splice_numbers
+        if may_be_cut and self.cached != () and self.part(sentence, Role.WHOLE, {}).key in self.cached:
+            return [Cut(sentence)]
+        return super().cuts(sentence)
+
+
+@dataclass(frozen=True, slots=True)
+class _Names:
+    members: BloomFilter
+
+    def __contains__(self, name: object) -> bool:
+        return str(name).encode() in self.members
+
+
+class _Latest(Generic[Value]):
+    """One load for each edition, whoever asks. Until it has succeeded, the value before it stands."""
+
+    def __init__(self) -> None:
+        self.value: Value | None = None
+        self.is_current = False
+        self.task: asyncio.Task[None] | None = None
+        self._edition = ""
+        self._began = 0.0
+
+    async def get(
+        self, edition: str, now: float, load: Callable[[], Coroutine[Any, Any, Value]], *, patient: bool
+    ) -> Value | None:
+        has_failed = self.task is not None and self.task.done() and not self.is_current
+        if edition != self._edition or (has_failed and now > self._began + _RETRY_SECONDS):
+            self._edition, self._began, self.is_current = edition, now, False
+            self.task = asyncio.create_task(self._load(edition, load))
+        if self.task and not self.task.done():
+            left = max(self._began + _PATIENCE_SECONDS - now, 0)
+            await asyncio.wait([self.task], timeout=None if patient else left)
+        return self.value
+
+    async def _load(self, edition: str, load: Callable[[], Coroutine[Any, Any, Value]]) -> None:
+        try:
+            value = await load()
+        except StoreError as error:
+            log.warning("Could not read what is published. %s", error)
+            return
+        if edition == self._edition:
+            self.value, self.is_current = value, True
+
+
+class Library:
+    def __init__(
+        self,
+        store: Store,
+        state: StateKeeper,
+        editions: Editions,
+        watcher: ProviderWatcher,
+        clock: Callable[[], float],
+    ) -> None:
+        self.watcher = watcher
+        self._store = store
+        self._editions = editions
+        self._clock = clock
+        self._state = state
+        self._held: Lru[tuple[str, ...], _Latest[Any]] = Lru(2 * _HELD)
+        self._loads: set[asyncio.Task[Any]] = set()
+        state.on_move(lambda tenant: self._held.discard_where(lambda name: name[0] == tenant))
+
+    async def planner(
+        self, state: EdgeState, tenant: str, resolved: ResolvedVoice, *, named: bool
+    ) -> Planner:
+        """Plain text can do without templates that are slow to load. A request that names one cannot."""
+        keys, its = state.keys(tenant), state.tenant(tenant)
+        if not its.published:
+            return Planner(resolved, keys, KnownWords(state, tenant, self._clock()))
+        # Makes the keeper tell of this tenant's purges.
+        self._state.may_keep(tenant, its.generation)
+        filters = await self._get((tenant,), its.published, lambda: self._filters(tenant), named)
+        known = KnownWords(state, tenant, self._clock(), filters.for_edges if filters else None)
+        if filters is None:
+            return Planner(resolved, keys, known)
+        published, folder, templates = (
+            _Names(filters.for_origins),
+            templates_folder(voice_tag(resolved)),
+            None,
+        )
+        if folder in published:
+            name = tenant, folder, resolved.rules.reuse, str(resolved.rules.strip_markdown)
+            reader = CataloguePlanner(resolved, keys, cached=published)
+            templates = await self._get(
+                name, its.published, lambda: self._templates(tenant, folder, reader), named
+            )
+        return CataloguePlanner(resolved, keys, known, templates, published)
+
+    async def clip_keys(self, state: EdgeState, tenant: str) -> Container[str]:
+        """The keys of the published clips. Raises `StoreError` if they cannot be read."""
+        edition = state.tenant(tenant).published
+        if not edition:
+            return ()
+        try:
+            filters = await self._get((tenant,), edition, lambda: self._filters(tenant), needed=True)
+        except Refusal:
+            filters = None
+        return _Names((filters or await self._filters(tenant)).for_origins)
+
+    async def _get(
+        self,
+        name: tuple[str, ...],
+        edition: str,
+        load: Callable[[], Coroutine[Any, Any, Value]],
+        needed: bool,
+    ) -> Value | None:
+        async def tracked() -> Value:
+            if task := asyncio.current_task():
+                self._loads.add(task)
+                task.add_done_callback(self._loads.discard)
+            return await load()
+
+        latest: _Latest[Value] | None = self._held.get(name)
+        if latest is None:
+            self._held.put(name, latest := _Latest())
+        value = await latest.get(edition, self._clock(), tracked, patient=needed)
+        if needed and value is None:
+            raise Refusal(Cause.UNAVAILABLE, "The templates cannot be read from the store.", retry_after=5)
+        return value
+
+    async def _filters(self, tenant: str) -> Filters:
+        if filters := await self._editions.filters(tenant):
+            return filters
+        await self._editions.rebuild(tenant)
+        if filters := await self._editions.filters(tenant):
+            return filters
+        raise StoreError("The index of published audio is damaged.")
+
+    async def _templates(self, tenant: str, folder: str, reader: Planner) -> Templates:
+        entries = [entry async for entry in entries_in(self._store, tenant, folder)]
+        return await asyncio.to_thread(templates_of, entries, reader.resolved, reader)
+
+    async def stop(self) -> None:
+        for task in list(self._loads):
+            task.cancel()
+            with suppress(asyncio.CancelledError):
+                await task
+
+
+def templates_of(entries: list[Entry], resolved: ResolvedVoice, reader: Planner | None = None) -> Templates:
+    """In order of id, so that every origin settles a tie between two templates the same way."""
+    ordered = sorted(entries, key=lambda entry: entry.id)
+    listed = ({slot: tuple(values) for slot, values in entry.values.items()} for entry in ordered)
+    templates = [
+        Template(entry.id, entry.text, values) for entry, values in zip(ordered, listed, strict=True)
+    ]
+    return Templates(map(reader.as_spoken, templates) if reader else templates, resolved)

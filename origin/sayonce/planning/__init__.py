@@ -1,0 +1,1 @@
+"""From a text to the clips that it is made of. Nothing here does I/O."""

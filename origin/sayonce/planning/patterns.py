@@ -1,0 +1,181 @@
+"""Recognising a template's sentence in plain text. Frozen by the key version."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from sayonce.planning.cuts import Slot, Word
+
+UNLISTED = "slot"
+"""Why a value that its template does not list is personal."""
+
+# An unlisted value is short: two words more than its sentence has fixed ones, and never more than eight.
+_SPARE_WORDS = 2
+_MOST_WORDS = 8
+_MOST_CHARACTERS = 80
+_WIDEST_GAP = 24
+"""In words, when every digit and Han character counts as one."""
+
+_STEPS_PER_WORD = 200
+_MOST_CANDIDATES = 16
+_MOST_ALIKE = 64
+_PAUSES = {",": ",", "，": ",", "、": ",", ";": ";", "；": ";", ":": ":", "：": ":", "?": "?", "？": "?"}
+
+
+def pauses(word: Word) -> str:
+    """The punctuation after a word that a match must agree on. Stops and quotes may differ."""
+    return "".join([_PAUSES.get(mark, "") for mark in word.after]) if word.after else ""
+
+
+class Heard(NamedTuple):
+    """A sentence's words, and the spoken form of each."""
+
+    words: Sequence[Word]
+    sounds: tuple[str, ...]
+
+    def token(self, at: int) -> str:
+        return self.sounds[at] + pauses(self.words[at])
+
+
+@dataclass(frozen=True, slots=True)
+class Blank:
+    """A word of a template that holds a slot, such as `{city}ला` or `₹{amount}`."""
+
+    prefix: str
+    suffix: str
+    listed: frozenset[tuple[str, ...]]
+    """The sounds of the whole word, for each listed value."""
+
+
+@dataclass(frozen=True, slots=True)
+class Gap:
+    """Blanks with no fixed word between them."""
+
+    blanks: tuple[Blank, ...]
+    pauses: str
+
+    def slots(self, heard: Heard, first: int, end: int, most_words: int) -> list[Slot] | None:
+        """Listed values are peeled off both ends. What is left is one slot, since nothing shows its seams."""
+        if pauses(heard.words[end - 1]) != self.pauses:
+            return None
+        blanks, left, right = list(self.blanks), list[Slot](), list[Slot]()
+        while len(blanks) > 1:
+            inner = range(first + 1, end)
+            if at := next((at for at in reversed(inner) if heard.sounds[first:at] in blanks[0].listed), 0):
+                left.append(Slot(first, at))
+                first, blanks = at, blanks[1:]
+            elif at := next((at for at in inner if heard.sounds[at:end] in blanks[-1].listed), 0):
+                right.insert(0, Slot(at, end))
+                end, blanks = at, blanks[:-1]
+            else:
+                break
+        if len(blanks) == 1 and heard.sounds[first:end] in blanks[0].listed:
+            return [*left, Slot(first, end), *right]
+        words = heard.words[first:end]
+        fits = (
+            len(words) >= len(blanks)
+            and words[0].text.startswith(blanks[0].prefix)
+            and words[-1].text.endswith(blanks[-1].suffix)
+            and all(
+                any(word.text.endswith(blank.suffix) for word in words)
+                for blank in blanks[:-1]
+                if blank.suffix
+            )
+            and sum(map(_weight, words)) <= min(most_words + len(blanks) - 1, _MOST_WORDS)
+            and sum(len(word.text) for word in words) <= _MOST_CHARACTERS
+        )
+        return [*left, Slot(first, end, UNLISTED), *right] if fits else None
+
+
+def _weight(word: Word) -> float:
+    """A code read digit by digit is no long text."""
+    return 0 if word.has_digit else 0.5 if word.is_han else 1
+
+
+@dataclass(frozen=True, slots=True)
+class Pattern:
+    steps: tuple[str | Gap, ...]
+    """A fixed word is its `Heard.token`."""
+
+    @property
+    def fixed_words(self) -> int:
+        return sum(isinstance(step, str) for step in self.steps)
+
+    def match(self, heard: Heard) -> list[Slot] | None:
+        """Where a sentence can be read two ways, the reading with fewer unlisted words wins."""
+        most_words, count = self.fixed_words + _SPARE_WORDS, len(heard.words)
+        reached: dict[int, list[Slot]] = {0: []}
+        for index, step in enumerate(self.steps):
+            if isinstance(step, str):
+                reached = {
+                    at + 1: slots for at, slots in reached.items() if at < count and heard.token(at) == step
+                }
+                continue
+            following = self.steps[index + 1] if index + 1 < len(self.steps) else None
+            before, reached = reached, {}
+            for first, slots in before.items():
+                for end in range(first + 1, min(first + _WIDEST_GAP, count) + 1):
+                    goes_on = (heard.token(end) if end < count else None) == following
+                    if goes_on and (more := step.slots(heard, first, end, most_words)):
+                        reached[end] = min(reached.get(end) or slots + more, slots + more, key=_unlisted)
+        return reached.get(count)
+
+
+def _unlisted(slots: Sequence[Slot]) -> int:
+    return sum(slot.end - slot.first for slot in slots if slot.personal)
+
+
+class Patterns:
+    """A trie of fixed words and gaps, so that a sentence meets only the patterns that it could match."""
+
+    def __init__(self) -> None:
+        self._edges: dict[tuple[int, str | None], int] = {}
+        self._ends: dict[int, list[Pattern]] = {}
+
+    def __bool__(self) -> bool:
+        return bool(self._ends)
+
+    def add(self, pattern: Pattern) -> None:
+        """One with no fixed word would match anything, so it is left out."""
+        if not pattern.fixed_words:
+            return
+        node = 0
+        for step in pattern.steps:
+            node = self._edges.setdefault(
+                (node, step if isinstance(step, str) else None), len(self._edges) + 1
+            )
+        alike = self._ends.setdefault(node, [])
+        if len(alike) < _MOST_ALIKE and pattern not in alike:
+            alike.append(pattern)
+
+    def match(self, heard: Heard) -> list[Slot] | None:
+        """The slots of the pattern with the most fixed words, and then with the fewest unlisted ones."""
+        ends = sorted(self._walk(heard), key=lambda alike: -alike[0].fixed_words)[:_MOST_CANDIDATES]
+        best, fixed_words = None, 0
+        for alike in ends:
+            if alike[0].fixed_words < fixed_words:
+                break
+            for pattern in alike:
+                if (slots := pattern.match(heard)) and (best is None or _unlisted(slots) < _unlisted(best)):
+                    best, fixed_words = slots, pattern.fixed_words
+        return best
+
+    def _walk(self, heard: Heard) -> Iterator[list[Pattern]]:
+        """It gives up after a fixed number of steps a word, which keeps hostile text linear."""
+        count = len(heard.words)
+        tokens = [heard.token(at) for at in range(count)]
+        waiting, seen = [(0, 0)], set[tuple[int, int]]()
+        while waiting and len(seen) < _STEPS_PER_WORD * count:
+            node, at = state = waiting.pop()
+            if state in seen:
+                continue
+            seen.add(state)
+            if at == count:
+                if node in self._ends:
+                    yield self._ends[node]
+                continue
+            if gap := self._edges.get((node, None)):
+                ends = range(at + 1, min(at + _WIDEST_GAP, count) + 1)
+                waiting += [(gap, end) for end in ends if end == count or (gap, tokens[end]) in self._edges]
+            if child := self._edges.get((node, tokens[at])):
+                waiting.append((child, at + 1))

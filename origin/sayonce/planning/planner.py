@@ -1,0 +1,278 @@
+"""Cutting a reply into the clips that it is made of. No I/O."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Container, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial, reduce
+from itertools import accumulate, groupby
+from typing import Any, NamedTuple
+
+from sayonce.planning.cuts import Cut, cut, slot_text, with_lone_signs, words_of
+from sayonce.planning.fragments import guarded
+from sayonce.planning.lead_ins import with_lead_ins
+from sayonce.planning.numbers import HAS_DIGIT, number_slots
+from sayonce.planning.templates import Template, Templates, sentences, skeleton_cuts, sliced_like
+from sayonce_edge.gate.judge import judge
+from sayonce_edge.keys.cache_keys import Keys, Role
+from sayonce_edge.keys.profiles import ResolvedVoice
+from sayonce_edge.model.request import SpeechRequest
+from sayonce_edge.model.rules import Gate, Reuse
+from sayonce_edge.text.characters import DEVANAGARI, HAN
+from sayonce_edge.text.personal import Personal, personal_reason, stricter
+from sayonce_edge.text.repair import repair
+from sayonce_edge.text.reply_language import LANGUAGE, LANGUAGES, ReplyHints, is_short, sentence_hint
+from sayonce_edge.text.screen import is_worth_saying
+from sayonce_edge.text.split import split
+from sayonce_edge.text.spoken import with_plain_signs
+
+# Reverb and background noise would stop and start at every join, and a dialogue's turns are one take.
+_INDIVISIBLE = ("options.audio_effects", "options.dialogue")
+_EVERY_LANGUAGE = [{LANGUAGE: language} for language in LANGUAGES]
+_WORDY_SLOT = re.compile("name|city|place|town|person|customer|agent|नाव|नाम|शहर|गाव", re.IGNORECASE)
+_SAMPLE_NAMES = ((re.compile(f"[{DEVANAGARI}]"), "आशा"), (re.compile(f"[{HAN}]"), "小明"))
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    """One clip of a reply."""
+
+    source: str
+    """The caller's own characters. A reply's sources add up to its text."""
+    text: str
+    """Repaired, for the engine. A slot's is its value, without the punctuation around it."""
+    spoken: str
+    role: Role
+    context: Mapping[str, Any]
+    """The caller's. A short piece also has a hint of its language, under names that start `reply_`."""
+    key: str
+    fingerprint: str
+    personal: str | None
+    """Why it counts as personal, if it does."""
+    plausible: bool
+    unmarked: str = ""
+    """`source` with what is not spoken hidden, if it has any."""
+
+    @property
+    def written(self) -> str:
+        """What to take its punctuation and its spacing from."""
+        return self.unmarked or self.source
+
+
+class Span(NamedTuple):
+    """A fixed part, and where it lies: `example.text[start:end] == part.text`."""
+
+    part: Part
+    start: int
+    end: int
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    """What to warm for one sentence of a template."""
+
+    whole: Part
+    """The sentence with sample values. It is spoken only so that `fixed` can be cut from its audio."""
+    fixed: tuple[Span, ...]
+    alone: tuple[Part, ...]
+    """To be spoken as they are: the listed values, or the sentence itself if it has no slot."""
+
+    @property
+    def text(self) -> str:
+        return self.whole.text
+
+    @property
+    def parts(self) -> list[Part]:
+        """Everything to publish."""
+        return [*(span.part for span in self.fixed), *self.alone]
+
+
+@dataclass(frozen=True, slots=True)
+class Planner:
+    """Plans one tenant's replies in one voice."""
+
+    resolved: ResolvedVoice
+    keys: Keys
+    known_words: Container[str] = ()
+    templates: Templates | None = None
+    cached: Container[str] = ()
+    """Keys of clips that are at hand. A sentence among them is played whole, even if a template fits it."""
+
+    def plan(self, speech: SpeechRequest) -> list[Part]:
+        """Empty if there is nothing to say. Raises a `Refusal` for an unknown template, or unfit values."""
+        if speech.template is not None:
+            templates = self.templates or Templates((), self.resolved)
+            cuts = templates.cut_named(speech.template, speech.values)
+            texts = templates.sentences_named(speech.template, speech.values)
+            text = templates.named(speech.template).filled(speech.values)
+        else:
+            text, texts = speech.text, self.spoken_sentences(speech.text)
+            cuts = [each for sentence in texts for each in self.cuts(sentence)]
+            written = sliced_like(texts, text)
+            cuts = with_lead_ins(cuts, written, speech.said_before, self.resolved.params.language)
+        shown = "".join(texts)
+        if not (is_worth_saying(shown) or self.part(shown, Role.WHOLE, {}).key in self.cached):
+            return []
+        if self._is_indivisible:
+            personal = reduce(stricter, (each.personal for each in cuts), None)
+            cuts = [Cut("".join(each.source for each in cuts), personal=personal)]
+        last = len(cuts) - 1
+        parts = [
+            self._part_for(each, _adjacent(speech.context, first=index == 0, last=index == last))
+            for index, each in enumerate(cuts)
+        ]
+        if any(map(self._needs_hint, parts)) and not self._is_indivisible:
+            parts = list(self._with_hints(parts, texts, speech.said_before))
+        return [
+            part if source == part.source else replace(part, source=source, unmarked=part.source)
+            for part, source in zip(parts, sliced_like([part.source for part in parts], text), strict=True)
+        ]
+
+    def part(self, source: str, role: Role, context: Mapping[str, Any]) -> Part:
+        language = self.resolved.params.language
+        text = slot_text(self._repair(source)) if role is Role.SLOT else self._repair(source)
+        spoken = self.resolved.spoken(text)
+        plausible = self.resolved.rules.gate is Gate.OFF or judge(text, language, self.known_words).plausible
+        key = self.keys.clip(spoken, self.resolved, role, context)
+        fingerprint = self.keys.fingerprint(spoken)
+        sent, personal = with_plain_signs(text), personal_reason(text)
+        return Part(source, sent, spoken, role, context, key, fingerprint, personal, plausible)
+
+    def sentences(self, text: str) -> list[str]:
+        return sentences(text, self.resolved)
+
+    def spoken_sentences(self, text: str) -> list[str]:
+        """The sentences with their markdown hidden. Everything after this works on them."""
+        written, shown = self.sentences(text), self.resolved.unmarked(text)
+        return written if shown == text else sliced_like(written, shown)
+
+    def as_spoken(self, template: Template) -> Template:
+        return template.as_spoken(self.resolved)
+
+    def clauses(self, sentence: str) -> list[str]:
+        return split(sentence, self.resolved.params.language, clauses=True, markdown=False)
+
+    def cuts(self, sentence: str) -> list[Cut]:
+        """By a template if one fits, and otherwise by the voice's rules."""
+        if self.templates and (cuts := self.templates.recognise(sentence)):
+            is_at_hand = self.cached != () and self.part(sentence, Role.WHOLE, {}).key in self.cached
+            return [Cut(sentence)] if is_at_hand else cuts
+        rules = self.resolved.rules
+        clauses = self.clauses(sentence) if rules.reuse is Reuse.CLAUSE else [sentence]
+        splices = rules.splice_numbers and HAS_DIGIT.search(self._repair(sentence))
+        if len(clauses) == 1 and not splices:
+            return [Cut(sentence)]
+        reason = personal_reason(self._repair(sentence))
+        cuts = [each for one in clauses for each in (self._spliced(one, reason) if splices else [Cut(one)])]
+        return guarded(cuts, [self._repair(each.source) for each in cuts], reason) if reason else cuts
+
+    def examples(self, template: Template) -> list[Example]:
+        """Empty for a template with slots in a voice whose text is never cut."""
+        template = self.as_spoken(template)
+        if self._is_indivisible:
+            return [] if template.slots else [self._example(template, "".join(template.sentences))]
+        return [self._example(template, sentence) for sentence in template.sentences]
+
+    def _example(self, template: Template, sentence: str) -> Example:
+        samples = {name: _sample(template, name) for name in template.slots}
+        whole = self.part(template.fill_in(sentence, samples), Role.WHOLE, {})
+        fixed, alone, cursor = [], {}, 0
+        cuts = skeleton_cuts(sentence, self.resolved.params.language)
+        # A sentence that is one piece has no other words, so the rest of the template tells its language.
+        around = (
+            whole.text
+            if len(cuts) > 1
+            else self._sent(template.fill_in("".join(template.sentences), samples))
+        )
+        hints, offset = ReplyHints(around), max(around.find(whole.text), 0)
+        own = sentence_hint(_fixed_words(cuts)) if len(cuts) > 1 else {}
+        for each in cuts:
+            text = self._sent(template.fill_in(each.source, samples))
+            start = whole.text.find(text, cursor)
+            cursor = cursor if start < 0 else start + len(text)
+            hint = hints.hint(offset + max(start, 0), offset + cursor, own.get(LANGUAGE))
+            keyed = own or (hint if LANGUAGE in hint else {})
+            for source in template.listed_fillings(each.source):
+                part = self._part_for(replace(each, source=source), {})
+                if hint and self._needs_hint(part):
+                    part = self._hinted(part, hint, [keyed, {}])
+                if each.role is Role.PART and start >= 0:
+                    fixed.append(Span(part, start, cursor))
+                else:
+                    alone[part.key] = part
+        return Example(whole, tuple(fixed), tuple(alone.values()))
+
+    def _spliced(self, clause: str, reason: str | None) -> list[Cut]:
+        # An address that is spelt out has no edges to cut at.
+        if reason is Personal.EMAIL and personal_reason(self._repair(clause)) is Personal.EMAIL:
+            return [Cut(clause)]
+        words = words_of(clause, partial(repair, language=self.resolved.params.language))
+        return cut(clause, words, with_lone_signs(words, number_slots(words, reason)))
+
+    def _part_for(self, each: Cut, context: Mapping[str, Any]) -> Part:
+        part = self.part(each.source, each.role, context)
+        personal = None if each.listed else stricter(part.personal, each.personal)
+        return part if personal == part.personal else replace(part, personal=personal)
+
+    def _needs_hint(self, part: Part) -> bool:
+        return self.resolved.guesses_language and (part.role is Role.SLOT or is_short(part.text))
+
+    def _with_hints(self, parts: list[Part], sentences: list[str], said_before: str) -> Iterator[Part]:
+        """Gives each short piece its language: its sentence's if that can be told, or else its reply's."""
+        hints = ReplyHints("".join(part.source for part in parts), said_before)
+        starts = accumulate((len(part.source) for part in parts), initial=0)
+        sentence_ends = list(accumulate(map(len, sentences)))
+        placed = zip(starts, parts, strict=False)
+        for _, group in groupby(placed, lambda each: bisect_right(sentence_ends, each[0])):
+            sentence = list(group)
+            own = sentence_hint(_fixed_words([part for _, part in sentence])) if len(sentence) > 1 else {}
+            for start, part in sentence:
+                if not self._needs_hint(part):
+                    yield part
+                elif hint := hints.hint(start, start + len(part.source), own.get(LANGUAGE)):
+                    yield self._hinted(part, hint, [hint, own, {}])
+                else:
+                    # A piece that is the whole reply has no language, so any published clip of it will do.
+                    yield self._hinted(part, {}, [{}, *_EVERY_LANGUAGE]) if len(parts) == 1 else part
+
+    def _hinted(self, part: Part, hint: Mapping[str, str], keyed: Sequence[Mapping[str, str]]) -> Part:
+        """Its key is made with the first hint in `keyed` under which it is published, or else the first.
+
+        A template's parts are published under their sentence's own hint, and a text that is only one short
+        piece under none.
+        """
+
+        def key_with(each: Mapping[str, str]) -> str:
+            return self.keys.clip(part.spoken, self.resolved, part.role, {**part.context, **each})
+
+        published = (key for key in map(key_with, keyed if self.cached != () else ()) if key in self.cached)
+        return replace(part, context={**part.context, **hint}, key=next(published, key_with(keyed[0])))
+
+    def _sent(self, text: str) -> str:
+        return with_plain_signs(self._repair(text))
+
+    def _repair(self, text: str) -> str:
+        return repair(text, self.resolved.params.language)
+
+    @property
+    def _is_indivisible(self) -> bool:
+        return any(name in self.resolved.parameters for name in _INDIVISIBLE)
+
+
+def _fixed_words(pieces: Sequence[Cut] | Sequence[Part]) -> str:
+    return " ".join(each.source for each in pieces if each.role is not Role.SLOT)
+
+
+def _sample(template: Template, name: str) -> str:
+    if listed := template.values.get(name):
+        return listed[0]
+    if not _WORDY_SLOT.search(name):
+        return "25"
+    return next((sample for script, sample in _SAMPLE_NAMES if script.search(template.text)), "Asha")
+
+
+def _adjacent(context: Mapping[str, Any], *, first: bool, last: bool) -> dict[str, Any]:
+    """What came before a reply is context for its first clip only, and what follows for its last."""
+    return {
+        name: value for name, value in context.items() if (first if name.startswith("previous_") else last)
+    }

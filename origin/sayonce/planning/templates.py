@@ -1,0 +1,311 @@
+"""Templates: sentences whose fixed words are warmed, so that only their slots are synthesised."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import lru_cache, partial
+from itertools import accumulate, groupby, islice, pairwise, product
+
+from sayonce.planning.cuts import Cut, Slot, Word, cut, words_of
+from sayonce.planning.numbers import with_currencies
+from sayonce.planning.patterns import UNLISTED, Blank, Gap, Heard, Pattern, Patterns, pauses
+from sayonce_edge.errors import Cause, Refusal
+from sayonce_edge.keys.cache_keys import Role
+from sayonce_edge.keys.profiles import ResolvedVoice
+from sayonce_edge.model.request import SpeechRequest
+from sayonce_edge.model.rules import Reuse
+from sayonce_edge.text.characters import DEVANAGARI
+from sayonce_edge.text.markdown import unmarked
+from sayonce_edge.text.markup import strip_markup
+from sayonce_edge.text.repair import repair
+from sayonce_edge.text.screen import screen
+from sayonce_edge.text.split import split
+
+MAX_SLOTS = 32
+MAX_LISTED = 10_000
+"""For one slot; and for slots that share a word, such as `{hour}:{minute}`, of their combinations."""
+
+_SYNTAX = re.compile(r"\{\{|\}\}|\{([^{}]*)\}|[{}]")
+_NAME = re.compile(rf"[\w\-{DEVANAGARI}]{{1,40}}")
+_MARKUP = re.compile(r"[<>\[\]]")
+# A template is cut with an ordinary-looking word in each slot, so no value can move a cut.
+_STAND_IN = "Zqxa{}axqz"
+_STOOD_IN = re.compile(_STAND_IN.format("([0-9]+)"))
+_REMEMBERED_WORDS = 65_536
+
+
+@dataclass(frozen=True, slots=True)
+class Template:
+    """Make one with `parse`. A template with no slot is a prompt that is always said whole."""
+
+    id: str
+    text: str
+    values: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """The values that are not personal, by slot."""
+    sentences: tuple[str, ...] = ()
+    """The skeleton as one voice cuts and reads it. See `as_spoken`."""
+    is_recorded: bool = False
+    """Its `sentences` are those of the earlier release that published it."""
+
+    @classmethod
+    def parse(cls, id: str, text: str, values: Mapping[str, Iterable[str]] | None = None) -> "Template":
+        """Raises `ValueError`, with a cause that can be shown to the catalogue's author."""
+        try:
+            screen(text)
+            _check_syntax(text)
+            listed = {name: _checked_list(name, given) for name, given in (values or {}).items()}
+            template = cls(id, text, {name: given for name, given in listed.items() if given})
+            skeleton, slots = template.skeleton, template.slots
+        except Refusal as refusal:
+            raise ValueError(refusal.message) from None
+        if unknown := [name for name in listed if name not in slots]:
+            raise ValueError(f"Values are listed for {{{unknown[0]}}}, but the text has no such slot.")
+        if slots and len(_STOOD_IN.findall(strip_markup(skeleton))) < len(_STOOD_IN.findall(skeleton)):
+            raise ValueError("A slot may not stand inside a tag or square brackets.")
+        return template
+
+    @property
+    def slots(self) -> tuple[str, ...]:
+        """The names, each once, in order."""
+        return tuple(dict.fromkeys(found[1] for found in _SYNTAX.finditer(self.text) if found[1]))
+
+    @property
+    def skeleton(self) -> str:
+        """The text with a stand-in for each slot. `names_in` and `fill_in` work on any stretch of it."""
+        return self._with({name: _STAND_IN.format(index) for index, name in enumerate(self.slots)})
+
+    def as_spoken(self, resolved: ResolvedVoice) -> "Template":
+        """With its `sentences`, and with markdown hidden in them and in its values."""
+        if self.sentences:
+            return self
+        skeleton = shown = self.skeleton
+        if resolved.rules.strip_markdown:
+            # Slots are judged as numbers, so that *{code}# keeps its star.
+            hidden = unmarked(_STOOD_IN.sub(lambda found: "0" * len(found[0]), skeleton))
+            shown = "".join(own if now == "0" else now for own, now in zip(skeleton, hidden, strict=True))
+        values = {
+            name: tuple(spoken_value(each, resolved) for each in its) for name, its in self.values.items()
+        }
+        return replace(
+            self, values=values, sentences=tuple(sliced_like(sentences(skeleton, resolved), shown))
+        )
+
+    def filled(self, values: Mapping[str, str]) -> str:
+        """Raises a `Refusal` that names the value at fault."""
+        slots = self.slots
+        if missing := [name for name in slots if name not in values]:
+            raise Refusal(Cause.INVALID_REQUEST, f"Template {self.id!r} needs `values.{missing[0]}`.")
+        if unknown := [name for name in values if name not in slots]:
+            raise Refusal(Cause.INVALID_REQUEST, f"Template {self.id!r} has no slot {unknown[0][:40]!r}.")
+        text = self._with({name: _checked_value(name, value) for name, value in values.items()})
+        screen(text)
+        return text
+
+    def names_in(self, stretch: str) -> list[str]:
+        slots = self.slots
+        return list(dict.fromkeys(slots[int(index)] for index in _STOOD_IN.findall(stretch)))
+
+    def fill_in(self, stretch: str, values: Mapping[str, str]) -> str:
+        slots = self.slots
+        return _STOOD_IN.sub(lambda found: values[slots[int(found[1])]].strip(), stretch)
+
+    def listed_fillings(self, stretch: str) -> Iterator[str]:
+        """`stretch` with each combination of listed values."""
+        names = self.names_in(stretch)
+        for chosen in islice(product(*(self.values.get(name, ()) for name in names)), MAX_LISTED):
+            yield self.fill_in(stretch, dict(zip(names, chosen, strict=True)))
+
+    def _with(self, values: Mapping[str, str]) -> str:
+        return _SYNTAX.sub(lambda found: values[found[1]] if found[1] else found[0][0], self.text)
+
+
+def escaped(text: str) -> str:
+    """A template's text that says `text` as it is."""
+    return text.replace("{", "{{").replace("}", "}}")
+
+
+def _check_syntax(text: str) -> None:
+    slots = 0
+    for found in _SYNTAX.finditer(text):
+        if len(found[0]) == 1:
+            raise ValueError(
+                f"The {found[0]} at character {found.start() + 1} has no partner. "
+                f"Write {found[0] * 2} for the brace itself."
+            )
+        if found[1] is not None and not _NAME.fullmatch(found[1]):
+            raise ValueError(
+                f"{found[0][:44]} is not a slot: name one with letters, digits, - and _, as in {{order_id}}."
+            )
+        slots += found[1] is not None
+    if slots > MAX_SLOTS:
+        raise ValueError(f"The text has {slots} slots; the limit is {MAX_SLOTS}.")
+    if reserved := _STOOD_IN.search(repair(text, None)):
+        raise ValueError(f"The word {reserved[0]} is reserved.")
+
+
+def _checked_list(name: str, given: Iterable[str]) -> tuple[str, ...]:
+    if isinstance(given, str):
+        raise ValueError(f"The values of {{{name}}} must be a list.")
+    values = tuple(dict.fromkeys(_checked_value(name, value) for value in given))
+    if len(values) > MAX_LISTED:
+        raise ValueError(f"{{{name}}} lists {len(values):,} values; the limit is {MAX_LISTED:,}.")
+    return values
+
+
+def _checked_value(name: str, value: str) -> str:
+    try:
+        screen(value)
+    except Refusal as refusal:
+        raise Refusal(refusal.cause, f"The value of {{{name}}} cannot be spoken. {refusal.message}") from None
+    if _MARKUP.search(value):
+        raise Refusal(
+            Cause.INVALID_REQUEST, f"The value of {{{name}}} has one of < > [ ]. A value is text, not markup."
+        )
+    return value.strip()
+
+
+def sentences(text: str, resolved: ResolvedVoice) -> list[str]:
+    """The stretches that are matched against templates."""
+    if resolved.rules.reuse is Reuse.WHOLE:
+        return [text]
+    return split(text, resolved.params.language, markdown=resolved.rules.strip_markdown)
+
+
+def sliced_like(pieces: Sequence[str], text: str) -> list[str]:
+    """`text` in slices as long as `pieces`. The last takes all that is left."""
+    starts = list(accumulate(map(len, pieces), initial=0))[:-1]
+    return [text[start:end] for start, end in pairwise([*starts, len(text)])]
+
+
+def spoken_value(value: str, resolved: ResolvedVoice) -> str:
+    return unmarked(value.strip(), in_line=True) if resolved.rules.strip_markdown else value
+
+
+@dataclass(frozen=True, slots=True)
+class Ear:
+    """Hears text as one voice does."""
+
+    repair: Callable[[str], str]
+    spoken: Callable[[str], str]
+
+    def hear(self, text: str) -> Heard:
+        words = words_of(text, self.repair)
+        return Heard(words, tuple([self.spoken(word.text) for word in words]))
+
+    def blank(self, template: Template, word: Word) -> Blank:
+        around = _STOOD_IN.split(word.text)
+        listed = frozenset(self.hear(each).sounds for each in template.listed_fillings(word.text))
+        return Blank(around[0], around[-1], listed)
+
+
+class Templates:
+    """One voice's templates. Building it is linear in them; a match does not depend on their number."""
+
+    def __init__(self, templates: Iterable[Template], resolved: ResolvedVoice) -> None:
+        self._resolved = resolved
+        self._ear = Ear(partial(repair, language=resolved.params.language), resolved.spoken)
+        self._named: dict[str, Template] = {}
+        self._listed: dict[tuple[str, str], frozenset[tuple[str, ...]]] = {}
+        self._patterns = Patterns()
+        self.has_recorded = False
+        self._prompts: set[str] = set()
+        # Only the catalogue's words are remembered. A caller's may be personal.
+        remembering = lru_cache(_REMEMBERED_WORDS)
+        ear = Ear(remembering(self._ear.repair), remembering(self._ear.spoken))
+        for template in (each.as_spoken(resolved) for each in templates):
+            self._named[template.id] = template
+            self.has_recorded |= template.is_recorded
+            for sentence in template.sentences:
+                if _STOOD_IN.search(sentence):
+                    self._patterns.add(self._pattern(template, ear.hear(sentence), ear))
+                else:
+                    self._prompts.add(self._sound(sentence))
+
+    def __len__(self) -> int:
+        return len(self._named)
+
+    def named(self, id: str) -> Template:
+        """Raises a `Refusal` if there is none."""
+        if id not in self._named:
+            raise Refusal(Cause.NOT_PUBLISHED, f"No template {id!r} has been warmed for this voice.")
+        return self._named[id]
+
+    def fill(self, speech: SpeechRequest) -> SpeechRequest:
+        """A request that names a template, with its real text. Any other comes back as it is."""
+        if speech.template is None:
+            return speech
+        return replace(speech, text=self.named(speech.template).filled(speech.values))
+
+    def recognise(self, sentence: str) -> list[Cut] | None:
+        """The cuts of a sentence that a template has. A prompt wins over any template that it also fits."""
+        if self._prompts and self._sound(sentence) in self._prompts:
+            return [Cut(sentence)]
+        if not self._patterns:
+            return None
+        heard = self._ear.hear(sentence)
+        slots = self._patterns.match(heard)
+        return None if slots is None else _cuts(sentence, heard.words, slots)
+
+    def cut_named(self, id: str, values: Mapping[str, str]) -> list[Cut]:
+        """The sources add up to the filled text, with its markdown hidden."""
+        template = self.named(id)
+        template.filled(values)
+        cuts, values = [], self._spoken_values(template, values)
+        for sentence in template.sentences:
+            words, slots = words_of(sentence, self._ear.repair), list[Slot]()
+            for at in _blanks(words):
+                sounds = self._ear.hear(template.fill_in(words[at].text, values)).sounds
+                personal = None if sounds in self._listed.get((id, words[at].text), ()) else UNLISTED
+                # Unlisted neighbours, such as {first} {last}, are spoken in one breath.
+                joins = personal and slots and slots[-1].personal and slots[-1].end == at
+                slots.append(Slot(slots.pop().first if joins else at, at + 1, personal))
+            cuts += _cuts(sentence, words, slots) if slots else [Cut(sentence)]
+        return [replace(each, source=template.fill_in(each.source, values)) for each in cuts]
+
+    def sentences_named(self, id: str, values: Mapping[str, str]) -> list[str]:
+        template = self.named(id)
+        values = self._spoken_values(template, values)
+        return [template.fill_in(each, values) for each in template.sentences]
+
+    def _spoken_values(self, template: Template, values: Mapping[str, str]) -> dict[str, str]:
+        """A listed value is spoken as it was published."""
+        return {
+            name: value
+            if value.strip() in template.values.get(name, ())
+            else spoken_value(value, self._resolved)
+            for name, value in values.items()
+        }
+
+    def _pattern(self, template: Template, heard: Heard, ear: Ear) -> Pattern:
+        steps: list[str | Gap] = []
+        for is_gap, run in groupby(range(len(heard.words)), set(_blanks(heard.words)).__contains__):
+            if not is_gap:
+                steps += map(heard.token, run)
+                continue
+            words = [heard.words[at] for at in run]
+            blanks = tuple(ear.blank(template, word) for word in words)
+            for word, blank in zip(words, blanks, strict=True):
+                if blank.listed:
+                    self._listed[template.id, word.text] = blank.listed
+            steps.append(Gap(blanks, pauses(words[-1])))
+        return Pattern(tuple(steps))
+
+    def _sound(self, sentence: str) -> str:
+        return self._ear.spoken(self._ear.repair(sentence))
+
+
+def skeleton_cuts(sentence: str, language: str | None) -> list[Cut]:
+    """A sentence of a skeleton, cut as it is when every value is listed."""
+    words = words_of(sentence, partial(repair, language=language))
+    return _cuts(sentence, words, [Slot(at, at + 1) for at in _blanks(words)])
+
+
+def _blanks(words: Sequence[Word]) -> list[int]:
+    return [at for at, word in enumerate(words) if _STOOD_IN.search(word.text)]
+
+
+def _cuts(sentence: str, words: Sequence[Word], slots: Sequence[Slot]) -> list[Cut]:
+    cuts = cut(sentence, words, with_currencies(words, slots))
+    return [
+        replace(each, listed=True) if each.role is Role.SLOT and not each.personal else each for each in cuts
+    ]

@@ -1,0 +1,144 @@
+"""Getting clips into the published pool: from a cache if any has them, and otherwise from the engine."""
+
+import asyncio
+import secrets
+from collections.abc import Sequence
+from dataclasses import replace
+from weakref import WeakValueDictionary
+
+from sayonce.audio.clip import Clip
+from sayonce.cache.clip_spec import ClipSpec
+from sayonce.cache.policy import Keep
+from sayonce.origin import Origin
+from sayonce.planning.planner import Example, Part
+from sayonce.publishing.cutting import fixed_clips
+from sayonce.publishing.needs import Needs
+from sayonce.publishing.rendering import take_id
+from sayonce.replies.job import Job
+from sayonce_edge.errors import Cause, Refusal
+from sayonce_edge.model.outcome import Source
+from sayonce_edge.model.records import Pool
+
+BUSY_DELAYS = (0.5, 1, 2, 4, 8, 15)
+"""Seconds between tries while the queue is full of calls, or the provider says to slow down."""
+_WIDEST_PLAN = 30
+"""Where an engine's limit is learned, warming queues enough calls for a plan this wide."""
+
+
+class Interrupted(Exception):
+    """A purge came between a row's planning and its writes. Planned again, it will go through."""
+
+
+class Publisher:
+    """One for each origin, so that its limits hold over every command that is warming through it."""
+
+    def __init__(self, origin: Origin) -> None:
+        self._origin = origin
+        self._slots = {
+            name: asyncio.Semaphore(max(1, (engine.concurrency or _WIDEST_PLAN) // 2))
+            for name, engine in origin.config.engines.items()
+        }
+        self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
+    async def published(self, job: Job, part: Part) -> int | None:
+        """The clip's `take_id`, if it is in the pool and undamaged."""
+        record = await self._origin.tiers.stored(job.spec(part, Keep.PUBLISHED).address(Pool.PUBLISHED))
+        return take_id(record.body) if record else None
+
+    async def to_speak(self, needs: Needs, missing: Sequence[Part]) -> list[Part]:
+        """What the engine will be given in order to publish `missing`."""
+        job = needs.job
+        unmade = {part.key: part for part in missing if not await self._is_cached(job, part)}
+        wholes = []
+        for example in needs.examples:
+            cut = [unmade.pop(span.part.key, None) for span in example.fixed]
+            if any(cut) and not await self._is_cached(job, example.whole):
+                wholes.append(example.whole)
+        return [*wholes, *unmade.values()]
+
+    def to_retake(self, needs: Needs) -> list[Part]:
+        """What the engine will be given in order to publish a row afresh."""
+        return [*(example.whole for example in needs.examples), *needs.alone]
+
+    async def publish(self, needs: Needs, paid: list[Part], *, afresh: bool = False) -> None:
+        """Adds to `paid` as it goes. With `afresh`, each old take stays until its new one is whole."""
+        job, done = needs.job, set[str]()
+        for example in needs.examples:
+            async with self._lock(example.whole):
+                done |= await self._cut(job, example, paid, afresh)
+        for part in needs.parts:
+            async with self._lock(part):
+                if part.key in done or (not afresh and await self.published(job, part) is not None):
+                    continue
+                spec = job.spec(part, Keep.PUBLISHED)
+                if afresh:
+                    await self._write(spec, await self._spoken(job, _unfindable(spec), paid))
+                elif clip := await self._cached(spec):
+                    await self._write(spec, clip)
+                else:
+                    await self._write_once(spec, await self._spoken(job, spec, paid))
+
+    async def _cut(self, job: Job, example: Example, paid: list[Part], afresh: bool) -> set[str]:
+        """Gives the keys of the parts that it published. The example itself is not kept."""
+        spans = [span for span in example.fixed if afresh or not await self._is_cached(job, span.part)]
+        if not spans:
+            return set()
+        spec = job.spec(example.whole, Keep.UNWANTED)
+        whole = None if afresh else await self._cached(spec)
+        whole = whole or await self._spoken(job, _unfindable(spec), paid)
+        clips = await fixed_clips(self._origin.clip_source.checker, whole, example, job.resolved.params)
+        done = set[str]()
+        for span in spans:
+            if clip := clips.get(span.part.key):
+                await self._write(job.spec(span.part, Keep.PUBLISHED), clip)
+                done.add(span.part.key)
+        return done
+
+    def _lock(self, part: Part) -> asyncio.Lock:
+        """Rows that share a sentence take turns, and the later ones find it published."""
+        return self._locks.setdefault(part.key, asyncio.Lock())
+
+    async def _is_cached(self, job: Job, part: Part) -> bool:
+        source, _ = await self._origin.clip_source.locate(job.spec(part, Keep.PUBLISHED))
+        return source is not Source.ENGINE
+
+    async def _cached(self, spec: ClipSpec) -> Clip | None:
+        found = await self._origin.clip_source.find(spec)
+        return found.held.clip if found and found.source is not Source.STALE else None
+
+    async def _spoken(self, job: Job, spec: ClipSpec, paid: list[Part]) -> Clip:
+        """Only as many clips as may run are let into the queue, and their wait is not timed."""
+        origin, engine = self._origin, job.resolved.engine
+        origin.queues[engine].check(job.resolved.params)
+        async with self._slots[engine]:
+            if not origin.state.may_keep(spec.tenant, spec.generation):
+                raise Interrupted
+            await origin.speaker.budgets.charge(job.access, len(spec.part.text))
+            for delay in BUSY_DELAYS:
+                try:
+                    clip = await origin.clip_source.make(spec)
+                    break
+                except Refusal as refusal:
+                    if refusal.cause is not Cause.ENGINE_BUSY and refusal.status != 429:
+                        raise
+                    await asyncio.sleep(min(max(delay, refusal.retry_after or 0), BUSY_DELAYS[-1]))
+            else:
+                clip = await origin.clip_source.make(spec)
+        paid.append(spec.part)
+        return clip
+
+    async def _write_once(self, spec: ClipSpec, clip: Clip) -> None:
+        """A fill stores its own clip, so that none is lost if the command is stopped. That write may fail."""
+        await self._origin.tiers.written(spec)
+        if await self._origin.tiers.stored(spec.address(Pool.PUBLISHED)) is None:
+            await self._write(spec, clip)
+
+    async def _write(self, spec: ClipSpec, clip: Clip) -> None:
+        if not await self._origin.tiers.write(spec, clip, Pool.PUBLISHED):
+            raise Interrupted
+
+
+def _unfindable(spec: ClipSpec) -> ClipSpec:
+    """No caller joins its fill, and no tier keeps its clip."""
+    key = secrets.token_hex(32)
+    return replace(spec, part=replace(spec.part, key=key), key=key, keep=Keep.UNWANTED)

@@ -1,0 +1,342 @@
+"""A reply's clips in order, in one voice. What comes next is fetched or made while the present part plays.
+
+reply:    [cached] [new] [new] [personal] [cached]
+engine:            └───── one run ──────┘
+"""
+
+import asyncio
+from collections import deque
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+
+from sayonce.cache.clip_spec import ClipSpec
+from sayonce.cache.policy import Keep
+from sayonce.cache.tiers import Found
+from sayonce.cluster.budgets import Prepaid
+from sayonce.fills.admission import Priority, Turn
+from sayonce.fills.run import Run, needs_language_hint
+from sayonce.replies.clip_source import REPLY_BYTES, ClipSource
+from sayonce.replies.cursor import ClipCursor, Cursor, Place, RunCursor, Stretches, is_outage
+from sayonce.replies.grouping import RESPOKEN_CHARACTERS, RUN_CHARACTERS, State, run_length
+from sayonce_edge.errors import Cause, Refusal
+from sayonce_edge.model.outcome import Source
+from sayonce_edge.model.records import Pool
+
+WINDOW = 8
+"""The most stretches that are held or being made at once. At most two of them are long runs."""
+_SURVEY_SECONDS = 0.25
+_SLOW_START_SECONDS = 0.2
+"""For an engine that starts sooner than this, a second call is too cheap to be worth avoiding."""
+_SECONDS_A_CHARACTER = 0.05
+"""Of speech, from a fast voice."""
+_UNNOTICED_SECONDS = 0.25
+_TIGHT_MEMORY = 0.25
+"""With this share of the replies' memory in use, a reply works on one long run at a time."""
+
+
+class Window:
+    def __init__(
+        self,
+        specs: Sequence[ClipSpec],
+        clip_source: ClipSource,
+        *,
+        has_begun: bool = False,
+        prepaid: Prepaid | None = None,
+    ) -> None:
+        """A feed that `has_begun` goes on with a reply that is already playing, so it needs no admission."""
+        self.specs = specs
+        self.heard = 0
+        """How many clips have been played."""
+        self.verdicts: list[asyncio.Future[bool]] = []
+        """For each run that was played, whether its take is whole."""
+        self._clip_source = clip_source
+        self._queue = clip_source.queues[specs[0].resolved.engine]
+        self._prepaid = prepaid
+        self._may_respeak = prepaid is None
+        """A budget pays only for what is missing."""
+        self._has_begun = self._is_admitted = has_begun
+        self._cursors: deque[Cursor] = deque()
+        self._planned = 0
+        """How many clips have been played or have a cursor."""
+        self._lookups: dict[int, asyncio.Task[Found | None]] = {}
+        self._places: list[Place] = [(Source.ENGINE, spec.keep) for spec in specs]
+        self._alone = set[str]()
+        """Keys that a run of several failed to give this reply."""
+        self._last_turn: Turn | None = None
+
+    async def open(self) -> None:
+        """Raises a `Refusal` if the reply is not admitted, or is already sure to fail."""
+        await self._top_up()
+        self._is_admitted = True
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_SURVEY_SECONDS):
+                await self.survey()
+        for cursor in self._cursors:
+            if isinstance(cursor, RunCursor) and cursor.run.refusal:
+                self._instead_of(cursor, cursor.run.refusal.copy())
+
+    async def survey(self) -> None:
+        """Finds where the clips beyond the window are. Any that it does not reach count as misses."""
+        for start in range(self._planned, len(self.specs), WINDOW):
+            batch = self.specs[start : start + WINDOW]
+            self._places[start : start + WINDOW] = await asyncio.gather(*map(self._clip_source.locate, batch))
+
+    async def stretches(self) -> Stretches:
+        """Each once it has audio. Raises a `Refusal` where the reply stops."""
+        while self._cursors:
+            cursor = self._cursors[0]
+            if isinstance(cursor, RunCursor):
+                cursor.run.hurry(Priority.BEGUN if self.heard or self._has_begun else Priority.NEW)
+                if not cursor.is_ready:
+                    yield None
+                if not await self._has_audio(cursor):
+                    continue
+            yield cursor, self.heard + len(cursor.specs) == len(self.specs)
+            self.heard += len(cursor.heard)
+            if isinstance(cursor, RunCursor):
+                if cursor.failure:
+                    raise cursor.failure
+                self.verdicts.append(cursor.run.is_whole)
+            self._drop_first()
+            await self._top_up()
+
+    def places(self) -> list[Place]:
+        """Each clip's source and class, as far as they are known."""
+        places, made = [], set[str]()
+        for spec, (source, keep) in zip(self.specs, self._places, strict=True):
+            # A clip that this reply makes and keeps is paid for once, however often the reply says it.
+            places.append((Source.COLLAPSED if spec.key in made else source, keep))
+            if source is Source.ENGINE and keep.rank >= Keep.PRIVATE.rank:
+                made.add(spec.key)
+        return places
+
+    def provider_headers(self) -> Mapping[str, str]:
+        """If one call makes all that the reply pays for, and has been answered, what it was answered with."""
+        own = self._own_runs()
+        paid = sum(source is Source.ENGINE for source, _ in self._places)
+        return own[0].run.turn.headers if own and len(own[0].specs) == paid else {}
+
+    def close(self) -> None:
+        # The last goes first, or the slot that one frees would be handed on to the next.
+        while self._cursors:
+            self._let_go(self._cursors.pop())
+        for lookup in self._lookups.values():
+            lookup.cancel()
+        if self._prepaid:
+            self._prepaid.refund()
+
+    async def _top_up(self) -> None:
+        """Until the reply is admitted, each call must be accepted before another is started.
+
+        So a reply that is refused has cost nothing, and one that is not has a slot to finish with.
+        """
+        while self._planned < len(self.specs) and self._has_room():
+            cursor = await self._plan(self._planned, len(self.specs))
+            self._cursors.append(cursor)
+            self._planned += len(cursor.specs)
+            if self._is_admitted or isinstance(cursor, ClipCursor):
+                continue
+            # A call on a shared account can get a 429 at any time. Later runs must not be paid for by then.
+            cursor.run.turn.is_awaited |= len(self._cursors) == 1 and self._planned < len(self.specs)
+            if not self._is_in_time(cursor.run):
+                await cursor.admitted()
+            if isinstance(self._cursors[0], ClipCursor):
+                cursor.run.hurry(Priority.BEGUN)
+            if _is_unspoken(cursor.run):
+                self._alone |= cursor.run.made_elsewhere
+                self._planned -= len(cursor.specs)
+                self._let_go(self._cursors.pop())
+            elif refusal := cursor.run.refusal:
+                self._instead_of(cursor, refusal.copy())
+            else:
+                self._is_admitted = cursor.is_own
+
+    def _has_room(self) -> bool:
+        runs = self._own_runs()
+        size = sum(_characters(cursor.specs) for cursor in runs)
+        if self._clip_source.memory.share_used > _TIGHT_MEMORY and size > RUN_CHARACTERS / 2:
+            return False
+        return len(self._cursors) < WINDOW and (len(runs) < 2 or size < RUN_CHARACTERS)
+
+    def _own_runs(self) -> list[RunCursor]:
+        return [each for each in self._cursors if isinstance(each, RunCursor) and each.is_own]
+
+    def _is_in_time(self, run: Run) -> bool:
+        """Whether the run is queued, but should have its slot while the cached opening is still playing."""
+        turns = self._queue.turns
+        if run.turn not in turns.waiting or (wait := turns.expected_wait(run.turn)) is None:
+            return False
+        opening = [each.clip for each in self._cursors if isinstance(each, ClipCursor)]
+        return wait < sum(len(clip.pcm) / 2 / clip.sample_rate for clip in opening)
+
+    async def _plan(self, start: int, stop: int) -> Cursor:
+        """A cursor for the clip at `start`, and for those before `stop` that are spoken with it."""
+        is_scarce = self._queue.idle_slots(self.specs[start].resolved.params) < 2
+        is_worth_it = is_scarce and self._may_respeak and (self._queue.latency or 0) > _SLOW_START_SECONDS
+        respoken = RESPOKEN_CHARACTERS if is_worth_it else 0
+        looked_up = await self._look_up(start, stop, respoken)
+        # From here on nothing waits.
+        specs = self.specs[start:stop]
+        states, copies = zip(*map(self._clip_source.state, specs, looked_up), strict=True)
+        states = tuple(
+            State.MISSING if state is State.RUNNING and self._is_quicker_afresh(index) else state
+            for index, state in enumerate(states, start)
+        )
+        alone = self._alone | {
+            spec.key
+            for spec in specs[: len(states)]
+            if not is_worth_it and self._clip_source.uncut.get(spec.key)
+        }
+        length = run_length(specs, states, alone, respoken) if states[0] is State.MISSING else 0
+        length = self._with_neighbour(start, states, copies, length)
+        if self._prepaid and (cost := _characters(specs[:length])) > self._prepaid.left:
+            # The survey counted on a clip that has gone, or on a run that failed to give it.
+            await self._prepaid.top_up(cost)
+            return await self._plan(start, stop)
+        cursor: Cursor
+        if length:
+            cursor = self._start(specs[:length], copies[:length])
+        elif states[0] is State.CACHED:
+            cursor = self._clip_source.play(specs[0], copies[0])
+        else:
+            cursor = self._join(specs, copies[0])
+        self._places[start : start + len(cursor.specs)] = cursor.places
+        for index in range(start, start + len(cursor.specs)):
+            self._lookups.pop(index, None)
+        return cursor
+
+    def _is_quicker_afresh(self, index: int) -> bool:
+        """Whether the clip is in another reply's long run, and would be late if it waited to be cut."""
+        run = self._clip_source.run_to_be_cut(self.specs[index : index + RUN_CHARACTERS])
+        if run is None or not self._may_respeak or any(run is cursor.run for cursor in self._own_runs()):
+            return False
+        lead = _characters(self.specs[self.heard : index]) * _SECONDS_A_CHARACTER
+        is_late = run.seconds_left > max(lead, self._queue.latency or 0) + _UNNOTICED_SECONDS
+        return is_late and self._queue.idle_slots(self.specs[index].resolved.params) > 0
+
+    async def _look_up(self, start: int, stop: int, respoken: int) -> list[Found | None]:
+        """The clip at `start`, and as many more as could share a call with it. Lookups run ahead of need."""
+        found: list[Found | None] = []
+        size = cached = 0
+        for index in range(start, stop):
+            for ahead in range(index, min(index + max(WINDOW - len(self._cursors), 0) + 1, stop)):
+                if ahead not in self._lookups:
+                    self._lookups[ahead] = asyncio.create_task(self._clip_source.find(self.specs[ahead]))
+            found.append(await self._lookups[index])
+            spec = self.specs[index]
+            is_cached = self._clip_source.state(spec, found[-1])[0] is State.CACHED
+            size += len(spec.part.source)
+            cached = cached + len(spec.part.source) if is_cached else 0
+            needs_next = index == start and index + 1 < stop and self._needs_neighbour(index + 1)
+            if not needs_next and (
+                size > RUN_CHARACTERS or cached > respoken or (is_cached and index == start)
+            ):
+                break
+        return found
+
+    def _needs_neighbour(self, index: int) -> bool:
+        """Whether the clip is so short that the engine would guess its language, and cannot be told."""
+        spec = self.specs[index]
+        if not (self._may_respeak and needs_language_hint(spec)):
+            return False
+        takes_hint = getattr(self._queue.engine, "takes_language_hint", None)
+        return not (takes_hint and takes_hint(spec.resolved.params))
+
+    def _with_neighbour(
+        self, start: int, states: Sequence[State], copies: Sequence[Found | None], length: int
+    ) -> int:
+        """Such a clip takes along the cached one after it, or at a reply's end the one before it.
+
+        A published neighbour is left alone: it was warmed so that it would play at once.
+        """
+        if len(states) < 2 or length > 1:
+            return length
+        short, other = (0, 1) if length else (1, 0)
+        if not (states[short] is State.MISSING and states[other] is State.CACHED):
+            return length
+        copy, is_last = copies[other], start + 2 == len(self.specs)
+        is_wanted = self._needs_neighbour(start + short) and self.specs[start + short].key not in self._alone
+        is_free = copy is not None and copy.held.pool is not Pool.PUBLISHED
+        is_short = len(self.specs[start + other].part.source) <= RUN_CHARACTERS
+        return 2 if is_wanted and is_free and is_short and (length or is_last) else length
+
+    def _start(self, specs: Sequence[ClipSpec], copies: Sequence[Found | None]) -> Cursor:
+        priority = Priority.AHEAD if self._is_admitted else Priority.NEW
+        reserved = 0 if self._own_runs() else REPLY_BYTES
+        try:
+            cursor = self._clip_source.start(specs, copies, priority, self._last_turn, reserved)
+        except Refusal as refusal:
+            return self._spare(specs[0], copies[0], refusal)
+        self._last_turn = cursor.run.turn
+        if self._prepaid:
+            self._prepaid.left -= _characters(specs)
+        return cursor
+
+    def _join(self, specs: Sequence[ClipSpec], copy: Found | None) -> Cursor:
+        try:
+            return self._clip_source.join(specs, copy, Priority.BEGUN if self._is_admitted else Priority.NEW)
+        except Refusal as refusal:
+            return self._spare(specs[0], copy, refusal)
+
+    def _spare(self, spec: ClipSpec, copy: Found | None, refusal: Refusal) -> Cursor:
+        if copy is None or not is_outage(refusal):
+            raise refusal
+        return self._clip_source.play(spec, copy)
+
+    async def _has_audio(self, cursor: RunCursor) -> bool:
+        """Waits for the first cursor. If its run will not play, puts other cursors in its place."""
+        run, others = cursor.run, None
+        try:
+            await cursor.ready()
+            if run.refusal:
+                raise run.refusal.copy()
+        except Refusal as refusal:
+            others = self._instead_of(cursor, refusal)
+        else:
+            if cursor.streams and run.take.size:
+                return True
+            if clip := (run.clips or [None])[cursor.first]:
+                others = [ClipCursor(cursor.specs[0], cursor.places[0], clip)]
+            elif run.is_spoken:
+                self._alone.add(cursor.specs[0].key)
+        self._alone |= run.made_elsewhere
+        self._drop_first()
+        at, stop, count = self.heard, self.heard + len(cursor.specs), 0
+        while at < stop:
+            other = others[count] if others else await self._plan(at, stop)
+            self._cursors.insert(count, other)
+            self._places[at : at + len(other.specs)] = other.places
+            at, count = at + len(other.specs), count + 1
+        return False
+
+    def _instead_of(self, cursor: RunCursor, refusal: Refusal) -> list[ClipCursor] | None:
+        """For a run that failed: copies to play, or `None` to ask for its clips afresh. Else it raises."""
+        spares = [spare for spare in cursor.spares if spare]
+        if is_outage(refusal) and len(spares) == len(cursor.specs):
+            return spares
+        # What the engine said of another caller's text or context may not hold for ours, and may quote it.
+        is_of_request = not is_outage(refusal) or (
+            refusal.cause is Cause.ENGINE_FAILED and not cursor.streams
+        )
+        if is_of_request and not cursor.is_own and not cursor.run.asks_as(cursor.specs):
+            return None
+        raise refusal
+
+    def _drop_first(self) -> None:
+        self._let_go(self._cursors.popleft())
+
+    def _let_go(self, cursor: Cursor) -> None:
+        is_unbilled = isinstance(cursor, RunCursor) and cursor.is_own and not cursor.run.is_billed
+        cursor.close()
+        # A queued run goes on if another reply has joined it, and that one has paid nothing.
+        if self._prepaid and is_unbilled and isinstance(cursor, RunCursor) and cursor.run.has_ended:
+            self._prepaid.left += _characters(cursor.specs)
+
+
+def _characters(specs: Sequence[ClipSpec]) -> int:
+    return sum(len(spec.part.source) for spec in specs)
+
+
+def _is_unspoken(run: Run) -> bool:
+    """Whether it ended with no call: its caller left, or another origin has some of its clips."""
+    return run.has_ended and not (run.refusal or run.take.size or any(run.clips or ()))

@@ -1,0 +1,83 @@
+"""A connection that offers each small POST to `Repeats` before it starts the application for it."""
+
+import logging
+from typing import Any
+
+from sayonce.serving import asgi
+from sayonce.serving.repeats import Repeats
+from sayonce.serving.server import connection
+from sayonce_edge.http.messages import Request
+
+log = logging.getLogger(__name__)
+
+_MAX_HELD_BYTES = 16 * 1024
+
+
+class ShortcutConnection(connection.Connection):
+    _held: bytes | None = None
+    """The body so far of a request that uvicorn has not been told of."""
+
+    def __init__(self, repeats: Repeats, **options: Any) -> None:
+        super().__init__(**options)
+        self._repeats = repeats
+
+    def on_headers_complete(self) -> None:
+        parser = self.parser
+        is_plain = parser.get_method() == b"POST" and not (
+            parser.should_upgrade() or self.expect_100_continue
+        )
+        if is_plain and self._is_idle() and parser.should_keep_alive() and parser.get_http_version() == "1.1":
+            self._head_bytes, self._held = None, b""
+        else:
+            super().on_headers_complete()
+
+    def on_body(self, body: bytes) -> None:
+        if self._held is None:
+            super().on_body(body)
+            return
+        self._held += body
+        if len(self._held) > _MAX_HELD_BYTES:
+            self._hand_over()
+
+    def on_message_complete(self) -> None:
+        if self._held is not None and self._answer(self._held):
+            self._held = None
+            self._cut_off_in(connection.KEEP_ALIVE_SECONDS)
+        else:
+            self._hand_over()
+            super().on_message_complete()
+
+    def shutdown(self) -> None:
+        """A request that has begun to arrive is served."""
+        try:
+            self._hand_over()
+        except Exception:
+            # Uvicorn raises on a URL that it cannot split, and here no parser turns that into a refusal.
+            self.send_400_response("The request is not valid HTTP.")
+        super().shutdown()
+
+    def _answer(self, body: bytes) -> bool:
+        # A client that does not read its replies takes the ordinary way, which waits for it.
+        if self.flow.write_paused or self.transport.is_closing():
+            return False
+        path, _, query = self.url.decode(errors="replace").partition("?")
+        request = Request("POST", path, query, asgi.decoded(self.headers), body)
+        try:
+            answer = self._repeats.answer(request)
+        except Exception:
+            # The parser would report it as the client's mistake, and log nothing.
+            log.exception("The shortcut failed unexpectedly.")
+            return False
+        if not answer:
+            return False
+        lines, audio = answer
+        common = b"".join([b"%b: %b\r\n" % header for header in self.server_state.default_headers])
+        head = b"HTTP/1.1 200 OK\r\n%b%bcontent-length: %d\r\n\r\n" % (common, lines, len(audio))
+        self.transport.write(head + audio)
+        return True
+
+    def _hand_over(self) -> None:
+        if self._held is not None:
+            body, self._held = self._held, None
+            super().on_headers_complete()
+            super().on_body(body)

@@ -1,0 +1,1 @@
+"""Who is calling, what they may ask, and how often."""

@@ -1,0 +1,238 @@
+"""ElevenLabs' sockets: speech and dialogue, each with one context or many."""
+
+import re
+from base64 import b64encode
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cache
+from typing import Any, NamedTuple
+from urllib.parse import quote, unquote
+
+from sayonce_edge.dialects.elevenlabs import dialogue_from, speech_from
+from sayonce_edge.dialects.reading import query_flag, query_integer
+from sayonce_edge.dialects.socket_protocol import (
+    IDLE_SECONDS,
+    MAX_IDLE_SECONDS,
+    Cast,
+    Clock,
+    Dial,
+    Ending,
+    Frame,
+    Input,
+    Message,
+    Opening,
+    close_code,
+)
+from sayonce_edge.dialects.turns import MAX_TURNS, MAX_VOICES
+from sayonce_edge.errors import Refusal
+from sayonce_edge.http.fields import Fields, checked_name, invalid, present
+from sayonce_edge.model.request import SpeechRequest
+from sayonce_edge.model.voice_params import VoiceParams
+from sayonce_edge.text.language import primary
+
+SPEECH_ROUTE = re.compile(r"/v1/text-to-speech/(?P<voice>[^/]+)/(?P<multi>multi-)?stream-input/?")
+DIALOGUE_ROUTE = re.compile(r"/v1/text-to-dialogue/(?P<multi>multi-)?stream-input/?")
+
+_ABOUT_BUFFERING = ("generation_config", "try_trigger_generation", "keep_alive")
+_OPTIONS_IN_URL = ("seed", "apply_text_normalization", "apply_language_text_normalization")
+_DIALOGUE_SETTINGS = ("stability", "similarity")
+
+
+class _Names(NamedTuple):
+    context: str
+    final: str
+    normalized: str
+    starts: str
+    durations: str
+
+
+class _Socket:
+    """What the speech and dialogue sockets share."""
+
+    names: _Names
+    clock: Clock
+
+    def __init__(self, route: re.Match[str], query: dict[str, str]) -> None:
+        self.has_one_context = not route["multi"]
+        self.idle_seconds = min(query_integer(query, "inactivity_timeout") or IDLE_SECONDS, MAX_IDLE_SECONDS)
+        self._sends_sentences = bool(query_flag(query, "auto_mode"))
+        self._syncs_alignment = bool(query_flag(query, "sync_alignment"))
+        if query_flag(query, "enable_ssml_parsing"):
+            query["enable_ssml_parsing"] = "true"
+        # HTTP has these in its body, and the two must share keys.
+        self._body = present(
+            model_id=query.pop("model_id", None),
+            language_code=query.pop("language_code", None),
+            seed=query_integer(query, "seed"),
+            apply_text_normalization=query.pop("apply_text_normalization", None),
+            apply_language_text_normalization=query_flag(query, "apply_language_text_normalization"),
+        )
+        self._query = query
+        speech_from("", "", *self._request(Fields({})))
+
+    def _request(self, fields: Fields) -> tuple[Fields, dict[str, str]]:
+        return Fields(self._body | fields.rest), dict(self._query)
+
+    def _controls(self, fields: Fields) -> Message:
+        for name in _ABOUT_BUFFERING:
+            fields.rest.pop(name, None)
+        ids = fields.text("context_id"), fields.text("contextId")
+        context = "" if self.has_one_context else ids[0] or ids[1] or ""
+        ending = Ending.CONTEXT if fields.flag("close_context") else None
+        if fields.flag("close_socket") or (ending and self.has_one_context):
+            ending = Ending.SOCKET
+        return Message(
+            context and checked_name("context_id", context),
+            flush=bool(fields.flag("flush")),
+            ending=ending,
+            voice_settings=fields.rest.get("voice_settings"),
+        )
+
+    def audio(self, context: str, frame: Frame) -> Any:
+        timings = frame.timings
+        alignment = timings and {
+            "chars": list(timings.text),
+            self.names.starts: timings.starts,
+            self.names.durations: [
+                end - start for start, end in zip(timings.starts, timings.ends, strict=True)
+            ],
+        }
+        return {
+            "audio": b64encode(frame.audio).decode(),
+            "alignment": alignment,
+            self.names.normalized: alignment,
+            **self._address(context),
+            **present(sayonce=frame.report),
+        }
+
+    def final(self, context: str) -> Any:
+        return {"audio": None, self.names.final: True, **self._address(context)}
+
+    def error(self, context: str | None, refusal: Refusal) -> Any:
+        return {
+            "error": refusal.code,
+            "message": refusal.message,
+            "code": close_code(refusal),
+            **present(retry_after=refusal.retry_after),
+            **self._address(context),
+        }
+
+    def _address(self, context: str | None) -> dict[str, str | None]:
+        return {} if self.has_one_context else {self.names.context: context or None}
+
+    def _dial(self, engine: str, query: Mapping[str, str], profile: VoiceParams, path: str) -> Dial:
+        options = {
+            name: str(value).lower() for name, value in profile.options.items() if name in _OPTIONS_IN_URL
+        }
+        query = {**profile.query, **options, **present(model_id=profile.model), **query}
+        path += "/stream-input" if self.has_one_context else "/multi-stream-input"
+        return Dial(
+            engine,
+            profile.voice,
+            path,
+            query,
+            None if "language_code" in query else primary(profile.language),
+        )
+
+
+def _over_profile(
+    message: dict[str, Any], profile: VoiceParams, settings: Mapping[str, Any], opens: bool
+) -> dict[str, Any]:
+    """Later messages may repeat a context's settings, and must then match its first."""
+    given = message.get("voice_settings")
+    own = present(**given) if isinstance(given, dict) else {}
+    if settings and (opens or own):
+        message = message | {"voice_settings": {**settings, **own}}
+    options = {name: value for name, value in profile.options.items() if name not in _OPTIONS_IN_URL}
+    return message | {name: value for name, value in options.items() if opens and message.get(name) is None}
+
+
+def _timed(pattern: SpeechRequest) -> SpeechRequest:
+    return replace(pattern, timestamps=True)
+
+
+class SpeechSocket(_Socket):
+    names = _Names("contextId", "isFinal", "normalizedAlignment", "charStartTimesMs", "charDurationsMs")
+
+    def __init__(self, route: re.Match[str], query: dict[str, str]) -> None:
+        super().__init__(route, query)
+        self._voice = checked_name("voice_id", unquote(route["voice"]))
+        # LiveKit asks for `sync_alignment` and takes times as they come. Pipecat does not, and adds them up.
+        self.clock = Clock.CONTEXT if self._syncs_alignment else Clock.CHAINED
+
+    def read(self, fields: Fields) -> Message:
+        message, text = self._controls(fields), fields.text("text")
+        if self.has_one_context and text == "" and not message.flush:
+            message = replace(message, ending=Ending.SOCKET)
+        opens = bool(text or any(fields.rest.values()) or self.has_one_context)
+        return replace(message, opens=opens, inputs=[Input(text)] if text else [])
+
+    def opening(self, fields: Fields) -> Opening:
+        pattern = speech_from("", self._voice, *self._request(fields))
+        return Opening(_timed(pattern), sends_sentences=self._sends_sentences)
+
+    def first_pattern(self, _message: Mapping[str, Any]) -> SpeechRequest:
+        return self.opening(Fields({})).pattern
+
+    def dial(self, engine: str, query: Mapping[str, str], profile: VoiceParams) -> Dial:
+        return self._dial(engine, query, profile, f"/v1/text-to-speech/{quote(profile.voice, safe='')}")
+
+    def for_provider(self, message: dict[str, Any], cast: Cast, *, opens: bool) -> dict[str, Any]:
+        if not (opens or isinstance(message.get("voice_settings"), dict)):
+            return message
+        profile = cast(self.first_pattern(message))
+        settings = {**profile.settings, **present(speed=profile.speed, style=profile.style)}
+        return _over_profile(message, profile, settings, opens)
+
+
+class DialogueSocket(_Socket):
+    names = _Names(
+        "context_id", "is_final", "normalized_alignment", "char_start_times_ms", "char_durations_ms"
+    )
+    clock = Clock.FRAME
+
+    def read(self, fields: Fields) -> Message:
+        message, given = self._controls(fields), fields.items("inputs") or []
+        if len(given) > MAX_TURNS:
+            raise invalid("inputs", f"a list of at most {MAX_TURNS} turns")
+        inputs = [self._input(each, index) for index, each in enumerate(given)]
+        inputs = [each for each in inputs if each.text or each.new_turn]
+        return replace(message, opens=bool(inputs) or "voices" in fields.rest, inputs=inputs)
+
+    def _input(self, given: Any, index: int) -> Input:
+        fields = Fields(given if isinstance(given, dict) else {}, f"inputs[{index}].")
+        text, voice, new_turn = fields.text("text"), fields.name("voice_id"), fields.flag("new_turn")
+        if text is None or voice is None or fields.rest:
+            raise invalid(f"inputs[{index}]", "an object with `text`, `voice_id` and at most `new_turn`")
+        if new_turn is not None:
+            # Pipecat adds times up, and puts `new_turn` on every input. LiveKit counts bytes, and has none.
+            self.clock = Clock.CHAINED
+        return Input(text, voice, bool(new_turn))
+
+    def opening(self, fields: Fields) -> Opening:
+        voices = fields.items("voices") or []
+        if not 0 < len(voices) <= MAX_VOICES or not all(isinstance(voice, str) for voice in voices):
+            raise invalid("voices", f"a list of 1 to {MAX_VOICES} voice ids, in a context's first message")
+        pattern = dialogue_from([{"text": "", "voice_id": voices[0]}], *self._request(fields))
+        return Opening(_timed(pattern), list(dict.fromkeys(voices)))
+
+    def first_pattern(self, message: Mapping[str, Any]) -> SpeechRequest | None:
+        return self.opening(Fields({"voices": message["voices"]})).pattern if "voices" in message else None
+
+    def dial(self, engine: str, query: Mapping[str, str], profile: VoiceParams) -> Dial:
+        return self._dial(engine, query, profile, "/v1/text-to-dialogue")
+
+    def for_provider(self, message: dict[str, Any], cast: Cast, *, opens: bool) -> dict[str, Any]:
+        @cache
+        def profile_of(voice: str) -> VoiceParams:
+            return cast(self.opening(Fields({"voices": [voice]})).pattern)
+
+        if inputs := message.get("inputs"):
+            inputs = [each | {"voice_id": profile_of(each["voice_id"]).voice} for each in inputs]
+            message = message | {"inputs": inputs}
+        if not (voices := message.get("voices")):
+            return message
+        profiles = [profile_of(voice) for voice in self.opening(Fields({"voices": voices})).voices]
+        settings = {name: value for name, value in profiles[0].settings.items() if name in _DIALOGUE_SETTINGS}
+        message = message | {"voices": [profile.voice for profile in profiles]}
+        return _over_profile(message, profiles[0], settings, opens)

@@ -1,0 +1,125 @@
+"""What makes a wire format a socket protocol."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any, NamedTuple, Protocol
+
+from sayonce_edge.errors import Refusal
+from sayonce_edge.http.fields import Fields
+from sayonce_edge.http.websocket import CloseCode
+from sayonce_edge.model.request import SpeechRequest
+from sayonce_edge.model.voice_params import VoiceParams
+from sayonce_edge.timings import Timings
+
+IDLE_SECONDS = 60
+MAX_IDLE_SECONDS = 180
+
+
+class Input(NamedTuple):
+    text: str
+    voice: str | None = None
+    new_turn: bool = False
+
+
+class Clock(Enum):
+    """What the times in a message count from. Clients of one route disagree."""
+
+    CONTEXT = auto()
+    """The start of the context's audio."""
+    FRAME = auto()
+    """The start of the message's own audio. Times that arrive after their audio are negative."""
+    CHAINED = auto()
+    """The end of the last character timed before."""
+
+
+@dataclass(frozen=True, slots=True)
+class Opening:
+    """How a new context is to speak."""
+
+    pattern: SpeechRequest
+    """Its text is empty."""
+    voices: Sequence[str] = ()
+    """Those that a dialogue may use."""
+    sends_sentences: bool = False
+    """The client has said that it cuts its text at sentences."""
+
+
+class Ending(Enum):
+    TURN = auto()
+    """The context's text is over, unless it stops at an abbreviation and the rest comes soon."""
+    CONTEXT = auto()
+    SOCKET = auto()
+    SETTINGS = auto()
+    """Later text has other settings. The client expects no word of it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    context: str = ""
+    opens: bool = False
+    """Whether it starts its context, if that is not open."""
+    inputs: Sequence[Input] = ()
+    flush: bool = False
+    ending: Ending | None = None
+    voice_settings: Mapping[str, Any] | None = None
+
+
+class Frame(NamedTuple):
+    """What one message to the client holds."""
+
+    audio: bytes
+    ms: float
+    content_type: str
+    timings: Timings | None
+    report: Mapping[str, str] | None
+    """How a sentence was served. It comes at the sentence's start, or near it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Dial:
+    """Which of an engine's sockets to open."""
+
+    engine: str
+    voice: str
+    path: str
+    query: Mapping[str, str]
+    language: str | None = None
+    """The profile's, for a socket that names its language in the URL. Not every model takes it."""
+
+
+Cast = Callable[[SpeechRequest], VoiceParams]
+"""The provider's name for a request's voice, with the settings of its profile."""
+
+
+class SocketProtocol(Protocol):
+    """One for each connection."""
+
+    idle_seconds: int
+    clock: Clock
+    has_one_context: bool
+    """The socket ends with it."""
+
+    def read(self, fields: Fields) -> Message:
+        """Leaves in `fields` only what `opening` needs. A `Refusal` ends the socket."""
+
+    def opening(self, fields: Fields) -> Opening: ...
+
+    def audio(self, context: str, frame: Frame) -> Any: ...
+
+    def final(self, context: str) -> Any | None: ...
+
+    def error(self, context: str | None, refusal: Refusal) -> Any: ...
+
+    def first_pattern(self, message: Mapping[str, Any]) -> SpeechRequest | None:
+        """The voice that the socket starts with, if the URL or this message tells it. Changes nothing."""
+
+    def dial(self, engine: str, query: Mapping[str, str], profile: VoiceParams) -> Dial:
+        """The provider's own socket for the URL that the client gave."""
+
+    def for_provider(self, message: dict[str, Any], cast: Cast, *, opens: bool) -> dict[str, Any]:
+        """A message that has been `read`, with the provider's voice ids, over their profiles' settings."""
+
+
+def close_code(refusal: Refusal) -> CloseCode:
+    return CloseCode.POLICY if refusal.status < 500 else CloseCode.INTERNAL

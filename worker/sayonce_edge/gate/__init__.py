@@ -1,0 +1,1 @@
+"""The gate: telling Devanagari language from noise."""

@@ -1,0 +1,1 @@
+"""Hashes, signatures and Bloom filters. Each gives the same bytes on every host."""

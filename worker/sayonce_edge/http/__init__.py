@@ -1,0 +1,1 @@
+"""HTTP and WebSockets, in one shape that every host translates to and from."""

@@ -1,0 +1,1 @@
+"""From a request and the voice profiles to the keys that its audio is found by."""

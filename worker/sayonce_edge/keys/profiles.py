@@ -1,0 +1,278 @@
+"""Voice profiles, and how a request resolves against them to the parameters that key its audio."""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+from sayonce_edge.dialects import DIALECTS
+from sayonce_edge.dialects.crossing import carried_over
+from sayonce_edge.errors import Cause, Refusal
+from sayonce_edge.from_json import from_fields
+from sayonce_edge.keys import provider_state
+from sayonce_edge.model.request import SpeechRequest
+from sayonce_edge.model.rules import Match, Mode, Rules
+from sayonce_edge.model.voice_params import DIALOGUE, VoiceParams
+from sayonce_edge.text.language import primary
+from sayonce_edge.text.markdown import unmarked
+from sayonce_edge.text.repair import repair
+from sayonce_edge.text.screen import screen, speakable
+from sayonce_edge.text.spoken import spoken_form
+
+_SCALARS = ("model", "language", "speed", "pitch", "style")
+_MAPPINGS = ("settings", "options", "query")
+_NEUTRAL = {"speed": 1, "pitch": 0}
+_LANGUAGE_GUESSERS = ("elevenlabs", "openai")
+_HOW_TO_OPEN = {
+    "elevenlabs": "start Sayonce with ELEVENLABS_API_KEY set to use ElevenLabs' voices",
+    "sarvam": "start Sayonce with SARVAM_API_KEY set to use Sarvam's speakers",
+    "openai": 'add an engine with kind = "openai" to sayonce.toml',
+}
+
+
+@dataclass(frozen=True, slots=True)
+class EngineFacts:
+    """What the key needs to know about an engine."""
+
+    identity: Mapping[str, Any]
+    files: Mapping[str, str] = field(default_factory=dict)
+    """A digest for each voice that is a local file."""
+
+    @property
+    def kind(self) -> str:
+        return str(self.identity["kind"])
+
+
+@dataclass(frozen=True, slots=True)
+class Profile:
+    engine: str | None
+    params: VoiceParams
+    rules: Rules
+
+    def to_json(self) -> dict[str, Any]:
+        return {"engine": self.engine, "voicing": asdict(self.params), "rules": asdict(self.rules)}
+
+    @classmethod
+    def from_json(cls, values: Mapping[str, Any]) -> "Profile":
+        return cls(
+            values["engine"], from_fields(VoiceParams, values["voicing"]), Rules.from_json(values["rules"])
+        )
+
+
+@dataclass(frozen=True)
+class ResolvedVoice:
+    """Who speaks a request, how, and under which rules."""
+
+    profile: str | None
+    """`None` unless every voice in the request is a profile's."""
+    engine: str
+    params: VoiceParams
+    rules: Rules
+    parameters: Mapping[str, Any]
+    """Everything but the text that can change the audio, flat and without defaults."""
+
+    @cached_property
+    def encoded_parameters(self) -> str:
+        """Without the provider's state, so a voice keeps its templates and its rows when it is edited."""
+        return canonical_json(_configured(self.parameters))
+
+    @cached_property
+    def keyed_parameters(self) -> str:
+        has_stored = any(name.startswith(provider_state.PREFIX) for name in self.parameters)
+        return canonical_json(self.parameters) if has_stored else self.encoded_parameters
+
+    @property
+    def guesses_language(self) -> bool:
+        """Whether the engine takes the language from the text that it is given."""
+        return self.params.language is None and self.parameters.get("engine.kind") in _LANGUAGE_GUESSERS
+
+    def unmarked(self, text: str) -> str:
+        """`text` with what this voice does not speak hidden. Its length stays the same."""
+        return unmarked(text) if self.rules.strip_markdown else text
+
+    def spoken(self, repaired: str) -> str:
+        return spoken_form(repaired, self.params.language, lenient=self.rules.match is Match.LENIENT)
+
+
+@dataclass(frozen=True, slots=True)
+class Profiles:
+    profiles: Mapping[str, Profile]
+    engines: Mapping[str, EngineFacts]
+    defaults: Profile
+    """For voices that no profile names."""
+    open_engines: tuple[str, ...] = ()
+    """The engines that such a voice may go to when `defaults` names none."""
+    dialect_engines: tuple[str, ...] = ()
+    """Like `open_engines`, but each takes such voices only from its own dialect."""
+    is_watched: bool = False
+    """Whether an origin reads the providers' state for these voices. A bare config's keys leave it out."""
+    histories: provider_state.Histories = field(default_factory=dict)
+    """What origins have read of the providers' voices and dictionaries. It comes from the store."""
+
+    def resolve(self, request: SpeechRequest) -> ResolvedVoice:
+        voice = request.params.voice or self._unnamed_voice(request)
+        name, profile, engine = self._cast(voice, request.dialect)
+        facts = self.engines[engine]
+        base = profile.params if name else replace(profile.params, voice=voice)
+        params = _voice_params(request, base, facts.kind, profile.rules.mode)
+        if len({self.profile_named(turn.voice) or turn.voice for turn in request.turns}) > 1:
+            turns = self._dialogue(request, engine, profile.rules, params.language)
+            params = replace(params, options={**params.options, DIALOGUE: turns})
+            if not all(self.profile_named(turn.voice) for turn in request.turns):
+                name = None
+        edits = provider_state.stored_parameters(self.histories, self.resources(engine, params), params)
+        return ResolvedVoice(name, engine, params, profile.rules, _parameters(facts, params) | edits)
+
+    def resources(self, engine: str, params: VoiceParams) -> list[provider_state.Resource]:
+        return provider_state.resources_of(self.engines[engine].identity, params) if self.is_watched else []
+
+    def before_edits(self, resolved: ResolvedVoice) -> Iterator[ResolvedVoice]:
+        """How the same request resolved under each earlier state of the provider, newest first."""
+        resources, seen = self.resources(resolved.engine, resolved.params), [resolved.parameters]
+        for edits in provider_state.earlier_parameters(self.histories, resources, resolved.params):
+            if (parameters := _configured(resolved.parameters) | edits) not in seen:
+                seen.append(parameters)
+                yield replace(resolved, parameters=parameters)
+
+    def profile_named(self, voice: str) -> str | None:
+        """The profile with this name, or else the first with this provider's voice id."""
+        if voice in self.profiles:
+            return voice
+        return next((name for name, each in self.profiles.items() if each.params.voice == voice), None)
+
+    def _unnamed_voice(self, request: SpeechRequest) -> str:
+        """The provider's default if its engine would speak it, or else the first profile in the language."""
+        engine = self.defaults.engine or self._own_engine(request.dialect)
+        if request.implied and engine and self.engines[engine].kind == request.dialect:
+            return request.implied.voice
+        language = request.params.language
+        for name, profile in self.profiles.items():
+            if language is None or primary(language) == primary(profile.params.language):
+                return name
+        raise Refusal(Cause.VOICE_NOT_FOUND, f"No voice profile speaks {language!r}. Name a `voice`.")
+
+    def _cast(self, voice: str, dialect: str) -> tuple[str | None, Profile, str]:
+        """The name of the voice's profile if it has one, the profile that applies, and its engine."""
+        name = self.profile_named(voice)
+        profile = self.defaults if name is None else self.profiles[name]
+        engine = profile.engine or self._own_engine(dialect) or next(iter(self.open_engines), None)
+        if engine is None:
+            advice = _HOW_TO_OPEN.get(dialect, _HOW_TO_OPEN["elevenlabs"])
+            raise Refusal(
+                Cause.VOICE_NOT_FOUND, f"Unknown voice {voice!r}. Name a voice profile, or {advice}."
+            )
+        return name, profile, engine
+
+    def _own_engine(self, dialect: str) -> str | None:
+        engines = (*self.open_engines, *self.dialect_engines)
+        return next((name for name in engines if self.engines[name].kind == dialect), None)
+
+    def _dialogue(
+        self, request: SpeechRequest, engine: str, rules: Rules, language: str | None
+    ) -> list[dict[str, str]]:
+        """The turns as the engine gets them. The first voice's profile decides everything else."""
+        screen(request.text, may_be_silent=True)
+        turns = []
+        for voice, start, end in request.turns:
+            name, profile, its_engine = self._cast(voice, request.dialect)
+            if its_engine != engine or profile.rules.store is not rules.store:
+                raise Refusal(
+                    Cause.UNSUPPORTED_OPTION,
+                    f"The voices of a dialogue must share an engine and a store mode; {voice!r} does not.",
+                )
+            text = request.text[start:end]
+            if rules.mode is not Mode.OBSERVE:
+                shown = unmarked(text) if rules.strip_markdown else text
+                if shown != text and not speakable(shown):
+                    continue
+                text = repair(shown, language)
+            turns.append({"text": text, "voice_id": profile.params.voice if name else voice})
+        return turns
+
+    def to_json(self) -> dict[str, Any]:
+        # Order picks the default voice, so the profiles travel as a list.
+        return {
+            **asdict(replace(self, histories={})),
+            "defaults": self.defaults.to_json(),
+            "profiles": [[name, profile.to_json()] for name, profile in self.profiles.items()],
+            "histories": provider_state.histories_to_json(self.histories),
+        }
+
+    @classmethod
+    def from_json(cls, values: Mapping[str, Any]) -> "Profiles":
+        return cls(
+            {name: Profile.from_json(profile) for name, profile in values["profiles"]},
+            {
+                name: EngineFacts(facts["identity"], facts["files"])
+                for name, facts in values["engines"].items()
+            },
+            Profile.from_json(values["defaults"]),
+            tuple(values["open_engines"]),
+            tuple(values.get("dialect_engines", ())),
+            values.get("is_watched", False),
+            provider_state.histories_from_json(values.get("histories", [])),
+        )
+
+
+def _voice_params(request: SpeechRequest, base: VoiceParams, kind: str, mode: Mode) -> VoiceParams:
+    """The request's fields over its profile's, as an engine of this kind is to get them."""
+    spoken, heard = DIALECTS[request.dialect], DIALECTS.get(kind)
+    params = _overlaid(base, carried_over(request.params, spoken, heard, base))
+    if DIALOGUE in params.options or DIALOGUE in params.settings:
+        # Its words would be spoken without passing the gate, the budget or the personal test.
+        raise Refusal(Cause.UNSUPPORTED_OPTION, f"`{DIALOGUE}` is reserved. Use /v1/text-to-dialogue.")
+    if request.implied and spoken is heard and params.model is None:
+        params = replace(params, model=request.implied.model)
+    if kind == request.dialect == "elevenlabs" and _insists_on_language(request.params, base, mode):
+        params = replace(params, insists_on_language=True)
+    return heard.tidy(params) if heard else params
+
+
+def _insists_on_language(asked: VoiceParams, profile: VoiceParams, mode: Mode) -> bool:
+    """A client that chose both the model and the language gets the provider's own answer to that pair."""
+    chose_both = asked.model is not None and primary(asked.language) != primary(profile.language)
+    return asked.language is not None and (chose_both or mode is Mode.OBSERVE)
+
+
+def _overlaid(base: VoiceParams, asked: VoiceParams) -> VoiceParams:
+    changes = {name: value for name in _SCALARS if (value := getattr(asked, name)) is not None}
+    changes |= {
+        name: {**getattr(base, name), **value} for name in _MAPPINGS if (value := getattr(asked, name))
+    }
+    return replace(base, **changes) if changes else base
+
+
+def _parameters(facts: EngineFacts, params: VoiceParams) -> dict[str, Any]:
+    """Defaults go only after the overlay: a caller who spells one out still overrides the profile."""
+    defaults = DIALECTS[facts.kind].defaults if facts.kind in DIALECTS else {}
+    flat = {f"engine.{name}": value for name, value in facts.identity.items()}
+    flat |= {"voice": params.voice, "voice_file": facts.files.get(params.voice)}
+    flat |= {name: getattr(params, name) for name in _SCALARS}
+    flat |= {
+        f"{group}.{name}": value for group in _MAPPINGS for name, value in getattr(params, group).items()
+    }
+    return {
+        name: value
+        for name, value in flat.items()
+        if value is not None and value != _NEUTRAL.get(name) and value != defaults.get(name)
+    }
+
+
+def _configured(parameters: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in parameters.items() if not name.startswith(provider_state.PREFIX)}
+
+
+def canonical_json(value: Any) -> str:
+    """One spelling for equal values: keys sorted, and 1.0 written as 1."""
+    return json.dumps(_whole_numbers(value), sort_keys=True, separators=(",", ":"))
+
+
+def _whole_numbers(value: Any) -> Any:
+    if isinstance(value, float):
+        return int(value) if value.is_integer() else value
+    if isinstance(value, dict):
+        return {name: _whole_numbers(item) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_whole_numbers(item) for item in value]
+    return value

@@ -1,0 +1,1 @@
+"""A request's life at the edge. Start with `lookup`."""

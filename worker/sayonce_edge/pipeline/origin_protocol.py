@@ -1,0 +1,166 @@
+"""How the edge and the origin talk: signed requests one way, a stream of frames back.
+
+A frame is a kind (one byte), a length (four, big-endian) and a payload. A reply is an outcome, then audio and
+timings in any order, then an end. A reply without its end is broken, however cleanly the connection closed.
+A later outcome replaces the first: a fallback took over, or a take turned out not fit to keep.
+"""
+
+import hashlib
+import json
+import struct
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from dataclasses import asdict, replace
+from typing import Any
+
+from sayonce_edge.auth.access import Access
+from sayonce_edge.dialects.socket_protocol import Dial
+from sayonce_edge.errors import Cause, Refusal
+from sayonce_edge.from_json import from_fields
+from sayonce_edge.hashing.signing import Signer, b64, unb64
+from sayonce_edge.http.messages import Request, Response, json_bytes
+from sayonce_edge.model.outcome import Fallback, Outcome, Result, Source
+from sayonce_edge.timings import Piece, Timings
+
+SPEECH_PATH = "/origin/speech"
+LINKS_PATH = "/origin/links"
+SOCKET_PATH = "/origin/socket"
+EARLY_HEADER = "sayonce-early"
+"""Asks for the status as soon as the reply is admitted. A refusal may then come in place of the outcome."""
+END = b"E\0\0\0\0"
+_PREFIX = struct.Struct(">cI")
+_MAX_CLOCK_SKEW = 300
+
+
+class EdgeSignatures:
+    """Lets the origin trust that the edge sent a request, for the caller it names, a moment ago."""
+
+    def __init__(self, secret: str) -> None:
+        self._signer = Signer(secret, "edge to origin")
+
+    def signed(self, method: str, path: str, body: bytes, access: Access, now: float) -> Request:
+        claims = b64(json_bytes([int(now), access.to_json()]))
+        signature = self._signer.sign(_signed_text(method, path, claims, body))
+        headers = {"content-type": "application/json", "sayonce-edge": f"{claims}.{signature}"}
+        return Request(method, path, headers=headers, body=body)
+
+    def caller(self, request: Request, now: float) -> Access:
+        claims, _, signature = request.headers.get("sayonce-edge", "").partition(".")
+        if not self._signer.verifies(
+            _signed_text(request.method, request.path, claims, request.body), signature
+        ):
+            raise Refusal(Cause.UNAUTHORIZED, "The origin accepts only requests that its edge has signed.")
+        signed_at, access = json.loads(unb64(claims))
+        if abs(now - signed_at) > _MAX_CLOCK_SKEW:
+            raise Refusal(Cause.UNAUTHORIZED, "The edge's signature is out of date. Check both clocks.")
+        return Access.from_json(access)
+
+    def signed_dial(self, dial: Dial, access: Access, now: float) -> Request:
+        """A WebSocket's handshake has no body, so a header carries what is signed in its place."""
+        order = b64(json_bytes(asdict(dial)))
+        signature = self.signed("GET", SOCKET_PATH, order.encode(), access, now).headers["sayonce-edge"]
+        return Request("GET", SOCKET_PATH, headers={"sayonce-edge": signature, "sayonce-dial": order})
+
+    def dialler(self, request: Request, now: float) -> tuple[Access, Dial]:
+        order = request.headers.get("sayonce-dial", "")
+        access = self.caller(replace(request, body=order.encode()), now)
+        return access, from_fields(Dial, json.loads(unb64(order)))
+
+
+class OriginClient:
+    """The edge's side of a call."""
+
+    def __init__(
+        self, send: Callable[[Request], Awaitable[Response]], secret: str, clock: Callable[[], float]
+    ) -> None:
+        self._send = send
+        self._signatures = EdgeSignatures(secret)
+        self._clock = clock
+
+    async def ask(
+        self, method: str, path: str, body: bytes, access: Access, *, is_early: bool = False
+    ) -> Response:
+        """Nothing of the caller's goes along but what is in `body` and `access`."""
+        request = self._signatures.signed(method, path, body, access, self._clock())
+        if is_early:
+            request = replace(request, headers={**request.headers, EARLY_HEADER: "1"})
+        response = await self._send(request)
+        if response.status != 200:
+            refusal = refusal_from(await response.read())
+            if refusal.cause is Cause.UNAUTHORIZED:
+                # It is the edge that was turned away. A 401 would tell callers that their keys are bad.
+                message = "The origin does not trust this edge. Their secrets or their clocks differ."
+                raise Refusal(Cause.UNAVAILABLE, message, retry_after=5)
+            raise refusal
+        return response
+
+
+def _signed_text(method: str, path: str, claims: str, body: bytes) -> bytes:
+    return json.dumps([method, path, claims, hashlib.sha256(body).hexdigest()]).encode()
+
+
+def refusal_json(refusal: Refusal) -> dict[str, Any]:
+    names = ("cause", "message", "status", "retry_after", "provider_code")
+    return {name: getattr(refusal, name) for name in names}
+
+
+def refusal_from(body: bytes) -> Refusal:
+    try:
+        values: Mapping[str, Any] = json.loads(body)
+        return Refusal(**{**values, "cause": Cause(values["cause"])})
+    except (ValueError, TypeError, KeyError):
+        return Refusal(Cause.UNAVAILABLE, "The origin is not answering.", retry_after=5)
+
+
+def frame(value: Outcome | Piece | Refusal) -> bytes:
+    if isinstance(value, bytes):
+        kind, payload = b"A", value
+    elif isinstance(value, Timings):
+        kind, payload = b"T", json_bytes(value.to_json())
+    elif isinstance(value, Outcome):
+        kind, payload = b"O", json_bytes(asdict(value))
+    else:
+        kind, payload = b"R", json_bytes(refusal_json(value))
+    return _PREFIX.pack(kind, len(payload)) + payload
+
+
+def _outcome_from(payload: bytes) -> Outcome:
+    return from_fields(Outcome, json.loads(payload), result=Result, source=Source, fallback=Fallback)
+
+
+class FrameReader:
+    def __init__(self, chunks: AsyncIterator[bytes]) -> None:
+        self._chunks = chunks
+        self._buffer = bytearray()
+
+    async def outcome(self) -> Outcome:
+        return _outcome_from((await self._next())[1])
+
+    async def pieces(self, revise: Callable[[Outcome], None]) -> AsyncIterator[Piece]:
+        """Raises a `Refusal` unless the reply reaches its end."""
+        while True:
+            kind, payload = await self._next()
+            if kind == b"E":
+                return
+            if kind == b"A":
+                yield payload
+            elif kind == b"T":
+                yield Timings.from_json(json.loads(payload))
+            elif kind == b"O":
+                revise(_outcome_from(payload))
+
+    async def _next(self) -> tuple[bytes, bytes]:
+        kind, length = _PREFIX.unpack(await self._exactly(_PREFIX.size))
+        payload = await self._exactly(length)
+        if kind == b"R":
+            raise refusal_from(payload)
+        return kind, payload
+
+    async def _exactly(self, count: int) -> bytes:
+        while len(self._buffer) < count:
+            chunk = await anext(self._chunks, None)
+            if chunk is None:
+                raise Refusal(Cause.UNAVAILABLE, "The origin's reply was cut off.", retry_after=1)
+            self._buffer += chunk
+        data = bytes(self._buffer[:count])
+        del self._buffer[:count]
+        return data

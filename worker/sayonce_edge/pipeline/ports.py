@@ -1,0 +1,44 @@
+"""What the edge needs from its host."""
+
+import time
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from sayonce_edge.http.messages import Request, Response
+from sayonce_edge.http.websocket import Socket
+from sayonce_edge.model.memory_budget import MemoryBudget
+from sayonce_edge.model.outcome import Outcome
+from sayonce_edge.model.rendition import MAX_GATHERED_BYTES, Rendition
+from sayonce_edge.state.edge_state import EdgeState
+
+
+class RenditionCache(Protocol):
+    """May lose anything at any time, and never raises. An address starts `TENANT/GENERATION/`."""
+
+    async def get(self, address: str) -> Rendition | None: ...
+
+    async def put(self, address: str, rendition: Rendition, ttl: int) -> None: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Ports:
+    cache: RenditionCache
+    origin: Callable[[Request], Awaitable[Response]]
+    """Raises a `Refusal`, at once or from the body, when the origin cannot be reached."""
+    state: Callable[[], Awaitable[EdgeState]]
+    """Raises a `Refusal` when there is no copy at all."""
+    stored: Callable[[str], Awaitable[bytes | None]]
+    """Reads an object of the store by name. Raises a `Refusal` when the store cannot be reached."""
+    allow: Callable[[str, int], Awaitable[bool]]
+    """Counts a request by an access key's id, and says whether it is within so many a minute."""
+    count: Callable[[str, Outcome | None], None]
+    """Tells of a tenant's request that the origin never saw: a hit, or `None` for text the gate refused."""
+    memory: MemoryBudget
+    clock: Callable[[], float] = time.time
+    max_held_bytes: int = MAX_GATHERED_BYTES
+    """The most of one reply that the host can hold in memory."""
+    origin_socket: Callable[[Request], Awaitable[Socket]] | None = None
+    """Opens a WebSocket to the origin, or raises a `Refusal`. Without it, no socket is relayed."""
+    in_thread: Callable[[Callable[[], Any]], Awaitable[Any]] | None = None
+    """Does slow work off the event loop, on a host that has threads."""

@@ -1,0 +1,75 @@
+"""Remembering which rendition a request's raw bytes ask for, so that a repeat skips parsing and keying.
+
+A ticket grants nothing. The key is checked, the rate counted, and the generation and the published
+filter read afresh on every request.
+"""
+
+from hashlib import sha256
+from typing import NamedTuple
+
+from sayonce_edge.auth.access import Access
+from sayonce_edge.dialects import DIALECTS
+from sayonce_edge.http.messages import Request
+from sayonce_edge.keys.profiles import Profiles
+from sayonce_edge.model.outcome import Outcome, Result, Source
+from sayonce_edge.state.edge_state import EdgeState
+
+MAX_TICKETS = 10_000
+
+
+class Ticket(NamedTuple):
+    """All that a hit needs to know of its request. None of it is text."""
+
+    key: str
+    content_type: str
+    characters: int
+    language: str | None
+    client_ttl: int
+
+    def outcome(self, source: Source) -> Outcome:
+        total = self.characters
+        return Outcome(Result.HIT, source, total, total, self.client_ttl, language=self.language)
+
+
+def request_digest(request: Request, access: Access) -> bytes:
+    """Covers whatever decides a ticket, or whether it is allowed."""
+    headers, parsed = request.headers, ""
+    for dialect in DIALECTS.values():
+        for name in dialect.headers:
+            parsed += repr(headers.get(name))
+    caller = (
+        f"{access.tenant}\n{access.role}\n{access.store}\n{access.catalogue_only}\n"
+        f"{bool(headers.get('sayonce-subject'))}\n{headers.get('sayonce-store')!r}\n"
+        f"{request.method!r}{request.path!r}{request.query!r}{parsed}\n"
+    )
+    return sha256(caller.encode() + request.body).digest()
+
+
+class Tickets:
+    """The most recently used, for one salt and one set of voices."""
+
+    def __init__(self) -> None:
+        self._held: dict[bytes, Ticket] = {}
+        self._salt = b""
+        self._voices: Profiles | None = None
+
+    def find(self, digest: bytes, state: EdgeState) -> Ticket | None:
+        self._follow(state)
+        if ticket := self._held.pop(digest, None):
+            self._held[digest] = ticket
+        return ticket
+
+    def keep(self, digest: bytes, state: EdgeState, ticket: Ticket) -> None:
+        self._follow(state)
+        self._held[digest] = ticket
+        if len(self._held) > MAX_TICKETS:
+            del self._held[next(iter(self._held))]
+
+    def drop(self, digest: bytes) -> None:
+        self._held.pop(digest, None)
+
+    def _follow(self, state: EdgeState) -> None:
+        # By identity: equal profiles in another order have another default voice.
+        if state.voices is not self._voices or state.salt != self._salt:
+            self._held.clear()
+            self._salt, self._voices = state.salt, state.voices

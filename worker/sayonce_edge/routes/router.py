@@ -1,0 +1,235 @@
+"""The edge's front door: who is calling, and for which route."""
+
+import json
+import math
+import re
+from dataclasses import replace
+
+from sayonce_edge.auth.access import Access, Guard, KeyRole
+from sayonce_edge.auth.permissions import check_names, with_headers
+from sayonce_edge.dialects import DIALECTS, native
+from sayonce_edge.errors import Cause, Refusal
+from sayonce_edge.http import cors, ranges
+from sayonce_edge.http.fields import Fields, json_object
+from sayonce_edge.http.messages import MAX_BODY_BYTES, Request, Response, TooLarge, json_bytes, json_response
+from sayonce_edge.model.formats import format_named
+from sayonce_edge.model.outcome import Source
+from sayonce_edge.model.rendition import Rendition, too_long
+from sayonce_edge.model.request import Shape
+from sayonce_edge.pipeline.lookup import KeyedRequest, Lookup, Spoken
+from sayonce_edge.pipeline.origin_protocol import LINKS_PATH, EdgeSignatures, OriginClient
+from sayonce_edge.pipeline.ports import Ports
+from sayonce_edge.pipeline.repeats import Ticket, Tickets, request_digest
+from sayonce_edge.routes import console
+from sayonce_edge.routes.listings import listing
+from sayonce_edge.routes.responses import delivered, refused, wrong_method
+from sayonce_edge.routes.urls import (
+    DEFAULT_LINK_SECONDS,
+    LINK_URL,
+    MAX_LINK_SECONDS,
+    SPEECH_URL,
+    LinkSigner,
+    SignedLink,
+    speech_in_url,
+)
+from sayonce_edge.sockets.caller import Services
+from sayonce_edge.sockets.handshake import Serve, handshake
+from sayonce_edge.state.edge_state import EdgeState
+
+_ADMIN_PATH = re.compile(r"/v1/admin/[a-z-]+")
+_READING = ("GET", "HEAD")
+
+
+def _is_for_pages(access: Access | None, response: Response) -> bool:
+    """Only a public key belongs in a page, so no other works there. A page that is barred reads nothing."""
+    if access is None:
+        return response.status != 403
+    return access.role is KeyRole.PUBLIC or not access.id
+
+
+def with_total_time(steps: str | None, seconds: float) -> str:
+    """The value of `Server-Timing`."""
+    total = f"sayonce;dur={seconds * 1000:.1f}"
+    return f"{steps}, {total}" if steps else total
+
+
+class Edge:
+    def __init__(self, ports: Ports, guard: Guard, secret: str) -> None:
+        self._ports = ports
+        self._guard = guard
+        self._origin = OriginClient(ports.origin, secret, ports.clock)
+        self._lookup = Lookup(ports, self._origin)
+        self._for_sockets = Services(ports, guard, self._lookup, EdgeSignatures(secret))
+        self._links = LinkSigner(secret)
+        self._tickets = Tickets()
+
+    async def handle(self, request: Request) -> Response:
+        """The host leaves out the body of a reply to HEAD."""
+        started = self._ports.clock()
+        access = None
+        try:
+            if request.path == "/healthz":
+                return json_response({"alive": True})
+            state = await self._ports.state()
+            response = await self._keyless(request, state)
+            if response is None:
+                access = self._guard(request, state, self._ports.clock())
+                await self._limit(request, access)
+                repeated = await self._repeat(request, state, access)
+                response = repeated or await self._route(request, state, access)
+        except Refusal as refusal:
+            response = refused(request.path, refusal)
+        if _is_for_pages(access, response):
+            cors.share_with_page(request, response)
+        steps = response.headers.get("server-timing")
+        response.headers["server-timing"] = with_total_time(steps, self._ports.clock() - started)
+        return response
+
+    def recognise(self, request: Request, state: EdgeState) -> tuple[Access, Ticket, list[str]] | None:
+        """For a host that can read its cache without waiting: who repeats which POST, and where to look.
+
+        The host counts the rate and the hit. `None` leaves the request to `handle`.
+        """
+        if request.method != "POST" or "origin" in request.headers:
+            return None
+        try:
+            access = self._guard(request, state, self._ports.clock())
+            check_names(request.headers)
+        except Refusal:
+            return None
+        ticket = self._tickets.find(request_digest(request, access), state)
+        return ticket and (access, ticket, self._lookup.places(ticket, state, access))
+
+    async def open_socket(self, request: Request) -> Serve:
+        """For a WebSocket's handshake. Raises a `Refusal` to turn it down."""
+        return await handshake(self._for_sockets, request)
+
+    async def _keyless(self, request: Request, state: EdgeState) -> Response | None:
+        if request.path == "/readyz":
+            answer = await self._ports.origin(Request("GET", request.path))
+            await answer.close()
+            return json_response({"ready": answer.status == 200}, 200 if answer.status == 200 else 503)
+        if route := LINK_URL.fullmatch(request.path):
+            if request.method in _READING:
+                return await self._play_link(request, self._links.verified(route, state, self._ports.clock()))
+            if request.method != "OPTIONS":
+                return wrong_method(request.path, "GET, HEAD")
+        is_console = request.method in _READING and console.PATH.fullmatch(request.path)
+        if not (is_console or request.method == "OPTIONS"):
+            return None
+        try:
+            self._guard(request, state, self._ports.clock())
+        except Refusal as refusal:
+            if refusal.cause is not Cause.UNAUTHORIZED:
+                raise
+        return await console.file(self._origin, request.path) if is_console else cors.preflight(request)
+
+    async def _limit(self, request: Request, access: Access) -> None:
+        if access.rate and not await self._ports.allow(access.id, access.rate):
+            message = f"This key may make {access.rate} requests a minute."
+            raise Refusal(Cause.RATE_LIMITED, message, retry_after=math.ceil(60 / access.rate))
+        if len(request.body) > MAX_BODY_BYTES:
+            raise Refusal(Cause.BODY_TOO_LARGE, f"The body is over {MAX_BODY_BYTES // 1024} KiB.")
+
+    async def _repeat(self, request: Request, state: EdgeState, access: Access) -> Response | None:
+        """The short way to a hit, for a request whose very bytes were one before."""
+        digest = request_digest(request, access)
+        if not (ticket := self._tickets.find(digest, state)):
+            return None
+        check_names(request.headers)
+        spoken = await self._lookup.redeem(ticket, state, access)
+        if not (spoken and isinstance(spoken.audio, Rendition)):
+            self._tickets.drop(digest)
+            return None
+        headers = {"content-type": ticket.content_type, **spoken.outcome.headers()}
+        if request.method in _READING:
+            return ranges.served(request, spoken.audio, headers)
+        return Response(200, headers, spoken.audio.audio)
+
+    async def _speak(self, request: Request, call: KeyedRequest, *, is_whole: bool = False) -> Spoken:
+        spoken = await self._lookup.speak(call, is_whole=is_whole)
+        if spoken.outcome.source in (Source.EDGE, Source.PUBLISHED) and call.speech.shape is Shape.AUDIO:
+            self._tickets.keep(request_digest(request, call.access), call.state, call.ticket())
+        return spoken
+
+    async def _route(self, request: Request, state: EdgeState, access: Access) -> Response:
+        path, is_post = request.path, request.method == "POST"
+        for dialect in DIALECTS.values():
+            if route := dialect.route.fullmatch(path):
+                if not is_post:
+                    return wrong_method(path, "POST")
+                speech = with_headers(dialect.parse(request, route), request.headers)
+                spoken = await self._speak(request, await self._lookup.understand(speech, state, access))
+                return delivered(speech, spoken)
+        if route := SPEECH_URL.fullmatch(path):
+            if request.method not in _READING:
+                return wrong_method(path, "GET, HEAD")
+            speech = with_headers(speech_in_url(route["ending"], request.query), request.headers)
+            return await self._play(request, await self._lookup.understand(speech, state, access))
+        if path == "/v1/links":
+            return await self._make_link(request, state, access) if is_post else wrong_method(path, "POST")
+        if path == "/metrics" or _ADMIN_PATH.fullmatch(path):
+            return await self._administer(request, access)
+        as_get = replace(request, method="GET") if request.method == "HEAD" else request
+        if (listed := listing(as_get, state.voices)) is not None:
+            return json_response(listed)
+        raise Refusal(Cause.NOT_FOUND, "Sayonce has no such route. It passes only speech to a provider.")
+
+    async def _play(self, request: Request, call: KeyedRequest) -> Response:
+        """Players need the length and ranges, so even a miss waits for its end."""
+        spoken = await self._speak(request, call, is_whole=True)
+        assert isinstance(spoken.audio, Rendition)
+        headers = {"content-type": call.speech.content_type, **spoken.outcome.headers()}
+        return replace(ranges.served(request, spoken.audio, headers), close=spoken.close)
+
+    async def _make_link(self, request: Request, state: EdgeState, access: Access) -> Response:
+        if access.role is KeyRole.PUBLIC:
+            raise Refusal(Cause.FORBIDDEN, "A public key may not make links.")
+        body = Fields(json_object(request.body))
+        seconds = body.integer("expires_in", 1, MAX_LINK_SECONDS) or DEFAULT_LINK_SECONDS
+        body.flag("timestamps")
+        asked = with_headers(native.speech_from(body), request.headers)
+        call = await self._lookup.understand(asked, state, access)
+        await self._lookup.check_miss(call)
+        speech = call.speech
+        order = json_bytes({"speech": speech.to_json(), "seconds": seconds})
+        made = await self._origin.ask("POST", LINKS_PATH, order, access)
+        held = json.loads(await made.read())
+        path = self._links.path(
+            SignedLink(access.tenant, held["id"], held["expires"], speech.format.name, access.id)
+        )
+        response = json_response({"url": request.base_url + path, "path": path, "expires": held["expires"]})
+        response.headers |= {
+            name: value for name, value in held["headers"].items() if name != "cache-control"
+        }
+        return response
+
+    async def _play_link(self, request: Request, link: SignedLink) -> Response:
+        """A link may hold personal speech, so no cache keeps it."""
+        held = await self._origin.ask(
+            "GET", f"{LINKS_PATH}/{link.id}", b"", Access(link.tenant, KeyRole.SERVER)
+        )
+        headers = {"content-type": format_named(link.format).content_type, "cache-control": "no-store"}
+        try:
+            rendition = Rendition(await held.read(self._ports.max_held_bytes))
+        except TooLarge:
+            raise too_long(self._ports.max_held_bytes) from None
+        response = ranges.served(request, rendition, headers | {"cache-status": "sayonce; hit; detail=store"})
+        memory = self._ports.memory.reserve(len(rendition.audio))
+
+        async def release() -> None:
+            memory.release()
+
+        return replace(response, close=release)
+
+    async def _administer(self, request: Request, access: Access) -> Response:
+        if access.role is not KeyRole.ADMIN:
+            raise Refusal(Cause.FORBIDDEN, "This route needs an admin key.")
+        if request.method not in (*_READING, "POST"):
+            return wrong_method(request.path, "GET, HEAD, POST")
+        method = "POST" if request.method == "POST" else "GET"
+        answer = await self._origin.ask(
+            method, request.path, request.body if method == "POST" else b"", access
+        )
+        content_type = answer.headers.get("content-type", "application/json")
+        return Response(200, {"content-type": content_type, "cache-control": "no-store"}, await answer.read())

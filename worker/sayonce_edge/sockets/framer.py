@@ -1,0 +1,135 @@
+"""A context's sentences as one stream, in small frames, with times on the client's clock. No I/O."""
+
+import math
+from collections import deque
+from collections.abc import Callable, Iterator
+
+from sayonce_edge.dialects.socket_protocol import Clock, Frame
+from sayonce_edge.model.outcome import Fallback, Outcome
+from sayonce_edge.model.rendition import Rendition
+from sayonce_edge.model.request import SpeechRequest
+from sayonce_edge.model.voice_params import VoiceParams
+from sayonce_edge.sockets.reports import Reports
+from sayonce_edge.sockets.run import Run
+from sayonce_edge.sockets.splicing import splicer_for
+from sayonce_edge.sockets.splicing.splicer import Packet
+from sayonce_edge.text.durations import estimate_timings
+from sayonce_edge.timings import Piece, Timings
+
+FRAME_BYTES = 16 * 1024
+_FRAME_CHARACTERS = 400
+
+
+class Framer:
+    """For each run: `pause` if it is not the first, `begin`, any number of `feed`s, `end`. Then `finish`."""
+
+    def __init__(self, pattern: SpeechRequest, params: VoiceParams, clock: Callable[[], Clock]) -> None:
+        """`params` is the pattern's over its profile's."""
+        self._pattern = pattern
+        self._voice_params = params
+        self._clock = clock
+        self._splicer = splicer_for(pattern.format)
+        self.source = self._splicer.source
+        self._sent_ms = 0.0
+        self._timed_ms = 0
+        """Where the last character that was sent ends."""
+        self._run: Run | None = None
+        """`None` during an apology, whose timings are for its own words."""
+        self._run_ms = 0.0
+        self._run_timed = 0
+        self._timings: deque[Timings] = deque()
+        self._reports: Reports | None = None
+
+    def pause(self, ms: int) -> Iterator[Frame]:
+        untimed = max(self._sent_ms - self._timed_ms, 0) if self._run_timed else 0
+        return self._frames(self._splicer.pause(ms, untimed))
+
+    def begin(self, run: Run, outcome: Outcome) -> None:
+        self._run, self._run_ms, self._run_timed = run, self._sent_ms, 0
+        self._reports = Reports(run, outcome, self._voice_params)
+        self.revise(outcome)
+
+    def revise(self, outcome: Outcome) -> None:
+        """The outcome that holds from the next piece on."""
+        if self._reports:
+            self._reports.revise(outcome)
+        if outcome.fallback is Fallback.APOLOGY:
+            self._run = None
+
+    def feed(self, piece: Piece) -> Iterator[Frame]:
+        if isinstance(piece, Timings):
+            self._hold(piece)
+        else:
+            yield from self._frames(self._splicer.feed(piece))
+
+    def feed_whole(self, rendition: Rendition) -> Iterator[Frame]:
+        """A rendition that was published without timings gets an estimate."""
+        packets = self._splicer.feed(rendition.audio)
+        if self._run and self._pattern.timestamps:
+            start = round(self._splicer.skipped_ms)
+            end = start + round(sum(packet.ms for packet in packets))
+            language = self._voice_params.language
+            self._hold(rendition.timings or estimate_timings(self._run.text, language, start, end))
+        return self._frames(packets)
+
+    def end(self) -> Iterator[Frame]:
+        yield from self._frames(self._splicer.end())
+        while self._timings or (self._reports and self._reports.are_owed):
+            yield self._frame([], is_after_audio=True)
+
+    def finish(self) -> Iterator[Frame]:
+        return self._frames(self._splicer.finish())
+
+    def _hold(self, timings: Timings) -> None:
+        own = Timings.chained(self._callers_parts(timings, self._run)) if self._run else timings
+        self._run_timed += len(timings.text)
+        for start in range(0, len(own.text), _FRAME_CHARACTERS):
+            self._timings.append(_slice(own, start, start + _FRAME_CHARACTERS))
+
+    def _callers_parts(self, timings: Timings, run: Run) -> Iterator[Timings]:
+        """Each line ends with a space, by which Pipecat knows that a word is over."""
+        for index, (line, start) in enumerate(zip(run.lines, run.starts, strict=True)):
+            first = start + len(line.before) - self._run_timed
+            last = first + len(line.said)
+            own = _slice(timings, max(first, 0), max(last, 0))
+            # The request may have had the line with its markdown hidden.
+            yield Timings(line.said[max(-first, 0) :][: len(own.text)], own.starts, own.ends)
+            if own.text and last <= len(timings.text):
+                yield Timings(" ", own.ends[-1:], own.ends[-1:])
+                if self._reports:
+                    self._reports.line_ends(index, own.ends[-1] - self._splicer.skipped_ms)
+
+    def _frames(self, packets: list[Packet]) -> Iterator[Frame]:
+        batch: list[Packet] = []
+        size = 0
+        for packet in packets:
+            if batch and size + len(packet.data) > FRAME_BYTES:
+                yield self._frame(batch)
+                batch, size = [], 0
+            batch.append(packet)
+            size += len(packet.data)
+        if batch:
+            yield self._frame(batch)
+
+    def _frame(self, packets: list[Packet], *, is_after_audio: bool = False) -> Frame:
+        timings = self._on_clock(self._timings.popleft()) if self._timings else None
+        ms = sum(packet.ms for packet in packets)
+        self._sent_ms += ms
+        until_ms = math.inf if is_after_audio else self._sent_ms - self._run_ms
+        report = self._reports.take(until_ms) if self._reports else None
+        audio = b"".join([packet.data for packet in packets])
+        return Frame(audio, ms, self._pattern.format.content_type, timings, report)
+
+    def _on_clock(self, timings: Timings) -> Timings:
+        zero = {Clock.CONTEXT: 0, Clock.FRAME: round(self._sent_ms), Clock.CHAINED: self._timed_ms}[
+            self._clock()
+        ]
+        shift = round(self._run_ms - self._splicer.skipped_ms)
+        earliest = max(self._timed_ms, round(self._run_ms))
+        moved = timings.moved(shift - zero, earliest - zero, max(earliest, timings.ends[-1] + shift) - zero)
+        self._timed_ms = moved.ends[-1] + zero
+        return moved
+
+
+def _slice(timings: Timings, start: int, end: int) -> Timings:
+    return Timings(timings.text[start:end], timings.starts[start:end], timings.ends[start:end])
