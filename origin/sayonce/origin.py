@@ -91,7 +91,8 @@ class Origin:
         self.watcher = ProviderWatcher(self.state, engines, clock)
         self.library = Library(self.store, self.state, self.editions, self.watcher, clock)
         shadow = ShadowCache(self.policy, clip_bytes, store_bytes)
-        self.speaker = ReplyBuilder(
+        self.budgets = Budgets(self.link, clock)
+        self.replies = ReplyBuilder(
             self.state,
             self.library,
             self.policy,
@@ -101,7 +102,7 @@ class Origin:
             self.queues,
             self.prefetch,
             shadow,
-            Budgets(self.link, clock),
+            self.budgets,
             self.stats,
             clock,
         )

@@ -120,4 +120,4 @@ async def running(settings, clock=time.time):
     ):
         yield Running(url, origin, app, client)
     assert not (origin.clip_source.fills or origin.reply_memory.used)
-    assert not any(queue.turns.running or queue.turns.waiting for queue in origin.queues.values())
+    assert not any(queue.admission.running or queue.admission.waiting for queue in origin.queues.values())

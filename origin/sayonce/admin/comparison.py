@@ -16,8 +16,8 @@ from sayonce.planning.planner import Part, Planner
 from sayonce.planning.reuse_choices import CHOICES, Choice
 from sayonce.publishing.own_pages import is_stamped, own_page, stamped
 from sayonce.replies.job import Job
+from sayonce.replies.playlist import Playlist
 from sayonce.replies.render import render
-from sayonce.replies.window import Window
 from sayonce_edge.auth.access import DEFAULT_TENANT, Access
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.model.formats import format_named
@@ -85,7 +85,7 @@ async def renderings(
     with TemporaryDirectory() as scratch:
         origin = Origin(replace(config, store=StoreSettings(url=scratch), keep=KeepSettings()))
         async with origin.running(Purpose.SPEAK):
-            job = await origin.speaker.plan(speech, Access(DEFAULT_TENANT))
+            job = await origin.replies.plan(speech, Access(DEFAULT_TENANT))
             origin.queues[job.resolved.engine].check(job.resolved.params)
             heard = [await _rendering(origin, job, choice) for choice in CHOICES]
     return heard, origin.stats.of(DEFAULT_TENANT)["characters"].get("synthesised", 0)
@@ -98,16 +98,16 @@ async def _rendering(origin: Origin, job: Job, choice: Choice) -> Rendering:
     for spec in specs:
         if (await origin.clip_source.locate(spec))[0] is Source.ENGINE:
             await origin.clip_source.make(spec)
-    feed = Window(specs, origin.clip_source)
+    playlist = Playlist(specs, origin.clip_source)
     try:
-        await feed.open()
+        await playlist.open()
         pieces = [
             piece
-            async for piece in render(feed.stretches(), _FORMAT, timestamps=False)
+            async for piece in render(playlist.stretches(), _FORMAT, timestamps=False)
             if isinstance(piece, bytes)
         ]
     finally:
-        feed.close()
+        playlist.close()
     return Rendering(choice, parts, with_true_sizes(b"".join(pieces)))
 
 

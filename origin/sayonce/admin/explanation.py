@@ -35,7 +35,7 @@ async def explain(origin: Origin, speech: SpeechRequest, access: Access) -> dict
         return {**nothing, "refusal": refusal.message}
     job = await _job(origin, speech, access)
     places = []
-    for spec in origin.speaker.admit(job, note=False):
+    for spec in origin.replies.clip_specs(job, note=False):
         places.append(await origin.clip_source.locate(spec))
         await asyncio.sleep(0)  # A clip that is in memory, or is never kept, is located with no wait.
     return await asyncio.to_thread(_described, speech, job, places)
@@ -73,9 +73,9 @@ def _described(speech: SpeechRequest, job: Job, places: list[tuple[Source, Keep]
 async def _job(origin: Origin, speech: SpeechRequest, access: Access) -> Job:
     """Text rules can be explained for a language that no voice speaks, so any voice will do then."""
     try:
-        return await origin.speaker.plan(speech, access)
+        return await origin.replies.plan(speech, access)
     except Refusal:
         if speech.params.voice:
             raise
     params = replace(speech.params, voice=next(iter(origin.state.current.voices.profiles)))
-    return await origin.speaker.plan(replace(speech, params=params), access)
+    return await origin.replies.plan(replace(speech, params=params), access)

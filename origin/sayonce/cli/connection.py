@@ -11,7 +11,7 @@ import httpx
 
 from sayonce.cli.common import CommandError, load_config
 from sayonce.origin import Origin, Purpose
-from sayonce.serving.host import Gateway
+from sayonce.serving.gateway import Gateway
 from sayonce_edge.auth.access import DEFAULT_TENANT, Access
 from sayonce_edge.errors import BrokenStream
 from sayonce_edge.http.messages import Request, Response

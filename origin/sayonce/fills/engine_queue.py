@@ -59,7 +59,7 @@ class EngineQueue:
     ) -> None:
         self.name = name
         self.engine = build_engine(settings)
-        self.turns = Admission(settings.concurrency, settings.queue, settings.queue_seconds)
+        self.admission = Admission(settings.concurrency, settings.queue, settings.queue_seconds)
         self.breaker = Breaker(clock)
         self.latency: float | None = None
         """The usual seconds from a call to its first audio."""
@@ -70,14 +70,16 @@ class EngineQueue:
         self._settings = settings
         # A provider's limit is the account's. A local engine's is this machine's.
         self._is_hosted = "base_url" in settings.identity()
-        self._slots = SharedSlots(link, name, self.turns) if self._is_hosted and link.is_configured else None
+        self._slots = (
+            SharedSlots(link, name, self.admission) if self._is_hosted and link.is_configured else None
+        )
         self._link = link
         self._queue_wait = metrics.queue_wait
         metrics.breaker_open.labels(name).set_function(lambda: self.breaker.is_open)
-        metrics.running.labels(name).set_function(lambda: len(self.turns.running))
-        metrics.waiting.labels(name).set_function(lambda: len(self.turns.waiting))
+        metrics.running.labels(name).set_function(lambda: len(self.admission.running))
+        metrics.waiting.labels(name).set_function(lambda: len(self.admission.waiting))
         metrics.limit.labels(name).set_function(
-            lambda: min((each.value for each in self.turns.limits.values()), default=math.nan)
+            lambda: min((each.value for each in self.admission.limits.values()), default=math.nan)
         )
         self.setup_problem: str | None = None
         """Why the engine did not start. Only a command carries on after that, for the other engines' sake."""
@@ -89,13 +91,15 @@ class EngineQueue:
 
     def enter(self, priority: Priority, tenant: str, params: VoiceParams, after: Turn | None = None) -> Turn:
         self.breaker.check()
-        return self.turns.request(priority, tenant, primary(params.language), self.group_of(params), after)
+        return self.admission.request(
+            priority, tenant, primary(params.language), self.group_of(params), after
+        )
 
     def group_of(self, params: VoiceParams) -> str:
         return self._settings.limit_group(params.model)
 
     def idle_slots(self, params: VoiceParams) -> int:
-        return self.turns.idle(self.group_of(params))
+        return self.admission.idle(self.group_of(params))
 
     def expected_bytes(self, text: str, params: VoiceParams) -> int:
         return int(
@@ -149,7 +153,7 @@ class EngineQueue:
         """One take, or a `Refusal`. Nothing is retried after the first audio, so takes are never spliced."""
         delays = iter(RETRY_DELAYS)
         while True:
-            await self.turns.granted(turn)
+            await self.admission.granted(turn)
             statuses, has_spoken, working = list[int](), False, 0.0
             heard = replace(utterance, on_answer=partial(self._hear, turn, statuses))
             try:
@@ -192,7 +196,7 @@ class EngineQueue:
         self._queue_wait.labels(turn.tenant, self.name).observe(turn.called_at - turn.asked)
         is_in_doubt = self._failed_at > self.succeeded_at or (turn.is_awaited and self._is_hosted)
         turn.is_accepted = not is_in_doubt and (
-            self.turns.running_in(turn.group) <= self.turns.limits[turn.group].safe
+            self.admission.running_in(turn.group) <= self.admission.limits[turn.group].safe
         )
         turn.wake()
         return turn.called_at
@@ -200,7 +204,7 @@ class EngineQueue:
     def _hear(self, turn: Turn, statuses: list[int], status: int, headers: Mapping[str, str]) -> None:
         statuses.append(status)
         if re.fullmatch("[1-9][0-9]{0,4}", stated := headers.get(_LIMIT_HEADER, "")):
-            self.turns.limits[turn.group].stated(int(stated))
+            self.admission.limits[turn.group].stated(int(stated))
         if status == 200:
             given = {name: headers.get(name, "") for name in PROVIDER_HEADERS}
             # A text that takes several calls has no one id or cost.
@@ -212,9 +216,11 @@ class EngineQueue:
 
     def _accept(self, turn: Turn) -> None:
         turn.is_accepted = True
-        limit = self.turns.limits[turn.group]
-        if self.turns.running_in(turn.group) > limit.safe:
-            limit.accepted(sum(each.is_accepted and each.group == turn.group for each in self.turns.running))
+        limit = self.admission.limits[turn.group]
+        if self.admission.running_in(turn.group) > limit.safe:
+            limit.accepted(
+                sum(each.is_accepted and each.group == turn.group for each in self.admission.running)
+            )
         turn.wake()
 
     def _cost_nothing(self, failure: EngineFailure, statuses: list[int], called_at: float) -> bool:
@@ -230,9 +236,9 @@ class EngineQueue:
         A reply that has begun keeps trying for as long as its caller waits, unless another voice can finish
         it. So does any call while origins that cannot see each other's calls may be over the limit together.
         """
-        self.turns.step_back(turn, is_about_limit=refusal.provider_code != _NOT_ABOUT_THE_LIMIT)
+        self.admission.step_back(turn, is_about_limit=refusal.provider_code != _NOT_ABOUT_THE_LIMIT)
         turn.wake()
-        if not self.turns.running_in(turn.group):
+        if not self.admission.running_in(turn.group):
             self._failed_at = time.monotonic()
         asked = refusal.retry_after or 0
         is_begun = turn.priority in (Priority.BEGUN, Priority.AHEAD) and not can_fall_back
@@ -241,8 +247,8 @@ class EngineQueue:
             raise refusal
         delay = min(max(_PERSISTENT_DELAY, asked * (asked > 1)), _LONGEST_DELAY) if delay is None else delay
         await asyncio.sleep(delay * random.uniform(0.5, 1.5))
-        self.turns.check_deadline(turn)
-        self.turns.retry(turn)
+        self.admission.check_deadline(turn)
+        self.admission.retry(turn)
 
 
 async def _from_first_audio(call: AsyncGenerator[Chunk, None]) -> AsyncGenerator[Chunk, None]:

@@ -122,7 +122,7 @@ class Run:
         if not self._whole_listeners and not self.has_ended and not (self.is_billed and self._is_held):
             self.task.cancel()
             self._end()
-        if self.queue.turns.is_wanted(self.turn.group):
+        if self.queue.admission.is_wanted(self.turn.group):
             self.give_way()
         if self.has_ended and not self._listeners:
             self._memory.release()
@@ -146,7 +146,7 @@ class Run:
             self._end()
 
     def hurry(self, priority: Priority) -> None:
-        self.queue.turns.hurry(self.turn, priority)
+        self.queue.admission.hurry(self.turn, priority)
 
     def abort(self) -> None:
         self.task.cancel()
@@ -200,7 +200,7 @@ class Run:
             return not self.made_elsewhere
         if not all(granted):
             # It gives up its turn while it waits, or two origins could each hold what the other needs.
-            self.queue.turns.release(self.turn)
+            self.queue.admission.release(self.turn)
             await shared[0].wait(lambda: self.turn.priority)
         return True
 
@@ -238,7 +238,7 @@ class Run:
                 self._wake()
                 while not self._is_held and len(take.pcm) > PASSING_BYTES:
                     await self._changed.wait()
-        queue.turns.release(self.turn)
+        queue.admission.release(self.turn)
         take.finish()
         self.is_spoken = True
         self._wake()
@@ -254,7 +254,7 @@ class Run:
             return
         self.clips, self.refusal = clips or [None] * len(self.specs), refusal
         self.is_whole.set_result(is_whole)
-        self.queue.turns.release(self.turn)
+        self.queue.admission.release(self.turn)
         self._on_end(self)
         if not self._listeners:
             self._memory.release()

@@ -38,23 +38,23 @@ _LEAVE = "for index = 1, 3 do redis.call('ZREM', KEYS[index], ARGV[1]) end retur
 
 
 class SharedSlots:
-    def __init__(self, link: Cluster, engine: str, turns: Admission) -> None:
+    def __init__(self, link: Cluster, engine: str, admission: Admission) -> None:
         self._link = link
         self._engine = engine
-        self._turns = turns
+        self._admission = admission
         self._held_here = Counter[str]()
 
     @asynccontextmanager
     async def one(self, turn: Turn) -> AsyncIterator[None]:
         """The turn's priority may rise while it waits. Raises a `Refusal` if a new reply waits too long."""
         # A cap is on the whole engine. Otherwise each of the provider's limits is counted apart.
-        group = "" if self._turns.limits[turn.group].cap else turn.group
+        group = "" if self._admission.limits[turn.group].cap else turn.group
         keys = [f"engine:{self._engine}{group and ':' + group}:{part}" for part in _PARTS]
         token = secrets.token_hex(8)
         renewal = LuaScript(_TAKE, keys, [token, HOLD_MS, -1, 0])
         try:
             while not await self._is_granted(keys, token, turn, group):
-                self._turns.check_deadline(turn)
+                self._admission.check_deadline(turn)
                 await asyncio.sleep(_POLL_SECONDS)
             self._held_here[group] += 1
             try:
@@ -67,7 +67,7 @@ class SharedSlots:
 
     async def _is_granted(self, keys: list[str], token: str, turn: Turn, group: str) -> bool:
         """Without Valkey, each origin keeps to its share, so that together they stay within the limit."""
-        limit = self._turns.limits[turn.group].for_account
+        limit = self._admission.limits[turn.group].for_account
         arguments: list[str | int] = [token, HOLD_MS, limit_for(turn.priority, limit), int(turn.priority)]
         granted = await self._link.run(LuaScript(_TAKE, keys, arguments))
         if granted is None:

@@ -113,7 +113,7 @@ class Publisher:
         async with self._slots[engine]:
             if not origin.state.may_keep(spec.tenant, spec.generation):
                 raise Interrupted
-            await origin.speaker.budgets.charge(job.access, len(spec.part.text))
+            await origin.budgets.charge(job.access, len(spec.part.text))
             for delay in BUSY_DELAYS:
                 try:
                     clip = await origin.clip_source.make(spec)

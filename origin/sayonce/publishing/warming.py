@@ -83,7 +83,7 @@ class Warmer:
     @property
     def _workers(self) -> int:
         """An engine's limit may have been learned since the last batch."""
-        widest = max(queue.turns.widest for queue in self._origin.queues.values())
+        widest = max(queue.admission.widest for queue in self._origin.queues.values())
         return min(max(widest // 2 + 2, _FEWEST_WORKERS), _MOST_WORKERS)
 
     async def survey(self, rows: Sequence[Row], manner: Manner, access: Access, *, afresh: bool) -> Batch:

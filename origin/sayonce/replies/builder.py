@@ -24,10 +24,10 @@ from sayonce.replies.cursor import Place
 from sayonce.replies.edge_ttl import EdgeTtl
 from sayonce.replies.fallback import Failover, Opened
 from sayonce.replies.job import Job
+from sayonce.replies.playlist import Playlist
 from sayonce.replies.relay import relayed
 from sayonce.replies.render import render, silence
 from sayonce.replies.reply import Reply
-from sayonce.replies.window import Window
 from sayonce.state.keeper import StateKeeper
 from sayonce_edge.auth.access import Access, KeyRole
 from sayonce_edge.errors import Cause, Refusal
@@ -120,7 +120,7 @@ class ReplyBuilder:
         self.stats.served(job.access.tenant, outcome)
         return Reply(outcome, first, pieces, release, failover.revised)
 
-    def admit(self, job: Job, *, note: bool = True) -> list[ClipSpec]:
+    def clip_specs(self, job: Job, *, note: bool = True) -> list[ClipSpec]:
         is_public = job.access.role is KeyRole.PUBLIC
         keep = partial(self.policy.admit, now=self.clock(), note=note, is_public=is_public)
         specs = [job.spec(part, keep(part, job.store_mode, job.speech)) for part in job.parts]
@@ -165,7 +165,9 @@ class ReplyBuilder:
 
     async def _specs(self, job: Job) -> list[ClipSpec]:
         specs = [
-            spec async for parts in _in_batches(job.parts) for spec in self.admit(replace(job, parts=parts))
+            spec
+            async for parts in _in_batches(job.parts)
+            for spec in self.clip_specs(replace(job, parts=parts))
         ]
         return await self.sightings.promoted(specs, job.speech, job.planner.keys)
 
@@ -177,7 +179,7 @@ class ReplyBuilder:
         else:
             specs = await self._specs(job)
         prepaid = None if job.access.budget is None else Prepaid(self.budgets, job.access)
-        feed = Window(specs, self.clip_source, has_begun=job.speech.continues, prepaid=prepaid)
+        feed = Playlist(specs, self.clip_source, has_begun=job.speech.continues, prepaid=prepaid)
         try:
             if prepaid:
                 await feed.survey()
@@ -193,7 +195,7 @@ class ReplyBuilder:
         self.queues[job.resolved.engine].check(job.resolved.params)
         if kind is Fallback.APOLOGY:
             # It is never synthesised: the engine is what failed.
-            places = [await self.clip_source.locate(spec) for spec in self.admit(job, note=False)]
+            places = [await self.clip_source.locate(spec) for spec in self.clip_specs(job, note=False)]
             if not all(source in (Source.MEMORY, Source.STORE) for source, _ in places):
                 raise Refusal(Cause.NOT_PUBLISHED, "The apology is not cached.")
             resolved = replace(job.resolved, rules=replace(job.resolved.rules, mode=Mode.CACHE))

@@ -191,7 +191,7 @@ class ClipSource:
 
     def _make_way(self, queue: EngineQueue, group: str) -> None:
         for run in list(self._runs):
-            if queue.turns.has_room(Priority.NEW, group):
+            if queue.admission.has_room(Priority.NEW, group):
                 return
             if run.queue is queue and run.turn.group == group:
                 run.give_way()

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from sayonce.replies.cursor import Stretches, is_outage
 from sayonce.replies.job import Job
-from sayonce.replies.window import Window
+from sayonce.replies.playlist import Playlist
 from sayonce_edge.errors import Refusal
 from sayonce_edge.model.outcome import Fallback, Outcome
 from sayonce_edge.model.request import SpeechRequest
@@ -20,7 +20,7 @@ class Opened:
     """A job whose feed has been admitted."""
 
     job: Job
-    feed: Window
+    feed: Playlist
 
 
 class Failover:

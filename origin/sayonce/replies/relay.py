@@ -26,4 +26,4 @@ async def relayed(job: Job, queue: EngineQueue, engine: Relay, turn: Turn) -> As
                 if chunk.audio:
                     yield chunk.audio
     finally:
-        queue.turns.release(turn)
+        queue.admission.release(turn)

@@ -15,9 +15,10 @@ from starlette.types import Receive, Scope, Send
 from sayonce.monitoring.metrics import CONTENT_TYPE
 from sayonce.origin import Origin
 from sayonce.replies.reply import Reply
-from sayonce.serving import admin, console, counts, links, publishing
+from sayonce.serving import console
 from sayonce.serving.asgi import answer, decoded
-from sayonce.serving.signed import SignedRequests
+from sayonce.serving.routes import admin, counts, links, publishing
+from sayonce.serving.routes.signed import SignedRequests
 from sayonce.serving.socket_relay import SocketRelays
 from sayonce.serving.sockets import SocketRoute
 from sayonce.store.blobs import StoreError
@@ -93,7 +94,7 @@ class _SpeechRoute:
             speech = SpeechRequest.from_json(json.loads(body))
             if EARLY_HEADER in decoded(scope["headers"]):
                 return await self._once_admitted(speech, access)
-            reply = await self._origin.speaker.speak(speech, access)
+            reply = await self._origin.replies.speak(speech, access)
             return Response(200, dict(_FRAMES), self._frames(reply, access.tenant), reply.close)
 
         await answer(respond, receive, send)
@@ -101,7 +102,7 @@ class _SpeechRoute:
     async def _once_admitted(self, speech: SpeechRequest, access: Access) -> Response:
         """A socket may then ask for the rest of its turn, without waiting for this part's first audio."""
         admitted = asyncio.Event()
-        speaking = asyncio.create_task(self._origin.speaker.speak(speech, access, admitted.set))
+        speaking = asyncio.create_task(self._origin.replies.speak(speech, access, admitted.set))
         speaking.add_done_callback(lambda _: admitted.set())
 
         async def frames() -> AsyncIterator[bytes]:

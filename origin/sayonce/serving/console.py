@@ -7,7 +7,7 @@ from fastapi import APIRouter
 from fastapi import Request as Incoming
 from fastapi.responses import Response
 
-from sayonce.serving.signed import SignedRequests
+from sayonce.serving.routes.signed import SignedRequests
 from sayonce_edge.errors import Cause, Refusal
 
 _MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}

@@ -103,7 +103,7 @@ class _Relayed:
             await asyncio.sleep(0)
 
     async def _forward(self, characters: int, message: str) -> None:
-        budgets = self._origin.speaker.budgets
+        budgets = self._origin.budgets
         try:
             await budgets.charge(self._access, characters)
             async with asyncio.timeout(STALL_SECONDS):
@@ -118,10 +118,10 @@ class _Relayed:
 
     async def _observe(self, speech: SpeechRequest) -> None:
         """The provider has had the text already, so one that Sayonce would refuse is only left uncounted."""
-        speaker = self._origin.speaker
+        replies = self._origin.replies
         with suppress(Refusal):
             screen(speech.text)
-            outcome = await speaker.observed(await speaker.plan(speech, self._access))
+            outcome = await replies.observed(await replies.plan(speech, self._access))
             self._origin.stats.served(self._access.tenant, outcome)
 
     async def _pass_down(self) -> None:

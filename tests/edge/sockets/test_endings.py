@@ -13,7 +13,7 @@ import uvicorn
 from loadtest.simulator.script import Fault
 from loadtest.simulator.speech import audio_for
 from sayonce.serving import asgi
-from sayonce_edge.pipeline.lookup import Spoken
+from sayonce_edge.model.rendition import Reply
 from sayonce_edge.sockets import session
 from sayonce_edge.sockets.context import MAX_CONTEXTS, Context
 from tests.support.gateway import SHARED, VOICE, until
@@ -39,10 +39,10 @@ async def nothing_left(gateway):
     before = running_tasks()
     yield
     await until(lambda: running_tasks() <= before)
-    turns = gateway.origin.queues["eleven"].turns
+    turns = gateway.origin.queues["eleven"].admission
     assert not (turns.running or turns.waiting or gateway.origin.clip_source.fills)
     gc.collect()
-    assert not [each for each in gc.get_objects() if type(each) in (session.Session, Context, Spoken)]
+    assert not [each for each in gc.get_objects() if type(each) in (session.Session, Context, Reply)]
 
 
 @pytest.fixture

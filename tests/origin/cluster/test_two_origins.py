@@ -53,9 +53,9 @@ async def hear(gateway, text=TEXT, headers=None):
 
 
 async def warm(gateway):
-    speaker = gateway.origin.speaker
-    job = await speaker.plan(SpeechRequest("elevenlabs", TEXT, VoiceParams(VOICE)), Access())
-    return await gateway.origin.clip_source.make(speaker.admit(job)[0])
+    replies = gateway.origin.replies
+    job = await replies.plan(SpeechRequest("elevenlabs", TEXT, VoiceParams(VOICE)), Access())
+    return await gateway.origin.clip_source.make(replies.clip_specs(job)[0])
 
 
 async def test_a_latecomer_borrows_a_clip_seen_once_and_nothing_can_read_it_but_an_origin(
@@ -127,7 +127,7 @@ async def test_a_waiter_with_a_full_queue_still_reads_the_clip(two, sim, valkey)
         both = [asyncio.create_task(hear(first))]
         await hold.reached()
         both.append(asyncio.create_task(hear(second)))
-        turns = second.origin.queues["eleven"].turns
+        turns = second.origin.queues["eleven"].admission
         await until(lambda: wanted(valkey) and not turns.running)
         blocker = turns.request(Priority.NEW, "default", None)
         hold.release()

@@ -17,7 +17,7 @@ def sentences(caller, count=4):
 
 
 def turns_of(gateway):
-    return gateway.origin.queues["eleven"].turns
+    return gateway.origin.queues["eleven"].admission
 
 
 @pytest.mark.parametrize("states_limit", [True, False])

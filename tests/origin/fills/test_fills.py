@@ -71,7 +71,7 @@ async def test_a_miss_streams_as_the_engine_speaks(gateway, sim, route, format):
 
 async def test_a_queued_clip_is_dropped_when_its_caller_leaves(start, sim):
     async with start(engines={"eleven": {"concurrency": 1}}) as gateway:
-        turns = gateway.origin.queues["eleven"].turns
+        turns = gateway.origin.queues["eleven"].admission
         hold = sim.hold()
         busy = asyncio.create_task(gateway.speak("The first caller."))
         await hold.reached()

@@ -246,10 +246,10 @@ async def test_a_call_that_was_interrupted_gives_its_slot_to_the_next_turn(start
         async with gateway.stream(LONG):
             if next_turn_is_first:
                 asked = asyncio.create_task(gateway.speak(ONE))
-                await until(lambda: queue.turns.waiting)
+                await until(lambda: queue.admission.waiting)
         if not next_turn_is_first:
             await until(lambda: not any(run._listeners for run in gateway.origin.clip_source._runs))
-            assert queue.turns.running
+            assert queue.admission.running
             asked = asyncio.create_task(gateway.speak(ONE))
         assert (await asked).content == audio_for(ONE, VOICE)
         hold.release()

@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from loadtest.simulator import audio_for
-from sayonce.serving.host import Gateway
+from sayonce.serving.gateway import Gateway
 from sayonce.serving.server import connection
 from sayonce_edge.routes.router import Edge
 from tests.origin.serving.test_connections import BODY, TEXT, connected, head

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sayonce.admin import explanation, purges
-from sayonce.serving import admin, publishing
+from sayonce.serving.routes import admin, publishing
 from sayonce_edge.errors import Refusal
 from sayonce_edge.http.fields import MAX_DIGITS, MAX_VALUES, json_object
 from sayonce_edge.pipeline.lookup import KeyedRequest

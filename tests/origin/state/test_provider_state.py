@@ -69,7 +69,7 @@ async def test_a_first_reading_moves_only_the_keys_that_were_wrong(
     sim.account.settings[VOICE] = {"speed": stored, "stability": 0.9}
     speech = SpeechRequest("native", TEXT, VoiceParams(VOICE, speed=asked))
     async with start(**sections) as gateway:
-        job = await gateway.origin.speaker.plan(speech, Access("default"))
+        job = await gateway.origin.replies.plan(speech, Access("default"))
         assert (job.key == bare_key(gateway, speech)) == is_same
 
 
@@ -115,7 +115,7 @@ async def test_an_edit_is_noticed_unasked_by_other_origins_and_edges(start, sim,
             await until(lambda: other.origin.state.current.voices is not before)
         assert await heard(other) == ("miss", sound(stability=0.9))
         at_edge = EdgeState.from_json(unseal(await other.origin.store.blobs.get(STATE_NAME)))
-        job = await other.origin.speaker.plan(speech, Access("default"))
+        job = await other.origin.replies.plan(speech, Access("default"))
         assert KeyedRequest.of(speech, at_edge, Access("default")).key == job.key != bare_key(other, speech)
 
 

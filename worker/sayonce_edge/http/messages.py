@@ -5,6 +5,8 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from sayonce_edge.model.rendition import nothing_to_close
+
 MAX_BODY_BYTES = 512 * 1024
 
 Body = bytes | AsyncIterator[bytes]
@@ -31,10 +33,6 @@ class Request:
 
 class TooLarge(Exception):
     """A body is longer than its reader will hold."""
-
-
-async def nothing_to_close() -> None:
-    return
 
 
 @dataclass(slots=True)

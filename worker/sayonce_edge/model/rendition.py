@@ -1,4 +1,4 @@
-"""A whole reply in one format, and how one is gathered from a stream."""
+"""A reply: as a stream, as a whole rendition in one format, and gathering the one into the other."""
 
 from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass, field
@@ -8,6 +8,7 @@ from typing import Any
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.model.formats import AudioFormat, Codec
 from sayonce_edge.model.memory_budget import Reservation
+from sayonce_edge.model.outcome import Outcome
 from sayonce_edge.model.records import Record
 from sayonce_edge.model.wav import with_true_sizes
 from sayonce_edge.timings import Piece, Timings
@@ -51,6 +52,25 @@ class Rendition:
 
 
 Audio = Rendition | AsyncIterator[Piece]
+
+
+async def nothing_to_close() -> None:
+    return
+
+
+@dataclass(slots=True)
+class Reply:
+    """Speech that has begun, so its status is certain. Both the origin and the edge answer with one."""
+
+    outcome: Outcome
+    """It can change while a stream is read, as when a fallback takes over."""
+    audio: Audio
+    """A stream raises a `Refusal` if it breaks off."""
+    close: Callable[[], Awaitable[None]] = nothing_to_close
+    """Whoever receives a reply calls this, however much of it was read."""
+
+    def pieces(self) -> AsyncIterator[Piece]:
+        return self.audio.pieces() if isinstance(self.audio, Rendition) else self.audio
 
 
 def _size(piece: Piece) -> int:

@@ -1,6 +1,6 @@
 """The life of a request for speech at the edge, whichever route brought it."""
 
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, replace
 from functools import partial
@@ -11,15 +11,15 @@ from sayonce_edge.auth.permissions import check_allowed, store_mode
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.gate.judge import judge
 from sayonce_edge.hashing.bloom import BloomFilter
-from sayonce_edge.http.messages import json_bytes, nothing_to_close
+from sayonce_edge.http.messages import json_bytes
 from sayonce_edge.keys.profiles import ResolvedVoice
 from sayonce_edge.model.formats import Codec
 from sayonce_edge.model.memory_budget import Reservation, expected_seconds, is_surely_over
 from sayonce_edge.model.outcome import CLIENT_MAX_AGE, Outcome, Source
 from sayonce_edge.model.rendition import (
     MAX_CACHED_BYTES,
-    Audio,
     Rendition,
+    Reply,
     expected_bytes,
     gathered,
     recorded,
@@ -125,15 +125,6 @@ class KeyedRequest:
         return Ticket(self.key, speech.content_type, len(speech.text), self.resolved.params.language, ttl)
 
 
-@dataclass(slots=True)
-class Spoken:
-    outcome: Outcome
-    """It can change while a stream is read, as when a fallback takes over."""
-    audio: Audio
-    """A stream raises a `Refusal` if it breaks off."""
-    close: Callable[[], Awaitable[None]] = nothing_to_close
-
-
 class Lookup:
     def __init__(self, ports: Ports, origin: OriginClient) -> None:
         self._ports = ports
@@ -150,14 +141,14 @@ class Lookup:
         is_listed = any(bytes.fromhex(each.key) in published for each in (written, *written.as_published()))
         return written if is_listed else call
 
-    async def speak(self, call: KeyedRequest, *, is_whole: bool = False) -> Spoken:
+    async def speak(self, call: KeyedRequest, *, is_whole: bool = False) -> Reply:
         """With `is_whole`, the audio is always a `Rendition`."""
         if hit := await self.find(call):
             return hit
         await self.check_miss(call)
         return await self.forward(call, is_whole=is_whole)
 
-    async def find(self, call: KeyedRequest) -> Spoken | None:
+    async def find(self, call: KeyedRequest) -> Reply | None:
         """The whole reply from the edge's cache or from what is published, without asking the origin."""
         is_cached = call.resolved.rules.mode is Mode.CACHE and not call.speech.fell_back
         if not (call.key and (call.access.catalogue_only or is_cached)):
@@ -173,7 +164,7 @@ class Lookup:
                 return hit
         return None
 
-    async def _find_published(self, call: KeyedRequest) -> Spoken | None:
+    async def _find_published(self, call: KeyedRequest) -> Reply | None:
         if rendition := await self._ports.cache.get(call.address(_PUBLISHED_SHELF)):
             return self._hit(call.ticket(), call.access, rendition, Source.EDGE)
         return await self._from_store(call)
@@ -184,7 +175,7 @@ class Lookup:
             raise Refusal(Cause.NOT_PUBLISHED, "This key speaks only what has been published.")
         await self._pass_gate(call)
 
-    async def redeem(self, ticket: Ticket, state: EdgeState, access: Access) -> Spoken | None:
+    async def redeem(self, ticket: Ticket, state: EdgeState, access: Access) -> Reply | None:
         """For a request that was a hit before. `None` if the cache no longer has it for this caller."""
         published = await self._filter(state, access)
         is_listed = published is not None and bytes.fromhex(ticket.key) in published
@@ -215,13 +206,13 @@ class Lookup:
 
     async def _cached(
         self, ticket: Ticket, state: EdgeState, access: Access, is_listed: bool
-    ) -> Spoken | None:
+    ) -> Reply | None:
         for address in _places(ticket.key, state, access, is_listed):
             if rendition := await self._ports.cache.get(address):
                 return self._hit(ticket, access, rendition, Source.EDGE)
         return None
 
-    async def _from_store(self, call: KeyedRequest) -> Spoken | None:
+    async def _from_store(self, call: KeyedRequest) -> Reply | None:
         tenant = call.access.tenant
         fingerprint = call.state.keys(tenant).fingerprint(call.spoken)
         try:
@@ -236,10 +227,10 @@ class Lookup:
             await self._ports.cache.put(call.address(_PUBLISHED_SHELF), rendition, call.state.published_ttl)
         return self._hit(call.ticket(), call.access, rendition, Source.PUBLISHED) if rendition else None
 
-    def _hit(self, ticket: Ticket, access: Access, rendition: Rendition, source: Source) -> Spoken:
+    def _hit(self, ticket: Ticket, access: Access, rendition: Rendition, source: Source) -> Reply:
         outcome = ticket.outcome(source)
         self._ports.count(access.tenant, outcome)
-        return Spoken(outcome, rendition)
+        return Reply(outcome, rendition)
 
     async def _pass_gate(self, call: KeyedRequest) -> None:
         """Refuses noise, where the rules say so. Elsewhere the origin speaks it and keeps none of it."""
@@ -260,7 +251,7 @@ class Lookup:
 
     async def forward(
         self, call: KeyedRequest, *, is_whole: bool = False, on_admitted: Callable[[], None] | None = None
-    ) -> Spoken:
+    ) -> Reply:
         """A reply that must be gathered reserves its memory first, so a refusal costs nothing."""
         speech, most = call.speech, self._ports.max_held_bytes
         size = call.expected_bytes() if is_whole or speech.format.codec is Codec.WAV else None
@@ -289,7 +280,7 @@ class Lookup:
             spoken.close = stack.pop_all().aclose
             return spoken
 
-    async def _read(self, call: KeyedRequest, frames: FrameReader, memory: Reservation) -> Spoken:
+    async def _read(self, call: KeyedRequest, frames: FrameReader, memory: Reservation) -> Reply:
         def checked(outcome: Outcome) -> Outcome:
             is_agreed = (outcome.key, outcome.generation) == (call.key, call.generation)
             return outcome if is_agreed else replace(outcome, edge_ttl=0)
@@ -302,7 +293,7 @@ class Lookup:
                 await self._ports.cache.put(call.address(), rendition, spoken.outcome.edge_ttl)
 
         outcome, pieces = checked(await frames.outcome()), frames.pieces(revise)
-        spoken = Spoken(
+        spoken = Reply(
             outcome, recorded(pieces, call.speech.format, keep, memory) if outcome.edge_ttl else pieces
         )
         return spoken

@@ -5,13 +5,12 @@ from collections.abc import AsyncIterator
 from sayonce_edge.dialects import DIALECTS, error_for
 from sayonce_edge.errors import BrokenStream, Cause, Refusal
 from sayonce_edge.http.messages import Body, Response, json_response
-from sayonce_edge.model.rendition import Rendition
+from sayonce_edge.model.rendition import Rendition, Reply
 from sayonce_edge.model.request import Shape, SpeechRequest
-from sayonce_edge.pipeline.lookup import Spoken
 from sayonce_edge.timings import Piece
 
 
-def delivered(speech: SpeechRequest, spoken: Spoken) -> Response:
+def delivered(speech: SpeechRequest, spoken: Reply) -> Response:
     audio = spoken.audio
     body: Body
     if isinstance(audio, Rendition) and speech.shape is Shape.AUDIO:

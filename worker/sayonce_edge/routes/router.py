@@ -14,9 +14,9 @@ from sayonce_edge.http.fields import Fields, json_object
 from sayonce_edge.http.messages import MAX_BODY_BYTES, Request, Response, TooLarge, json_bytes, json_response
 from sayonce_edge.model.formats import format_named
 from sayonce_edge.model.outcome import Source
-from sayonce_edge.model.rendition import Rendition, too_long
+from sayonce_edge.model.rendition import Rendition, Reply, too_long
 from sayonce_edge.model.request import Shape
-from sayonce_edge.pipeline.lookup import KeyedRequest, Lookup, Spoken
+from sayonce_edge.pipeline.lookup import KeyedRequest, Lookup
 from sayonce_edge.pipeline.origin_protocol import LINKS_PATH, EdgeSignatures, OriginClient
 from sayonce_edge.pipeline.ports import Ports
 from sayonce_edge.pipeline.repeats import Ticket, Tickets, request_digest
@@ -146,7 +146,7 @@ class Edge:
             return ranges.served(request, spoken.audio, headers)
         return Response(200, headers, spoken.audio.audio)
 
-    async def _speak(self, request: Request, call: KeyedRequest, *, is_whole: bool = False) -> Spoken:
+    async def _speak(self, request: Request, call: KeyedRequest, *, is_whole: bool = False) -> Reply:
         spoken = await self._lookup.speak(call, is_whole=is_whole)
         if spoken.outcome.source in (Source.EDGE, Source.PUBLISHED) and call.speech.shape is Shape.AUDIO:
             self._tickets.keep(request_digest(request, call.access), call.state, call.ticket())

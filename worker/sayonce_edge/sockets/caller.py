@@ -15,8 +15,9 @@ from sayonce_edge.http.fields import Fields, json_object
 from sayonce_edge.http.messages import MAX_BODY_BYTES, Request
 from sayonce_edge.http.websocket import Socket
 from sayonce_edge.keys.profiles import ResolvedVoice
+from sayonce_edge.model.rendition import Reply
 from sayonce_edge.model.request import SOCKET_SESSION, SpeechRequest
-from sayonce_edge.pipeline.lookup import Lookup, Spoken
+from sayonce_edge.pipeline.lookup import Lookup
 from sayonce_edge.pipeline.origin_protocol import EdgeSignatures
 from sayonce_edge.pipeline.ports import Ports
 from sayonce_edge.state.edge_state import EdgeState
@@ -82,7 +83,7 @@ class SocketCaller:
             message = f"This key may make {access.rate} requests a minute. On a socket, each sentence is one."
             raise Refusal(Cause.RATE_LIMITED, message, retry_after=math.ceil(60 / access.rate))
 
-    async def look_up(self, sentence: SpeechRequest) -> Spoken | None:
+    async def look_up(self, sentence: SpeechRequest) -> Reply | None:
         """Counts one sentence, and gives the edge's own audio for it. `None` lets it go to the origin."""
         state, access = await self.check()
         await self.count_sentence(access)
@@ -98,14 +99,14 @@ class SocketCaller:
 
     async def speak(
         self, speech: SpeechRequest, on_admitted: Callable[[], None], *, is_joined: bool
-    ) -> Spoken:
+    ) -> Reply:
         """For sentences that `look_up` has let through. The edge may hold several as one rendition."""
         lookup = self._services.lookup
         call = await lookup.understand(speech, *await self.check())
         hit = await lookup.find(call) if is_joined else None
         return hit or await lookup.forward(call, on_admitted=on_admitted)
 
-    async def published(self, sentence: SpeechRequest, refusal: Refusal) -> Spoken:
+    async def published(self, sentence: SpeechRequest, refusal: Refusal) -> Reply:
         """Renditions are mostly published without timings. Raises `refusal` unless one can stand in."""
         if sentence.timestamps and refusal.cause in (Cause.NOT_PUBLISHED, Cause.UNAVAILABLE):
             with suppress(Refusal):

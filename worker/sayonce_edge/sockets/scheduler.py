@@ -16,10 +16,9 @@ from sayonce_edge.dialects.socket_protocol import Clock, Frame
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.keys.profiles import ResolvedVoice
 from sayonce_edge.model.outcome import Fallback
-from sayonce_edge.model.rendition import Rendition
+from sayonce_edge.model.rendition import Rendition, Reply
 from sayonce_edge.model.request import SAID_BEFORE_LIMIT, SpeechRequest
 from sayonce_edge.model.rules import Mode
-from sayonce_edge.pipeline.lookup import Spoken
 from sayonce_edge.sockets.caller import SocketCaller
 from sayonce_edge.sockets.framer import Framer
 from sayonce_edge.sockets.listener import Listener
@@ -41,7 +40,7 @@ Task = asyncio.Task[None]
 class _Waiting:
     line: Line
     is_looked_up: bool = False
-    found: Spoken | Refusal | None = None
+    found: Reply | Refusal | None = None
     """`None` is a miss, which may go to the origin."""
 
 
@@ -141,11 +140,11 @@ class Scheduler:
                 return True
         return False
 
-    async def _gather(self) -> tuple[Run, Spoken | Refusal | None]:
+    async def _gather(self) -> tuple[Run, Reply | Refusal | None]:
         """The next line and what the edge has for it. A miss takes the misses after it along."""
         first = self._waiting.popleft()
         await self._look_up(first)
-        if self._fell_back and isinstance(first.found, Spoken):
+        if self._fell_back and isinstance(first.found, Reply):
             # It was looked up before the other voice took over.
             first.found = None
         run = Run.of(first.line)
@@ -160,7 +159,7 @@ class Scheduler:
                 self._waiting.popleft()
         return run, first.found
 
-    async def _published_together(self, run: Run) -> tuple[Run, Spoken] | None:
+    async def _published_together(self, run: Run) -> tuple[Run, Reply] | None:
         """A line that is not published alone may open a published row of several sentences."""
         for each in await self._ready_after(run):
             if not (longer := run.joined(each.line, self._voice_params.language)):
@@ -203,7 +202,7 @@ class Scheduler:
                 self._playout.pause(pause_ms(before.shown or before.said, self._voice_params.speed))
             )
 
-    async def _say(self, run: Run, found: Spoken | Refusal | None, turn: Task) -> None:
+    async def _say(self, run: Run, found: Reply | Refusal | None, turn: Task) -> None:
         if isinstance(found, Refusal):
             await asyncio.wait([turn])
             raise found
@@ -218,7 +217,7 @@ class Scheduler:
             await self._play(run, spoken, turn)
         self.unspoken -= sum(len(line.text) for line in run.lines)
 
-    async def _ask(self, run: Run) -> Spoken:
+    async def _ask(self, run: Run) -> Reply:
         asked, seconds = self._now(), self._expected_seconds(run)
 
         def admitted() -> None:
@@ -241,7 +240,7 @@ class Scheduler:
             else:
                 await self._play(alone, await self._caller.published(self._request(alone), refusal))
 
-    async def _play(self, run: Run, spoken: Spoken, turn: Task | None = None) -> None:
+    async def _play(self, run: Run, spoken: Reply, turn: Task | None = None) -> None:
         self.has_begun = True
         self._fell_back |= spoken.outcome.fallback is Fallback.VOICE
         self._changed.set()
@@ -262,7 +261,7 @@ class Scheduler:
         finally:
             await _close(spoken)
 
-    async def _in_the_other_voice(self, run: Run, spoken: Spoken) -> Spoken:
+    async def _in_the_other_voice(self, run: Run, spoken: Reply) -> Reply:
         """For a run that was asked for before the fallback took the turn over."""
         try:
             other = await self._ask(run)
@@ -271,7 +270,7 @@ class Scheduler:
         await _close(spoken)
         return other
 
-    async def _stream(self, spoken: Spoken, pieces: AsyncIterator[Piece]) -> None:
+    async def _stream(self, spoken: Reply, pieces: AsyncIterator[Piece]) -> None:
         # A run that opens with a cached sentence answers at once, and shows its latency only later.
         since = self._now()
         async for piece in pieces:
@@ -300,11 +299,11 @@ class Scheduler:
         return replace(run.request(self._pattern), continues=self.has_begun, fell_back=self._fell_back)
 
 
-async def _close(spoken: Spoken) -> None:
+async def _close(spoken: Reply) -> None:
     if isinstance(spoken.audio, AsyncGenerator):
         await spoken.audio.aclose()
     await spoken.close()
 
 
-def _is_apology(spoken: Spoken) -> bool:
+def _is_apology(spoken: Reply) -> bool:
     return spoken.outcome.fallback is Fallback.APOLOGY

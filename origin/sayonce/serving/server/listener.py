@@ -24,7 +24,7 @@ from sayonce.monitoring.requests import Monitored
 from sayonce.origin import Origin, Purpose
 from sayonce.serving import reloading
 from sayonce.serving.app import create_app
-from sayonce.serving.host import Gateway
+from sayonce.serving.gateway import Gateway
 from sayonce.serving.repeats import Repeats
 from sayonce.serving.server.connection import KEEP_ALIVE_SECONDS, Connection, drop_stalled_readers
 from sayonce.serving.server.fast_path import ShortcutConnection

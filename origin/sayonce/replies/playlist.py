@@ -34,7 +34,7 @@ _TIGHT_MEMORY = 0.25
 """With this share of the replies' memory in use, a reply works on one long run at a time."""
 
 
-class Window:
+class Playlist:
     def __init__(
         self,
         specs: Sequence[ClipSpec],
@@ -163,7 +163,7 @@ class Window:
 
     def _is_in_time(self, run: Run) -> bool:
         """Whether the run is queued, but should have its slot while the cached opening is still playing."""
-        turns = self._queue.turns
+        turns = self._queue.admission
         if run.turn not in turns.waiting or (wait := turns.expected_wait(run.turn)) is None:
             return False
         opening = [each.clip for each in self._cursors if isinstance(each, ClipCursor)]

@@ -11,7 +11,7 @@ from fastapi.responses import Response
 
 from sayonce.origin import Origin
 from sayonce.replies.job import Job
-from sayonce.serving.signed import SignedRequests
+from sayonce.serving.routes.signed import SignedRequests
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.model.memory_budget import Reservation, expected_seconds, is_surely_over
 from sayonce_edge.model.outcome import Outcome
@@ -31,7 +31,7 @@ async def _spoken(origin: Origin, job: Job, memory: Reservation) -> tuple[Rendit
     if is_surely_over(size, MAX_GATHERED_BYTES):
         raise too_long(MAX_GATHERED_BYTES)
     memory.require(min(size, MAX_GATHERED_BYTES))
-    reply = await origin.speaker.reply(job)
+    reply = await origin.replies.reply(job)
     try:
         return await whole(reply.pieces(), speech.format, MAX_GATHERED_BYTES, memory), reply.outcome
     finally:
@@ -47,7 +47,7 @@ def routes(origin: Origin, signed: SignedRequests) -> APIRouter:
         order = json.loads(body)
         memory = origin.reply_memory.reserve()
         try:
-            job = await origin.speaker.plan(SpeechRequest.from_json(order["speech"]), access)
+            job = await origin.replies.plan(SpeechRequest.from_json(order["speech"]), access)
             rendition, outcome = await _spoken(origin, job, memory)
             link_id, now = secrets.token_hex(16), origin.clock()
             record = Record(job.labels(), rendition.audio, now, math.ceil(now + order["seconds"]))

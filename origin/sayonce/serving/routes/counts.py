@@ -8,7 +8,7 @@ from fastapi import Request as Incoming
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from sayonce.origin import Origin
-from sayonce.serving.signed import SignedRequests
+from sayonce.serving.routes.signed import SignedRequests
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.model.outcome import Outcome, Result, Source
 from sayonce_edge.remote.counts import COUNTS_PATH, MAX_REQUESTS

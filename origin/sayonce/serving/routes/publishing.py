@@ -16,8 +16,8 @@ from sayonce.publishing.casting import request_for
 from sayonce.publishing.like import pattern_from
 from sayonce.publishing.needs import Manner
 from sayonce.publishing.warming import Warmer
-from sayonce.serving.admin import AdminCall, admin_calls
-from sayonce.serving.signed import SignedRequests
+from sayonce.serving.routes.admin import AdminCall, admin_calls
+from sayonce.serving.routes.signed import SignedRequests
 from sayonce_edge.errors import Refusal
 from sayonce_edge.http.fields import Fields, invalid
 from sayonce_edge.model.formats import DEFAULT_FORMAT, format_named

@@ -12,7 +12,7 @@ from fastapi.responses import Response
 from sayonce.admin import purges
 from sayonce.admin.explanation import explain
 from sayonce.origin import Origin
-from sayonce.serving.signed import SignedRequests
+from sayonce.serving.routes.signed import SignedRequests
 from sayonce_edge.auth.access import Access, KeyRole
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.http.fields import Fields, invalid, json_object

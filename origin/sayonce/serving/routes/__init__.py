@@ -1,0 +1,1 @@
+"""The origin's routes. They answer only what an edge has signed."""
