@@ -13,9 +13,9 @@ from websockets.exceptions import InvalidStatus, WebSocketException
 from sayonce.engines.elevenlabs_models import ModelFields
 from sayonce.engines.hosted import HostedSettings
 from sayonce.engines.interface import EngineFailure, EngineSettings, EngineSetupError
-from sayonce_edge.dialects import elevenlabs_socket as elevenlabs
-from sayonce_edge.dialects import sarvam_socket as sarvam
 from sayonce_edge.dialects.elevenlabs import DIALECT
+from sayonce_edge.dialects.elevenlabs import socket as elevenlabs
+from sayonce_edge.dialects.sarvam import socket as sarvam
 from sayonce_edge.dialects.socket_protocol import Dial
 
 _SOCKETS = {
@@ -51,7 +51,7 @@ def _query(dial: Dial) -> str:
     return urlencode({**dial.query, "language_code": dial.language} if is_obeyed else dial.query)
 
 
-async def dialled(settings: EngineSettings, key: str, dial: Dial) -> ClientConnection:
+async def open_provider_socket(settings: EngineSettings, key: str, dial: Dial) -> ClientConnection:
     """Raises `EngineFailure` if there is no socket to open."""
     header, routes = _SOCKETS.get(settings.kind, ("", ()))
     if not (isinstance(settings, HostedSettings) and any(route.fullmatch(dial.path) for route in routes)):

@@ -11,7 +11,7 @@ from websockets.exceptions import ConnectionClosed
 from websockets.frames import EXTERNAL_CLOSE_CODES
 
 from sayonce.engines.interface import EngineFailure
-from sayonce.engines.provider_socket import api_key_of, dialled
+from sayonce.engines.provider_socket import api_key_of, open_provider_socket
 from sayonce.origin import Origin
 from sayonce.serving.asgi import STALL_SECONDS
 from sayonce_edge.auth.access import Access
@@ -51,7 +51,9 @@ class SocketRelays:
         """Closing without `Down.OPEN` tells the edge to use the engine's HTTP routes."""
         key = self._keys[dial.engine]
         try:
-            async with await dialled(self._origin.config.engines[dial.engine], key, dial) as provider:
+            async with await open_provider_socket(
+                self._origin.config.engines[dial.engine], key, dial
+            ) as provider:
                 await _Relayed(self._origin, access, dial.engine, edge, provider, key).run()
         except EngineFailure as failure:
             log.warning(

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from sayonce.config.settings import DAY
-from sayonce_edge.keys.provider_state import Histories, History, Resource, Version
+from sayonce_edge.keys.provider_state import Histories, Resource, ResourceHistory, Version
 from sayonce_edge.state.edge_state import EdgeState
 
 MAX_RESOURCES = 500
@@ -45,7 +45,7 @@ def with_readings(state: EdgeState, readings: Mapping[Resource, Reading]) -> His
                     continue
                 del histories[idle]
             first = reading.first or reading
-            histories[resource] = History(
+            histories[resource] = ResourceHistory(
                 (Version(first.began, first.values, editions),), first.engine, today
             )
         history = histories[resource]

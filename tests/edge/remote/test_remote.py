@@ -13,7 +13,7 @@ from botocore.credentials import Credentials
 
 from sayonce.config.loading import parse
 from sayonce_edge.auth.access import Access, AccessKeys, KeyRole
-from sayonce_edge.auth.rate_limit import Ladder
+from sayonce_edge.auth.rate_limit import PlatformRateLimiter
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.hashing.bloom import BloomFilter
 from sayonce_edge.http.messages import Request, Response
@@ -287,7 +287,7 @@ async def test_a_key_is_counted_on_the_lowest_rung_that_holds_its_rate():
         asked.append(rung)
         return True
 
-    ladder = Ladder([600, 60], limit, time.time)
+    ladder = PlatformRateLimiter([600, 60], limit, time.time)
     assert [await ladder.allow(f"key{rate}", rate) for rate in (1, 1, 60, 61, 601)] == [
         True,
         False,

@@ -264,7 +264,7 @@ async def test_contexts_and_unspoken_text_are_bounded(gateway):
 
 
 async def test_an_idle_context_ends_and_then_its_socket(gateway, monkeypatch):
-    monkeypatch.setattr("sayonce_edge.dialects.elevenlabs_socket.MAX_IDLE_SECONDS", 0.3)
+    monkeypatch.setattr("sayonce_edge.dialects.elevenlabs.socket.MAX_IDLE_SECONDS", 0.3)
     async with socket_to(gateway.url, MULTI, inactivity_timeout=180) as client:
         await client.send(context_id="a", text=ONE)
         assert await client.closed() == 1000

@@ -205,7 +205,7 @@ async def test_a_provider_that_vanishes_is_an_error(gateway, sim):
 
 
 async def test_an_idle_socket_is_closed(gateway, sim, monkeypatch):
-    monkeypatch.setattr("sayonce_edge.dialects.elevenlabs_socket.MAX_IDLE_SECONDS", 0.05)
+    monkeypatch.setattr("sayonce_edge.dialects.elevenlabs.socket.MAX_IDLE_SECONDS", 0.05)
     async with socket_to(gateway.url, MULTI, bearer()) as client:
         assert (await client.closed(), len(sim.connections)) == (1000, 1)
 

@@ -28,7 +28,7 @@ class TokenBuckets:
         return is_allowed
 
 
-class Ladder:
+class PlatformRateLimiter:
     """For a platform whose limiters see many isolates, but each has a fixed limit.
 
     A key is held to its exact rate here, and by the platform to the lowest rung at or above it.

@@ -45,7 +45,7 @@ class Opening:
     """The client has said that it cuts its text at sentences."""
 
 
-class Ending(Enum):
+class EndOf(Enum):
     TURN = auto()
     """The context's text is over, unless it stops at an abbreviation and the rest comes soon."""
     CONTEXT = auto()
@@ -61,7 +61,7 @@ class Message:
     """Whether it starts its context, if that is not open."""
     inputs: Sequence[Input] = ()
     flush: bool = False
-    ending: Ending | None = None
+    ending: EndOf | None = None
     voice_settings: Mapping[str, Any] | None = None
 
 

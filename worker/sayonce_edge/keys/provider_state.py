@@ -37,7 +37,7 @@ class Version(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class History:
+class ResourceHistory:
     versions: tuple[Version, ...]
     """The baseline first, and the present last."""
     engine: str
@@ -52,7 +52,7 @@ class History:
         return {name: [then.values.get(name), since] for name, since in then.edited.items()}
 
 
-Histories = Mapping[Resource, History]
+Histories = Mapping[Resource, ResourceHistory]
 
 
 def histories_to_json(histories: Histories) -> list[Any]:
@@ -64,7 +64,7 @@ def histories_to_json(histories: Histories) -> list[Any]:
 
 def histories_from_json(rows: list[Any]) -> Histories:
     return {
-        Resource(*resource): History(tuple(Version(*each) for each in versions), engine, used_day)
+        Resource(*resource): ResourceHistory(tuple(Version(*each) for each in versions), engine, used_day)
         for resource, versions, engine, used_day in rows
     }
 

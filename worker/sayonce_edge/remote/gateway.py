@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Callable, Collection
 from functools import partial
 
 from sayonce_edge.auth.access import AccessKeys
-from sayonce_edge.auth.rate_limit import Ladder
+from sayonce_edge.auth.rate_limit import PlatformRateLimiter
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.http.messages import Request, Response
 from sayonce_edge.http.websocket import Socket
@@ -56,7 +56,7 @@ class RemoteGateway:
             origin=KeylessCalls(self._send, clock).send,
             state=StateFollower(stored, platform.later, clock).current,
             stored=stored,
-            allow=Ladder(rungs, platform.limit, clock).allow,
+            allow=PlatformRateLimiter(rungs, platform.limit, clock).allow,
             count=counts.count if settings.report_seconds else lambda *_: None,
             memory=MemoryBudget(_REPLIES_BYTES, _ABANDONED_SECONDS),
             clock=clock,

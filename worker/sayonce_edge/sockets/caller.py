@@ -8,7 +8,7 @@ from secrets import token_hex
 
 from sayonce_edge.auth.access import Access, Guard, KeyRole
 from sayonce_edge.auth.permissions import check_allowed, with_headers
-from sayonce_edge.dialects.reading import CREDENTIALS
+from sayonce_edge.dialects.parsing import CREDENTIALS
 from sayonce_edge.dialects.socket_protocol import Dial
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.http.fields import Fields, json_object
@@ -63,7 +63,7 @@ class SocketCaller:
         self.is_known = True
         return state, access
 
-    def cast(
+    def resolve(
         self, pattern: SpeechRequest, state: EdgeState, access: Access
     ) -> tuple[SpeechRequest, ResolvedVoice]:
         """The pattern with the handshake's headers, and who speaks it. A socket is a session."""

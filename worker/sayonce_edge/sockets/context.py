@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Mapping
 from typing import Any
 
-from sayonce_edge.dialects.socket_protocol import Ending, Message, Opening
+from sayonce_edge.dialects.socket_protocol import EndOf, Message, Opening
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.http.fields import invalid
 from sayonce_edge.sockets.scheduler import Scheduler
@@ -32,7 +32,7 @@ class Context:
         self.id = first.context
         self.player = player
         self._heard_at = now
-        self.ending: Ending | None = None
+        self.ending: EndOf | None = None
         """Set once it takes no more text."""
         self.refusal: Refusal | None = None
         """What the client gets in place of a final message."""
@@ -51,7 +51,7 @@ class Context:
 
     @property
     def finals_owed(self) -> int:
-        return self.turns_ended or int(self.ending is not Ending.SETTINGS)
+        return self.turns_ended or int(self.ending is not EndOf.SETTINGS)
 
     def is_mid_turn(self, since: float) -> bool:
         """Whether it has something to send, or has had text so lately that more may follow."""
@@ -72,7 +72,7 @@ class Context:
             if self._voices and given.voice not in self._voices:
                 raise invalid("voice_id", "one of the context's `voices`")
             self.player.add(self._script.feed(given))
-        self.turns_ended += message.ending is Ending.TURN
+        self.turns_ended += message.ending is EndOf.TURN
         if message.flush:
             self._was_flushed = True
             self.player.add(self._script.flush())
@@ -80,17 +80,17 @@ class Context:
             patience = self._script.patience()
             self._speak_at = None if patience is None else now + patience
         if self.turns_ended and not self._script.held:
-            self.end(Ending.TURN)
+            self.end(EndOf.TURN)
 
     def time_out(self) -> None:
         """Its deadline has passed."""
         if self._speak_at is None or self.turns_ended:
-            self.end(Ending.CONTEXT)
+            self.end(EndOf.CONTEXT)
         else:
             self._speak_at = None
             self.player.add(self._script.rest())
 
-    def end(self, ending: Ending) -> None:
+    def end(self, ending: EndOf) -> None:
         self.player.add(self._script.rest())
         self.player.end()
         self.ending = ending
@@ -98,4 +98,4 @@ class Context:
     def fail(self, refusal: Refusal) -> None:
         """The lines that its player already has are still spoken."""
         self.player.end()
-        self.ending, self.refusal = Ending.CONTEXT, refusal
+        self.ending, self.refusal = EndOf.CONTEXT, refusal

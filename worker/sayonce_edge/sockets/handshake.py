@@ -6,9 +6,9 @@ from dataclasses import replace
 from urllib.parse import urlencode
 
 from sayonce_edge.auth.permissions import check_names
-from sayonce_edge.dialects import elevenlabs_socket as elevenlabs
-from sayonce_edge.dialects import sarvam_socket as sarvam
-from sayonce_edge.dialects.reading import CREDENTIALS
+from sayonce_edge.dialects.elevenlabs import socket as elevenlabs
+from sayonce_edge.dialects.parsing import CREDENTIALS
+from sayonce_edge.dialects.sarvam import socket as sarvam
 from sayonce_edge.dialects.socket_protocol import SocketProtocol
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.http.fields import query_fields

@@ -11,8 +11,8 @@ from dataclasses import dataclass, replace
 from typing import Any, NoReturn
 
 from sayonce_edge.auth.access import Access, KeyRole
-from sayonce_edge.dialects.reading import CREDENTIALS
-from sayonce_edge.dialects.socket_protocol import Ending, Message, SocketProtocol
+from sayonce_edge.dialects.parsing import CREDENTIALS
+from sayonce_edge.dialects.socket_protocol import EndOf, Message, SocketProtocol
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.http.fields import Fields
 from sayonce_edge.http.messages import json_bytes
@@ -43,7 +43,7 @@ async def link_for(protocol: SocketProtocol, caller: SocketCaller, pattern: Spee
     """
     with suppress(Refusal, Closed, TimeoutError):
         state, access = await caller.check()
-        _, resolved = caller.cast(pattern, state, access)
+        _, resolved = caller.resolve(pattern, state, access)
         is_own = state.voices.engines[resolved.engine].kind == pattern.dialect
         if resolved.rules.mode is not Mode.OBSERVE or not is_own or access.role is KeyRole.PUBLIC:
             return None
@@ -205,7 +205,7 @@ class Relay:
     def _open(self, message: Message, fields: Fields, state: EdgeState, access: Access) -> None:
         check_room(len(self._contexts))
         opening = self._protocol.opening(fields)
-        pattern, resolved = self._caller.cast(opening.pattern, state, access)
+        pattern, resolved = self._caller.resolve(opening.pattern, state, access)
         self._contexts[message.context] = _Counted(pattern, script_for(opening, resolved), self._now())
 
     def _sentences(self, message: Message) -> list[SpeechRequest]:
@@ -216,7 +216,7 @@ class Relay:
             lines = [line for given in message.inputs for line in script.feed(given)]
             lines += script.flush() if message.flush else []
             said = _requests(context, lines + (script.rest() if script.held > _LONGEST_SENTENCE else []))
-        if message.ending is Ending.SOCKET:
+        if message.ending is EndOf.SOCKET:
             return said + self._close(list(self._contexts))
         return said + self._close([message.context] if message.ending in _CLOSING and context else [])
 
@@ -230,7 +230,7 @@ class Relay:
         return [speech for context in contexts for speech in _requests(context, context.script.rest())]
 
 
-_CLOSING = (Ending.CONTEXT, Ending.SETTINGS)
+_CLOSING = (EndOf.CONTEXT, EndOf.SETTINGS)
 
 
 def _requests(context: _Counted, lines: list[Line]) -> list[SpeechRequest]:

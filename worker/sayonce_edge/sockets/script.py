@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
+from sayonce_edge.dialects.parsing import text_and_turns
 from sayonce_edge.dialects.socket_protocol import Input, Opening
-from sayonce_edge.dialects.turns import text_and_turns
 from sayonce_edge.keys.profiles import ResolvedVoice
 from sayonce_edge.model.request import DialogueTurn
 from sayonce_edge.model.rules import Mode, Reuse

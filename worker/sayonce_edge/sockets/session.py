@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager, suppress
 from typing import Any, NoReturn
 
 from sayonce_edge.auth.access import Access
-from sayonce_edge.dialects.socket_protocol import Ending, Frame, Message, SocketProtocol, close_code
+from sayonce_edge.dialects.socket_protocol import EndOf, Frame, Message, SocketProtocol, close_code
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.http.fields import Fields
 from sayonce_edge.http.messages import json_bytes
@@ -128,7 +128,7 @@ class Session:
             await self._send(self._protocol.error(message.context, self._failed[message.context]))
         if message.ending:
             self._failed.pop(message.context, None)
-        if message.ending is Ending.SOCKET:
+        if message.ending is EndOf.SOCKET:
             await self._close_when_done()
 
     def _open_context(self, id: str) -> Context | None:
@@ -137,7 +137,7 @@ class Session:
     def _open(self, message: Message, fields: Fields, state: EdgeState, access: Access) -> Context:
         check_room(len(self._contexts))
         protocol, opening = self._protocol, self._protocol.opening(fields)
-        pattern, resolved = self._caller.cast(opening.pattern, state, access)
+        pattern, resolved = self._caller.resolve(opening.pattern, state, access)
 
         async def send(frame: Frame) -> None:
             await self._send(protocol.audio(message.context, frame))
@@ -158,7 +158,7 @@ class Session:
             raise Refusal(Cause.TEXT_TOO_LONG, f"A socket holds {MAX_CHARACTERS:,} unspoken characters.")
         context.take(message, self._now())
         # A close may be an interruption, but nothing shows it: Pipecat sends the same to change its speed.
-        if message.ending in (Ending.CONTEXT, Ending.SETTINGS):
+        if message.ending in (EndOf.CONTEXT, EndOf.SETTINGS):
             context.end(message.ending)
 
     async def _play(self, context: Context, earlier: list[Context]) -> None:
@@ -223,7 +223,7 @@ class Session:
         self._is_closing = True
         for context in [each for each in self._contexts if not each.ending]:
             async with self._failing(context.id):
-                context.end(Ending.SOCKET)
+                context.end(EndOf.SOCKET)
         self._group.create_task(close([each.task for each in self._contexts]))
 
     async def _send(self, message: Any | None) -> None:

@@ -1,15 +1,66 @@
 """Audio with character timestamps, in ElevenLabs' JSON: as one object, or as an object a line."""
 
 import asyncio
+from base64 import b64encode
 from collections import deque
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from typing import Any
 
-from sayonce_edge.dialects.voice_segments import voice_segments
-from sayonce_edge.dialects.wrapping import as_one_string, as_short_strings
 from sayonce_edge.http.messages import json_bytes
 from sayonce_edge.model.request import DialogueTurn, Shape, SpeechRequest
 from sayonce_edge.timings import Piece, Timings
+
+# With its timings, a line stays under the 64 KiB at which common clients stop reading.
+_LINE_AUDIO_BYTES = 24_000
+
+
+async def as_one_string(
+    pieces: AsyncIterator[Piece], timed: Callable[[Timings], object] = lambda _: None
+) -> AsyncIterator[bytes]:
+    """Parts of a single base64 string. Timings go to `timed`."""
+    odd = b""
+    async for piece in pieces:
+        if isinstance(piece, Timings):
+            timed(piece)
+            continue
+        audio = odd + piece
+        whole = len(audio) - len(audio) % 3
+        odd = audio[whole:]
+        yield b64encode(audio[:whole])
+    yield b64encode(odd)
+
+
+def as_short_strings(audio: bytes) -> Iterator[str]:
+    """Base64 strings that each decode alone, and fit on a line."""
+    for start in range(0, len(audio), _LINE_AUDIO_BYTES):
+        yield b64encode(audio[start : start + _LINE_AUDIO_BYTES]).decode()
+
+
+def voice_segments(
+    turns: Sequence[DialogueTurn], timings: Timings | None, offset: int
+) -> list[dict[str, Any]]:
+    """The stretches of `turns` that `timings` covers, given that it starts at `offset` in their text.
+
+    The indices count from the start of `timings`, whose characters are sent beside them.
+    """
+    if timings is None:
+        return []
+    segments = []
+    for index, turn in enumerate(turns):
+        start, end = max(turn.start - offset, 0), min(turn.end - offset, len(timings.text))
+        if start < end:
+            segments.append(
+                {
+                    "voice_id": turn.voice,
+                    "start_time_seconds": timings.starts[start] / 1000,
+                    "end_time_seconds": timings.ends[end - 1] / 1000,
+                    "character_start_index": start,
+                    "character_end_index": end,
+                    "dialogue_input_index": index,
+                }
+            )
+    return segments
+
 
 # With its audio, a line stays under the 64 KiB at which common clients stop reading.
 _LINE_CHARACTERS = 400

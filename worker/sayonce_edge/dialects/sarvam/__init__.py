@@ -7,8 +7,8 @@ from secrets import token_hex
 from typing import Any
 
 from sayonce_edge.dialects.dialect import Dialect
-from sayonce_edge.dialects.reading import body_and_query, format_choice, required_text
-from sayonce_edge.dialects.wrapping import as_one_string
+from sayonce_edge.dialects.json_audio import as_one_string
+from sayonce_edge.dialects.parsing import body_and_query, format_choice, required_text
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.http.fields import Fields, invalid, present
 from sayonce_edge.http.messages import Request

@@ -3,10 +3,10 @@
 import re
 from typing import Any
 
-from sayonce_edge.dialects import timestamped
+from sayonce_edge.dialects import json_audio as timestamped
 from sayonce_edge.dialects.dialect import Dialect
 from sayonce_edge.dialects.elevenlabs import take_context
-from sayonce_edge.dialects.reading import drop_credentials
+from sayonce_edge.dialects.parsing import drop_credentials
 from sayonce_edge.errors import Refusal
 from sayonce_edge.http.fields import Fields, invalid, json_object
 from sayonce_edge.http.messages import Request

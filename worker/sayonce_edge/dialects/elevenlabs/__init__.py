@@ -5,10 +5,15 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import unquote
 
-from sayonce_edge.dialects import timestamped
+from sayonce_edge.dialects import json_audio as timestamped
 from sayonce_edge.dialects.dialect import Dialect
-from sayonce_edge.dialects.reading import body_and_query, drop_credentials, query_flag, required_text
-from sayonce_edge.dialects.turns import text_and_turns
+from sayonce_edge.dialects.parsing import (
+    body_and_query,
+    drop_credentials,
+    query_flag,
+    required_text,
+    text_and_turns,
+)
 from sayonce_edge.errors import Refusal
 from sayonce_edge.http.fields import Fields, checked_name, present
 from sayonce_edge.http.messages import Request

@@ -9,21 +9,20 @@ from typing import Any, NamedTuple
 from urllib.parse import quote, unquote
 
 from sayonce_edge.dialects.elevenlabs import dialogue_from, speech_from
-from sayonce_edge.dialects.reading import query_flag, query_integer
+from sayonce_edge.dialects.parsing import MAX_TURNS, MAX_VOICES, query_flag, query_integer
 from sayonce_edge.dialects.socket_protocol import (
     IDLE_SECONDS,
     MAX_IDLE_SECONDS,
     Cast,
     Clock,
     Dial,
-    Ending,
+    EndOf,
     Frame,
     Input,
     Message,
     Opening,
     close_code,
 )
-from sayonce_edge.dialects.turns import MAX_TURNS, MAX_VOICES
 from sayonce_edge.errors import Refusal
 from sayonce_edge.http.fields import Fields, checked_name, invalid, present
 from sayonce_edge.model.request import SpeechRequest
@@ -38,7 +37,7 @@ _OPTIONS_IN_URL = ("seed", "apply_text_normalization", "apply_language_text_norm
 _DIALOGUE_SETTINGS = ("stability", "similarity")
 
 
-class _Names(NamedTuple):
+class _FieldNames(NamedTuple):
     context: str
     final: str
     normalized: str
@@ -46,10 +45,10 @@ class _Names(NamedTuple):
     durations: str
 
 
-class _Socket:
+class _BaseSocket:
     """What the speech and dialogue sockets share."""
 
-    names: _Names
+    names: _FieldNames
     clock: Clock
 
     def __init__(self, route: re.Match[str], query: dict[str, str]) -> None:
@@ -78,9 +77,9 @@ class _Socket:
             fields.rest.pop(name, None)
         ids = fields.text("context_id"), fields.text("contextId")
         context = "" if self.has_one_context else ids[0] or ids[1] or ""
-        ending = Ending.CONTEXT if fields.flag("close_context") else None
+        ending = EndOf.CONTEXT if fields.flag("close_context") else None
         if fields.flag("close_socket") or (ending and self.has_one_context):
-            ending = Ending.SOCKET
+            ending = EndOf.SOCKET
         return Message(
             context and checked_name("context_id", context),
             flush=bool(fields.flag("flush")),
@@ -151,8 +150,8 @@ def _timed(pattern: SpeechRequest) -> SpeechRequest:
     return replace(pattern, timestamps=True)
 
 
-class SpeechSocket(_Socket):
-    names = _Names("contextId", "isFinal", "normalizedAlignment", "charStartTimesMs", "charDurationsMs")
+class SpeechSocket(_BaseSocket):
+    names = _FieldNames("contextId", "isFinal", "normalizedAlignment", "charStartTimesMs", "charDurationsMs")
 
     def __init__(self, route: re.Match[str], query: dict[str, str]) -> None:
         super().__init__(route, query)
@@ -163,7 +162,7 @@ class SpeechSocket(_Socket):
     def read(self, fields: Fields) -> Message:
         message, text = self._controls(fields), fields.text("text")
         if self.has_one_context and text == "" and not message.flush:
-            message = replace(message, ending=Ending.SOCKET)
+            message = replace(message, ending=EndOf.SOCKET)
         opens = bool(text or any(fields.rest.values()) or self.has_one_context)
         return replace(message, opens=opens, inputs=[Input(text)] if text else [])
 
@@ -185,8 +184,8 @@ class SpeechSocket(_Socket):
         return _over_profile(message, profile, settings, opens)
 
 
-class DialogueSocket(_Socket):
-    names = _Names(
+class DialogueSocket(_BaseSocket):
+    names = _FieldNames(
         "context_id", "is_final", "normalized_alignment", "char_start_times_ms", "char_durations_ms"
     )
     clock = Clock.FRAME

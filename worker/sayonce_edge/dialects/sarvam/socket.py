@@ -6,14 +6,14 @@ from collections.abc import Mapping
 from secrets import token_hex
 from typing import Any
 
-from sayonce_edge.dialects.reading import query_flag, required_text
+from sayonce_edge.dialects.parsing import query_flag, required_text
 from sayonce_edge.dialects.sarvam import speech_from
 from sayonce_edge.dialects.socket_protocol import (
     IDLE_SECONDS,
     Cast,
     Clock,
     Dial,
-    Ending,
+    EndOf,
     Frame,
     Input,
     Message,
@@ -49,7 +49,7 @@ class SarvamSocket:
             case "text":
                 return Message(opens=True, inputs=[Input(required_text(data, "text"))])
             case "flush":
-                return Message(opens=True, flush=True, ending=Ending.TURN)
+                return Message(opens=True, flush=True, ending=EndOf.TURN)
             case "ping":
                 return Message()
         raise invalid("type", "one of config, text, flush, ping")
@@ -60,7 +60,7 @@ class SarvamSocket:
     def _configure(self, data: Fields) -> Message:
         pattern = self._pattern_in(data)
         before, self._pattern = self._pattern, pattern
-        return Message(ending=None if pattern == before else Ending.SETTINGS)
+        return Message(ending=None if pattern == before else EndOf.SETTINGS)
 
     def opening(self, _fields: Fields) -> Opening:
         if self._pattern is None:
