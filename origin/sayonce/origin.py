@@ -7,9 +7,9 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from enum import Enum, auto
 
-from sayonce.cache.erasure import Eraser
 from sayonce.cache.policy import Policy
 from sayonce.cache.prefetch import Prefetch
+from sayonce.cache.purger import Purger
 from sayonce.cache.shadow import ShadowCache
 from sayonce.cache.tiers import Tiers
 from sayonce.cluster.budgets import Budgets
@@ -25,7 +25,7 @@ from sayonce.monitoring.stats import Stats
 from sayonce.replies.builder import ReplyBuilder
 from sayonce.replies.clip_source import ClipSource
 from sayonce.replies.edge_ttl import EdgeTtl
-from sayonce.state.keeper import StateKeeper
+from sayonce.state.shared_state import SharedState
 from sayonce.state.watcher import START_SECONDS, ProviderWatcher
 from sayonce.store.blobs import Blobs, StoreError, UnsuitableStore
 from sayonce.store.store import Store, open_blobs
@@ -74,7 +74,7 @@ class Origin:
         self.store = Store(
             blobs_for(config), max_bytes=store_bytes, stale_for=config.keep.stale_days * DAY, clock=clock
         )
-        self.state = StateKeeper(self.store.blobs, config, clock)
+        self.state = SharedState(self.store.blobs, config, clock)
         self.stats = Stats()
         self.reply_memory = MemoryBudget(config.server.replies_mb * MEGABYTE)
         self.policy = Policy(config.keep)
@@ -106,8 +106,8 @@ class Origin:
             self.stats,
             clock,
         )
-        self.eraser = Eraser(self.store, self.state, self.policy.sightings, clock)
-        metrics.memory.labels("origin").set_function(lambda: self.tiers.memory.size)
+        self.purger = Purger(self.store, self.state, self.policy.sightings, clock)
+        metrics.memory.labels("origin").set_function(lambda: self.tiers.memory.lru.size)
         metrics.memory.labels("replies").set_function(lambda: self.reply_memory.used)
         metrics.store_up.set_function(lambda: self.state.is_durable and not self.state.is_failing)
         metrics.cluster_up.set_function(lambda: self.link.is_up or not self.link.is_configured)
@@ -127,7 +127,7 @@ class Origin:
             chores.append(asyncio.create_task(self.state.follow(self.config.store.refresh_seconds)))
             if purpose is Purpose.SERVE:
                 chores.append(asyncio.create_task(self._expire_memory()))
-                chores.append(asyncio.create_task(self.eraser.keep_retiring_notices()))
+                chores.append(asyncio.create_task(self.purger.keep_retiring_notices()))
                 self.store.start()
                 mended = asyncio.Event()
                 chores.append(asyncio.create_task(self.editions.keep_mended(mended)))
@@ -174,7 +174,7 @@ class Origin:
     async def _expire_memory(self) -> None:
         while True:
             await asyncio.sleep(_EXPIRY_INTERVAL)
-            self.tiers.memory.discard_expired(self.clock())
+            self.tiers.memory.lru.discard_expired(self.clock())
 
     async def _stop(self) -> None:
         """Audio that has been paid for gets its chance to reach the store."""

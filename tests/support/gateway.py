@@ -106,7 +106,7 @@ class Running:
     async def is_empty(self):
         """Whether no tier holds anything."""
         stored = [name for pool in ("learned", "private", "published") for name in await self.stored(pool)]
-        return not (stored or len(self.origin.tiers.memory) or len(self.app.cache.renditions))
+        return not (stored or len(self.origin.tiers.memory.lru) or len(self.app.cache.renditions))
 
 
 @asynccontextmanager

@@ -8,7 +8,7 @@ from difflib import get_close_matches
 from typing import Any
 
 from sayonce.admin.purge_text import text_purge, without_values
-from sayonce.cache.erasure import Change, Meta
+from sayonce.cache.purger import Meta, ObjectChange
 from sayonce.library.entries import Entry, entries_after, entry_address, is_entry
 from sayonce.origin import Origin
 from sayonce_edge.errors import Cause, Refusal
@@ -44,7 +44,7 @@ class _Findings:
     """The places that hold each voice and text."""
     has_more_texts: bool = False
 
-    def note(self, change: Change) -> None:
+    def note(self, change: ObjectChange) -> None:
         address, meta, mended = change
         self.removed[address.pool] += mended is None
         if "id" in meta and address == entry_address(address.tenant, address.key):
@@ -118,19 +118,19 @@ async def _carry_out(origin: Origin, tenant: str, removal: Removal, *, is_dry_ru
         return row.to_meta() if row else None
 
     found, state, now = _Findings(), origin.state.current, origin.clock()
-    entries = [each for _, each in origin.tiers.purges.entries(tenant) if each.held.expires > now]
+    entries = [each for _, each in origin.tiers.memory.entries(tenant) if each.cached.expires > now]
     for entry in await asyncio.to_thread(
         lambda: [each for each in entries if each.is_named_by([removal], state, tenant)]
     ):
         found.in_memory += 1
         found.note_text("memory", entry.meta)
     if is_dry_run:
-        async for changes in origin.eraser.changes(tenant, removal, mend):
+        async for changes in origin.purger.changes(tenant, removal, mend):
             for change in changes:
                 found.note(change)
         return found
-    await origin.eraser.erase(tenant, removal, mend, found.note)
-    await origin.tiers.purges.swept()
+    await origin.purger.purge(tenant, removal, mend, found.note)
+    await origin.tiers.memory.swept()
     if Pool.PUBLISHED in removal.pools and origin.state.current.tenant(tenant).published:
         await origin.editions.rebuild(tenant)
     return found
@@ -167,8 +167,8 @@ def _by_voice(state: EdgeState, voice: str) -> Removal:
 async def _nearest_voice(origin: Origin, tenant: str, voice: str) -> str | None:
     """Among the profiles, and the voices of whatever is held. The store is only sampled."""
     profiles = origin.state.current.voices.profiles
-    metas = [entry.meta for _, entry in origin.tiers.purges.entries(tenant)]
-    metas += await origin.eraser.some_headers(tenant)
+    metas = [entry.meta for _, entry in origin.tiers.memory.entries(tenant)]
+    metas += await origin.purger.some_headers(tenant)
     names = {*profiles, *(each.params.voice for each in profiles.values())}
     names.update(meta[label] for meta in metas for label in ("profile", "voice") if meta.get(label))
     folded = {name.casefold(): name for name in sorted(names - {voice})}

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum, auto
 
-from sayonce.cache.memory import Shelf
+from sayonce.cache.segmented_lru import Segment
 from sayonce.cache.sightings import Sightings
 from sayonce.config.settings import DAY, MINUTE, KeepSettings
 from sayonce.planning.planner import Part
@@ -47,13 +47,13 @@ class Lifetime:
     seconds: float = 0
     pool: Pool | None = None
     at_edge: float = 0
-    shelf: Shelf = Shelf.ONCE
+    segment: Segment = Segment.ONCE
     """In memory, until the store has it."""
 
     @property
     def is_prolonged(self) -> bool:
         """By being heard again. A private clip is not, nor is one that only one caller has heard."""
-        return self.shelf is Shelf.AGAIN or self.pool not in (None, Pool.PRIVATE)
+        return self.segment is Segment.AGAIN or self.pool not in (None, Pool.PRIVATE)
 
 
 class Policy:
@@ -66,7 +66,7 @@ class Policy:
             Keep.PRIVATE: Lifetime(settings.private_minutes * MINUTE, Pool.PRIVATE),
             Keep.NAMED: Lifetime(settings.once_minutes * MINUTE),
             Keep.ONCE: Lifetime(settings.once_minutes * MINUTE),
-            Keep.AGAIN: Lifetime(DAY, shelf=Shelf.AGAIN),
+            Keep.AGAIN: Lifetime(DAY, segment=Segment.AGAIN),
             Keep.REPEATED: Lifetime(
                 settings.repeated_days * DAY, Pool.LEARNED, settings.repeated_edge_minutes * MINUTE
             ),
@@ -114,7 +114,7 @@ class Policy:
         return Keep.HOT if sightings > self._hot_sightings else Keep.REPEATED
 
 
-def as_found(keep: Keep, pool: Pool | None) -> Keep:
+def effective_keep(keep: Keep, pool: Pool | None) -> Keep:
     """The class of a clip that is already in `pool`. Sightings die with the process; the store remembers."""
     if pool is Pool.PUBLISHED:
         return Keep.PUBLISHED

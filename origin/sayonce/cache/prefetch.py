@@ -64,7 +64,7 @@ class Prefetch:
     async def _lift(self, address: Address, generation: int) -> None:
         try:
             with suppress(StoreError):
-                await self._tiers.lift(address, generation)
+                await self._tiers.prefetch(address, generation)
         finally:
             del self.lifts[address]
 

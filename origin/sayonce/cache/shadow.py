@@ -3,8 +3,8 @@
 import math
 
 from sayonce.audio.clip import memory_size
-from sayonce.cache.memory import Memory, Shelf
-from sayonce.cache.policy import Keep, Policy, as_found
+from sayonce.cache.policy import Keep, Policy, effective_keep
+from sayonce.cache.segmented_lru import Segment, SegmentedLru
 from sayonce.planning.planner import Part
 from sayonce_edge.keys.profiles import ResolvedVoice
 from sayonce_edge.lru import Lru
@@ -20,7 +20,7 @@ class ShadowCache:
 
     def __init__(self, policy: Policy, memory_bytes: float, store_bytes: float) -> None:
         self._policy = policy
-        self._memory: Memory[str, int] = Memory(memory_bytes)
+        self._memory: SegmentedLru[str, int] = SegmentedLru(memory_bytes)
         self._store: Lru[str, int] = Lru(store_bytes)
         self._published: dict[str, int] = {}
         self._smallest = math.ceil(store_bytes / _MAX_STORED_CLIPS)
@@ -48,12 +48,12 @@ class ShadowCache:
             key, keep = part.key, Keep.UNWANTED
         in_memory, published, stored = self._find(key, now)
         pool = Pool.PUBLISHED if published else Pool.LEARNED if stored else None
-        life = self._policy.life(as_found(keep, pool))
+        life = self._policy.life(effective_keep(keep, pool))
         found = in_memory or published or stored
         if life.seconds and (not found or life.is_prolonged):
             size, expires = found or _audio_bytes(part, resolved), now + life.seconds
-            shelf = Shelf.COPY if life.pool else life.shelf
-            self._memory.put(key, size, memory_size(size, len(part.text)), expires, shelf)
+            segment = Segment.COPY if life.pool else life.segment
+            self._memory.put(key, size, memory_size(size, len(part.text)), expires, segment)
             if life.pool and not published:
                 self._store.put(key, size, max(size, self._smallest), expires)
         return bool(found)

@@ -6,14 +6,14 @@ import logging
 import math
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from sayonce.audio.clip import Clip
 from sayonce.cache.clip_spec import ClipSpec, voice_labels
-from sayonce.cache.held import CachedClip, Labelled, Name, PurgeFollower
-from sayonce.cache.memory import Memory, Shelf
-from sayonce.cache.policy import Keep, Policy, as_found
-from sayonce.state.keeper import StateKeeper
+from sayonce.cache.memory_tier import CachedClip, MemoryEntry, MemoryTier
+from sayonce.cache.policy import Keep, Policy, effective_keep
+from sayonce.cache.segmented_lru import Segment
+from sayonce.state.shared_state import SharedState
 from sayonce.store.blobs import StoreError
 from sayonce.store.store import Store
 from sayonce_edge.gate.judge import new_words
@@ -31,12 +31,6 @@ _MAX_UNWRITTEN_BYTES = 64 * 1024 * 1024
 _MAX_DELETIONS = 64
 
 
-@dataclass(frozen=True, slots=True)
-class Found:
-    held: CachedClip
-    source: Source
-
-
 def voice_tag(resolved: ResolvedVoice) -> str:
     """Names a profile as it sounds to one kind of request. Templates and pruning go by it."""
     named = "\n".join((resolved.profile or "", resolved.rules.match, resolved.encoded_parameters))
@@ -47,7 +41,7 @@ class Tiers:
     def __init__(
         self,
         store: Store,
-        state: StateKeeper,
+        state: SharedState,
         policy: Policy,
         memory_bytes: float,
         clock: Callable[[], float],
@@ -56,8 +50,7 @@ class Tiers:
         self._state = state
         self._policy = policy
         self._clock = clock
-        self.memory: Memory[Name, Labelled] = Memory(memory_bytes)
-        self.purges = PurgeFollower(self.memory, state, policy.sightings, clock)
+        self.memory = MemoryTier(memory_bytes, state, policy.sightings, clock)
         self._late_writes = LateWrites(clock, asyncio.to_thread)
         self._writes: dict[tuple[str, int], tuple[CachedClip, asyncio.Task[None]]] = {}
         self._unwritten_bytes = 0
@@ -67,36 +60,36 @@ class Tiers:
     def has_store(self) -> bool:
         return self._state.is_durable and not self._state.is_failing
 
-    def recall(self, spec: ClipSpec) -> Found | None:
+    def recall(self, spec: ClipSpec) -> CachedClip | None:
         """From memory alone. A clip on its way to the store counts, even if there was no room for it."""
         for key in dict.fromkeys((spec.part.key, spec.key)):
-            held = self.purges.get((spec.tenant, key), spec.heard_by)
+            cached = self.memory.get((spec.tenant, key), spec.heard_by)
             # A hit on a clip that is not stored would tell a public key what someone else was told.
-            if held and not (spec.is_public and key != spec.key and held.pool is None):
-                return Found(held, Source.MEMORY)
+            if cached and not (spec.is_public and key != spec.key and cached.pool is None):
+                return cached
             if write := self._writes.get((key, spec.generation)):
-                return Found(write[0], Source.MEMORY)
+                return write[0]
         if spec.heard_by:
-            self.purges.expect((spec.tenant, spec.key), spec.heard_by)
+            self.memory.expect((spec.tenant, spec.key), spec.heard_by)
         return None
 
-    async def _recall_after_verdict(self, spec: ClipSpec) -> Found | None:
+    async def _recall_after_verdict(self, spec: ClipSpec) -> CachedClip | None:
         """For a clip that is in memory, but too long for `recall` to check against a purge."""
-        is_held = [await self.purges.judge((spec.tenant, key)) for key in {spec.part.key, spec.key}]
+        is_held = [await self.memory.judge((spec.tenant, key)) for key in {spec.part.key, spec.key}]
         return self.recall(spec) if any(is_held) else None
 
-    async def read(self, spec: ClipSpec) -> Found | None:
+    async def read(self, spec: ClipSpec) -> CachedClip | None:
         """From the store, into memory. An expired shared clip comes back as stale."""
         if found := await self._recall_after_verdict(spec):
             return found
         pool, record = await self._best(spec, whole=True)
         if pool is None or record is None:
             return None
-        held = CachedClip(Clip.from_record(record), pool, record.written, record.expires or math.inf)
-        if held.expires <= self._clock():
-            return Found(held, Source.STALE)
-        self._remember(spec, held)
-        return Found(held, Source.STORE)
+        cached = CachedClip(Clip.from_record(record), pool, record.written, record.expires or math.inf)
+        if cached.expires <= self._clock():
+            return replace(cached, source=Source.STALE)
+        self._remember(spec, cached)
+        return replace(cached, source=Source.STORE)
 
     async def pool_of(self, spec: ClipSpec) -> Pool | None:
         """Where a fresh copy is stored, without reading its audio."""
@@ -157,28 +150,28 @@ class Tiers:
     def add(self, spec: ClipSpec, clip: Clip) -> None:
         """Keeps a new clip as its class says."""
         if seconds := self._policy.life(spec.keep).seconds:
-            held = CachedClip(clip, expires=self._clock() + seconds)
+            cached = CachedClip(clip, expires=self._clock() + seconds)
             if self._store.was_damaged(spec.address(Pool.LEARNED)) and not spec.is_public:
-                spec = replace(spec, keep=as_found(spec.keep, Pool.LEARNED))
-            self._remember(spec, held)
-            self.use(spec, held)
+                spec = replace(spec, keep=effective_keep(spec.keep, Pool.LEARNED))
+            self._remember(spec, cached)
+            self.use(spec, cached)
 
-    def use(self, spec: ClipSpec, held: CachedClip) -> None:
+    def use(self, spec: ClipSpec, cached: CachedClip) -> None:
         """Stores a clip that has earned it, and renews one that is past half its life."""
-        if held.pool is Pool.LEARNED:
-            self._store.touch(spec.address(held.pool))
-        keep = as_found(spec.keep, held.pool)
+        if cached.pool is Pool.LEARNED:
+            self._store.touch(spec.address(cached.pool))
+        keep = effective_keep(spec.keep, cached.pool)
         life = self._policy.life(keep)
         if keep is Keep.AGAIN:
-            self._remember(spec, replace(held, expires=self._clock() + life.seconds))
-        if life.pool is None or held.pool is Pool.PUBLISHED:
+            self._remember(spec, replace(cached, expires=self._clock() + life.seconds, source=Source.MEMORY))
+        if life.pool is None or cached.pool is Pool.PUBLISHED:
             return
-        if held.pool is None:
-            self._write_behind(spec, held, life.pool, life.seconds)
-        elif held.pool is life.pool is Pool.LEARNED:
-            seconds = max(life.seconds, held.expires - held.written)
-            if held.expires - self._clock() < seconds / 2:
-                self._write_behind(spec, held, life.pool, seconds)
+        if cached.pool is None:
+            self._write_behind(spec, cached, life.pool, life.seconds)
+        elif cached.pool is life.pool is Pool.LEARNED:
+            seconds = max(life.seconds, cached.expires - cached.written)
+            if cached.expires - self._clock() < seconds / 2:
+                self._write_behind(spec, cached, life.pool, seconds)
 
     async def write(self, spec: ClipSpec, clip: Clip, pool: Pool, seconds: float = math.inf) -> bool:
         """False if a purge got in the way. Raises `StoreError`."""
@@ -236,44 +229,46 @@ class Tiers:
         is_known = removals is not None and all(removal.pools for removal in removals)
         return address.pool is Pool.LEARNED and is_known and not await self._is_purged(address, record)
 
-    async def lift(self, address: Address, generation: int) -> bool:
+    async def prefetch(self, address: Address, generation: int) -> bool:
         """Brings a shared clip from the store into memory, ahead of need."""
         name = address.tenant, address.key
-        if self.purges.get(name) or not (record := await self.stored(address)):
+        if self.memory.get(name) or not (record := await self.stored(address)):
             return False
-        held = CachedClip(Clip.from_record(record), address.pool, record.written, record.expires or math.inf)
-        if held.expires > self._clock():
+        cached = CachedClip(
+            Clip.from_record(record), address.pool, record.written, record.expires or math.inf
+        )
+        if cached.expires > self._clock():
             meta = {label: record.meta.get(label) for label in ("text", "voice", "profile", "language")}
-            entry = Labelled(held, address.fingerprint, address.key, meta, generation)
-            self.purges.put(name, entry, Shelf.COPY)
+            entry = MemoryEntry(cached, address.fingerprint, address.key, meta, generation)
+            self.memory.put(name, entry, Segment.COPY)
         return True
 
-    def _write_behind(self, spec: ClipSpec, held: CachedClip, pool: Pool, seconds: float) -> None:
+    def _write_behind(self, spec: ClipSpec, cached: CachedClip, pool: Pool, seconds: float) -> None:
         name = spec.address(pool).key, spec.generation
         if name in self._writes or self._unwritten_bytes > _MAX_UNWRITTEN_BYTES or not self._state.is_durable:
             return
 
         async def write() -> None:
             try:
-                await self.write(spec, held.clip, pool, seconds)
+                await self.write(spec, cached.clip, pool, seconds)
             except StoreError as error:
                 log.warning("A clip was not stored: %s", error)
             finally:
                 del self._writes[name]
-                self._unwritten_bytes -= held.clip.size
+                self._unwritten_bytes -= cached.clip.size
 
-        self._unwritten_bytes += held.clip.size
-        self._writes[name] = held, asyncio.create_task(write())
+        self._unwritten_bytes += cached.clip.size
+        self._writes[name] = replace(cached, source=Source.MEMORY), asyncio.create_task(write())
 
-    def _remember(self, spec: ClipSpec, held: CachedClip) -> None:
-        key = spec.key if held.pool in (None, Pool.PRIVATE) else spec.part.key
-        shelf = Shelf.COPY if held.pool else self._policy.life(spec.keep).shelf
-        subject = spec.subject if held.pool in (None, Pool.PRIVATE) else None
-        meta = {"text": held.clip.timings.text, **voice_labels(spec.resolved), "subject": subject}
+    def _remember(self, spec: ClipSpec, cached: CachedClip) -> None:
+        key = spec.key if cached.pool in (None, Pool.PRIVATE) else spec.part.key
+        segment = Segment.COPY if cached.pool else self._policy.life(spec.keep).segment
+        subject = spec.subject if cached.pool in (None, Pool.PRIVATE) else None
+        meta = {"text": cached.clip.timings.text, **voice_labels(spec.resolved), "subject": subject}
         heard_by = (spec.heard_by,) if spec.heard_by else ()
         part = spec.part
-        entry = Labelled(held, part.fingerprint, part.key, meta, spec.generation, heard_by)
-        self.purges.put((spec.tenant, key), entry, shelf)
+        entry = MemoryEntry(cached, part.fingerprint, part.key, meta, spec.generation, heard_by)
+        self.memory.put((spec.tenant, key), entry, segment)
 
     async def written(self, spec: ClipSpec) -> None:
         """Waits for any write of this clip that is under way."""
@@ -283,4 +278,4 @@ class Tiers:
     async def drain(self) -> None:
         while tasks := [*(task for _, task in self._writes.values()), *self._deletions.values()]:
             await asyncio.wait(tasks)
-        await self.purges.swept()
+        await self.memory.swept()

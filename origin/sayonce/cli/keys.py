@@ -19,7 +19,6 @@ from sayonce_edge.model.rules import StoreMode
 
 if TYPE_CHECKING:
     from sayonce.state.issued_keys import IssuedKeys
-    from sayonce.state.keeper import StateKeeper
 
 _PUBLIC_RATE = 600
 
@@ -27,15 +26,15 @@ app = typer.Typer(no_args_is_help=True, help="Create, list and revoke access key
 
 
 @asynccontextmanager
-async def _register(config: Path | None) -> AsyncIterator[tuple["IssuedKeys", "StateKeeper"]]:
+async def _register(config: Path | None) -> AsyncIterator[tuple["IssuedKeys", "SharedState"]]:
     from sayonce.origin import blobs_for
     from sayonce.state.issued_keys import IssuedKeys
-    from sayonce.state.keeper import StateKeeper
+    from sayonce.state.shared_state import SharedState
 
     loaded = load_config(config)
     blobs = blobs_for(loaded)
     try:
-        yield IssuedKeys(blobs), StateKeeper(blobs, loaded, time.time)
+        yield IssuedKeys(blobs), SharedState(blobs, loaded, time.time)
     finally:
         await blobs.close()
 
@@ -116,12 +115,12 @@ def revoke(key_id: Annotated[str, typer.Argument(metavar="ID")], config: ConfigO
     """Revoke a key. Every edge refuses it within 60 seconds."""
 
     async def withdraw() -> None:
-        async with _register(config) as (issued, keeper):
+        async with _register(config) as (issued, shared):
             key = next((key for key in await issued.all() if key.access.id == key_id), None)
             if key is None:
                 raise CommandError("There is no key with that id. `sayonce keys list` shows them.")
             await issued.record(replace(key, revoked=True))
-            await keeper.update(
+            await shared.update(
                 lambda state: replace(state, revoked=frozenset({key_id, *(state.revoked or ())}))
             )
 

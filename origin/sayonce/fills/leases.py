@@ -93,7 +93,7 @@ class Lease:
             self._tiers.read(self._spec), borrow(self._link, self._tiers.keys(self._spec), self._spec)
         )
         if found and found.source is not Source.STALE:
-            return found.held.clip
+            return found.clip
         if lent:
             self._tiers.add(spec(), lent)
         return lent

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from sayonce.library.entries import WORDS, entries_in, holds_templates, is_entry
-from sayonce.state.keeper import StateKeeper
+from sayonce.state.shared_state import SharedState
 from sayonce.store.blobs import StoreError
 from sayonce.store.store import Store
 from sayonce_edge.hashing.bloom import BloomFilter
@@ -56,7 +56,7 @@ def _names(tenant: str) -> tuple[str, str]:
 
 
 class Editions:
-    def __init__(self, store: Store, state: StateKeeper) -> None:
+    def __init__(self, store: Store, state: SharedState) -> None:
         self._store = store
         self._state = state
 

@@ -10,7 +10,7 @@ from collections.abc import AsyncGenerator, AsyncIterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-from sayonce.cache.erasure import AT_ONCE, batches
+from sayonce.cache.purger import AT_ONCE, batches
 from sayonce.store.store import Store
 from sayonce_edge.from_json import from_fields
 from sayonce_edge.model.records import Address, Pool

@@ -14,7 +14,7 @@ from sayonce.planning.cuts import Cut
 from sayonce.planning.planner import Planner
 from sayonce.planning.recorded import as_recorded
 from sayonce.planning.templates import Template, Templates, sliced_like
-from sayonce.state.keeper import StateKeeper
+from sayonce.state.shared_state import SharedState
 from sayonce.state.watcher import ProviderWatcher
 from sayonce.store.blobs import StoreError
 from sayonce.store.store import Store
@@ -132,7 +132,7 @@ class Library:
     def __init__(
         self,
         store: Store,
-        state: StateKeeper,
+        state: SharedState,
         editions: Editions,
         watcher: ProviderWatcher,
         clock: Callable[[], float],
@@ -153,7 +153,7 @@ class Library:
         keys, its = state.keys(tenant), state.tenant(tenant)
         if not its.published:
             return Planner(resolved, keys, KnownWords(state, tenant, self._clock()))
-        # Makes the keeper tell of this tenant's purges.
+        # Makes the shared state tell of this tenant's purges.
         self._state.may_keep(tenant, its.generation)
         filters = await self._get((tenant,), its.published, lambda: self._filters(tenant), named)
         known = KnownWords(state, tenant, self._clock(), filters.for_edges if filters else None)

@@ -7,7 +7,7 @@ import traceback
 from datetime import UTC, datetime
 from typing import Any, Literal
 
-from sayonce.monitoring import notes
+from sayonce.monitoring import request_context
 
 Style = Literal["plain", "text", "json"]
 
@@ -18,7 +18,7 @@ class _Formatter(logging.Formatter):
         self._layout = style
 
     def format(self, record: logging.LogRecord) -> str:
-        note = notes.current.get()
+        note = request_context.current.get()
         fields: dict[str, Any] = {"request_id": note and note.id, **getattr(record, "fields", {})}
         fields = {name: value for name, value in fields.items() if value is not None}
         when = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")

@@ -9,7 +9,7 @@ from typing import Any
 
 from sayonce.cache.clip_spec import ClipSpec
 from sayonce.cache.policy import Keep
-from sayonce.monitoring import notes
+from sayonce.monitoring import request_context
 from sayonce.monitoring.metrics import Metrics
 from sayonce_edge.errors import Cause
 from sayonce_edge.hashing.fingerprints import semantic
@@ -78,13 +78,13 @@ class Stats:
     def served_at_edge(self, tenant: str, outcome: Outcome | None) -> None:
         """For an edge in this process, whose requests can be timed."""
         self.served(tenant, outcome)
-        if outcome and (note := notes.current.get()) and not note.is_socket:
+        if outcome and (note := request_context.current.get()) and not note.is_socket:
             self.began(tenant, outcome, note.started)
 
     def began(self, tenant: str, outcome: Outcome, asked: float) -> None:
         """A reply's first audio is ready. `asked` is by `time.perf_counter`."""
         self._first_audio(tenant, outcome.result).observe(time.perf_counter() - asked)
-        if note := notes.current.get():
+        if note := request_context.current.get():
             note.tenant, note.result, note.characters = tenant, outcome.result, outcome.total
 
     def failed(self, tenant: str, cause: Cause) -> None:

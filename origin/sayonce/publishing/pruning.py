@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Collection
 
-from sayonce.cache.erasure import batches
+from sayonce.cache.purger import batches
 from sayonce.library.entries import entries_after, entry_address, is_entry, read_entry
 from sayonce.origin import Origin
 from sayonce.store.store import Store
@@ -22,7 +22,7 @@ async def sweep(origin: Origin, tenant: str, tags: Collection[str]) -> int:
     if not await _unneeded(origin.store, tenant, tags):
         return 0
     # From here no row can be completed, so none can come to need what is about to go.
-    async with origin.eraser.purging(tenant):
+    async with origin.purger.purging(tenant):
         unneeded = await _unneeded(origin.store, tenant, tags)
         for address in unneeded:
             await origin.store.delete(address)

@@ -104,7 +104,7 @@ class Publisher:
 
     async def _cached(self, spec: ClipSpec) -> Clip | None:
         found = await self._origin.clip_source.find(spec)
-        return found.held.clip if found and found.source is not Source.STALE else None
+        return found.clip if found and found.source is not Source.STALE else None
 
     async def _spoken(self, job: Job, spec: ClipSpec, paid: list[Part]) -> Clip:
         """Only as many clips as may run are let into the queue, and their wait is not timed."""

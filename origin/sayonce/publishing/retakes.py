@@ -4,8 +4,8 @@ import asyncio
 from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager
 
-from sayonce.cache.erasure import batches
 from sayonce.cache.policy import Keep
+from sayonce.cache.purger import batches
 from sayonce.origin import Origin
 from sayonce.publishing.needs import Needs
 from sayonce.publishing.publisher import Interrupted
@@ -31,7 +31,7 @@ async def replacing(origin: Origin, needs: Needs) -> AsyncIterator[None]:
             await _render_again(origin, job.access.tenant, job.generation, {part.key for part in needs.parts})
         finally:
             old_takes = Removal(pools=(), keys=frozenset(part.key[:HASH_LENGTH] for part in needs.parts))
-            async with origin.eraser.purging(job.access.tenant, old_takes):
+            async with origin.purger.purging(job.access.tenant, old_takes):
                 for part in needs.parts:
                     await origin.store.delete(job.spec(part, Keep.PUBLISHED).address(Pool.LEARNED))
 

@@ -28,7 +28,7 @@ from sayonce.replies.playlist import Playlist
 from sayonce.replies.relay import relayed
 from sayonce.replies.render import render, silence
 from sayonce.replies.reply import Reply
-from sayonce.state.keeper import StateKeeper
+from sayonce.state.shared_state import SharedState
 from sayonce_edge.auth.access import Access, KeyRole
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.keys.cache_keys import Role
@@ -47,7 +47,7 @@ _UNCACHED = (Source.COLLAPSED, Source.ENGINE)
 
 @dataclass(frozen=True, slots=True)
 class ReplyBuilder:
-    state: StateKeeper
+    state: SharedState
     library: Library
     policy: Policy
     sightings: SharedSightings

@@ -9,8 +9,9 @@ from typing import NamedTuple
 from sayonce.alignment.checker import Checker
 from sayonce.audio.clip import Clip
 from sayonce.cache.clip_spec import ClipSpec
-from sayonce.cache.policy import Keep, as_found
-from sayonce.cache.tiers import Found, Tiers
+from sayonce.cache.memory_tier import CachedClip
+from sayonce.cache.policy import Keep, effective_keep
+from sayonce.cache.tiers import Tiers
 from sayonce.cluster.link import Cluster
 from sayonce.fills.admission import Priority, Turn
 from sayonce.fills.engine_queue import EngineQueue
@@ -37,7 +38,7 @@ class Fill(NamedTuple):
 
     run: Run
     position: int
-    expired: Found | None
+    expired: CachedClip | None
     """The clip that it is to replace, for callers who join without reading the store."""
 
 
@@ -61,9 +62,9 @@ class ClipSource:
         self._stats = stats
         self._tasks: set[asyncio.Task[object]] = set()
         self._runs: set[Run] = set()
-        self._reads: dict[tuple[str, int], asyncio.Task[Found | None]] = {}
+        self._reads: dict[tuple[str, int], asyncio.Task[CachedClip | None]] = {}
 
-    async def find(self, spec: ClipSpec) -> Found | None:
+    async def find(self, spec: ClipSpec) -> CachedClip | None:
         """A crowd shares one read. A read each could overrun the store's timeout, and lose the hit."""
         await self._settled(spec)
         if found := self._tiers.recall(spec):
@@ -80,14 +81,14 @@ class ClipSource:
         """Where the clip would come from, without fetching or starting anything."""
         await self._settled(spec)
         if found := self._tiers.recall(spec):
-            return found.source, as_found(spec.keep, found.held.pool)
+            return found.source, effective_keep(spec.keep, found.pool)
         # A fill that keeps nothing may be gone by the time this clip's turn comes, so a budget must pay.
         if (fill := self.fills.get(_name(spec))) and _is_kept(fill.run.specs[fill.position]):
             return Source.COLLAPSED, spec.keep
         pool = await self._tiers.pool_of(spec)
-        return Source.STORE if pool else Source.ENGINE, as_found(spec.keep, pool)
+        return Source.STORE if pool else Source.ENGINE, effective_keep(spec.keep, pool)
 
-    def state(self, spec: ClipSpec, found: Found | None) -> tuple[State, Found | None]:
+    def state(self, spec: ClipSpec, found: CachedClip | None) -> tuple[State, CachedClip | None]:
         """Brings what `find` gave up to date: a fill may have come, or come and gone, since.
 
         Nothing may wait between this and `play`, `join` or `start`, or two callers could both start a fill.
@@ -96,13 +97,13 @@ class ClipSource:
             return State.CACHED, fresh
         return State.RUNNING if _name(spec) in self.fills else State.MISSING, found
 
-    def play(self, spec: ClipSpec, found: Found) -> ClipCursor:
+    def play(self, spec: ClipSpec, found: CachedClip) -> ClipCursor:
         if found.source is Source.STALE:
-            return ClipCursor(spec, (Source.STALE, Keep.UNWANTED), found.held.clip)
-        self._tiers.use(spec, found.held)
-        return ClipCursor(spec, (found.source, as_found(spec.keep, found.held.pool)), found.held.clip)
+            return ClipCursor(spec, (Source.STALE, Keep.UNWANTED), found.clip)
+        self._tiers.use(spec, found)
+        return ClipCursor(spec, (found.source, effective_keep(spec.keep, found.pool)), found.clip)
 
-    def join(self, specs: Sequence[ClipSpec], found: Found | None, priority: Priority) -> RunCursor:
+    def join(self, specs: Sequence[ClipSpec], found: CachedClip | None, priority: Priority) -> RunCursor:
         """A cursor for the first of `specs`, or for all of its run if the reply goes on as that does."""
         run, position, _ = self.fills[_name(specs[0])]
         if not run.take.size and run.turn.is_blamed:
@@ -121,7 +122,7 @@ class ClipSource:
     def start(
         self,
         specs: Sequence[ClipSpec],
-        copies: Sequence[Found | None],
+        copies: Sequence[CachedClip | None],
         priority: Priority,
         after: Turn | None = None,
         reserved: int = 0,
@@ -220,7 +221,12 @@ class ClipSource:
         return False
 
     def _cursor(
-        self, specs: Sequence[ClipSpec], copies: Sequence[Found | None], source: Source, run: Run, first: int
+        self,
+        specs: Sequence[ClipSpec],
+        copies: Sequence[CachedClip | None],
+        source: Source,
+        run: Run,
+        first: int,
     ) -> RunCursor:
         spares = [self.play(spec, copy) if copy else None for spec, copy in zip(specs, copies, strict=True)]
         # A clip that may turn out to be its expired copy has that copy's class, which no edge keeps.
@@ -236,7 +242,7 @@ class ClipSource:
             if fill.run.is_spoken:
                 await fill.run.ended()
 
-    async def _read(self, spec: ClipSpec) -> Found | None:
+    async def _read(self, spec: ClipSpec) -> CachedClip | None:
         try:
             return await self._tiers.read(spec)
         finally:

@@ -10,8 +10,8 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from sayonce.cache.clip_spec import ClipSpec
+from sayonce.cache.memory_tier import CachedClip
 from sayonce.cache.policy import Keep
-from sayonce.cache.tiers import Found
 from sayonce.cluster.budgets import Prepaid
 from sayonce.fills.admission import Priority, Turn
 from sayonce.fills.run import Run, needs_language_hint
@@ -58,7 +58,7 @@ class Playlist:
         self._cursors: deque[Cursor] = deque()
         self._planned = 0
         """How many clips have been played or have a cursor."""
-        self._lookups: dict[int, asyncio.Task[Found | None]] = {}
+        self._lookups: dict[int, asyncio.Task[CachedClip | None]] = {}
         self._places: list[Place] = [(Source.ENGINE, spec.keep) for spec in specs]
         self._alone = set[str]()
         """Keys that a run of several failed to give this reply."""
@@ -214,9 +214,9 @@ class Playlist:
         is_late = run.seconds_left > max(lead, self._queue.latency or 0) + _UNNOTICED_SECONDS
         return is_late and self._queue.idle_slots(self.specs[index].resolved.params) > 0
 
-    async def _look_up(self, start: int, stop: int, respoken: int) -> list[Found | None]:
+    async def _look_up(self, start: int, stop: int, respoken: int) -> list[CachedClip | None]:
         """The clip at `start`, and as many more as could share a call with it. Lookups run ahead of need."""
-        found: list[Found | None] = []
+        found: list[CachedClip | None] = []
         size = cached = 0
         for index in range(start, stop):
             for ahead in range(index, min(index + max(WINDOW - len(self._cursors), 0) + 1, stop)):
@@ -243,7 +243,7 @@ class Playlist:
         return not (takes_hint and takes_hint(spec.resolved.params))
 
     def _with_neighbour(
-        self, start: int, states: Sequence[State], copies: Sequence[Found | None], length: int
+        self, start: int, states: Sequence[State], copies: Sequence[CachedClip | None], length: int
     ) -> int:
         """Such a clip takes along the cached one after it, or at a reply's end the one before it.
 
@@ -256,11 +256,11 @@ class Playlist:
             return length
         copy, is_last = copies[other], start + 2 == len(self.specs)
         is_wanted = self._needs_neighbour(start + short) and self.specs[start + short].key not in self._alone
-        is_free = copy is not None and copy.held.pool is not Pool.PUBLISHED
+        is_free = copy is not None and copy.pool is not Pool.PUBLISHED
         is_short = len(self.specs[start + other].part.source) <= RUN_CHARACTERS
         return 2 if is_wanted and is_free and is_short and (length or is_last) else length
 
-    def _start(self, specs: Sequence[ClipSpec], copies: Sequence[Found | None]) -> Cursor:
+    def _start(self, specs: Sequence[ClipSpec], copies: Sequence[CachedClip | None]) -> Cursor:
         priority = Priority.AHEAD if self._is_admitted else Priority.NEW
         reserved = 0 if self._own_runs() else REPLY_BYTES
         try:
@@ -272,13 +272,13 @@ class Playlist:
             self._prepaid.left -= _characters(specs)
         return cursor
 
-    def _join(self, specs: Sequence[ClipSpec], copy: Found | None) -> Cursor:
+    def _join(self, specs: Sequence[ClipSpec], copy: CachedClip | None) -> Cursor:
         try:
             return self._clip_source.join(specs, copy, Priority.BEGUN if self._is_admitted else Priority.NEW)
         except Refusal as refusal:
             return self._spare(specs[0], copy, refusal)
 
-    def _spare(self, spec: ClipSpec, copy: Found | None, refusal: Refusal) -> Cursor:
+    def _spare(self, spec: ClipSpec, copy: CachedClip | None, refusal: Refusal) -> Cursor:
         if copy is None or not is_outage(refusal):
             raise refusal
         return self._clip_source.play(spec, copy)

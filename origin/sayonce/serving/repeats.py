@@ -6,7 +6,7 @@ It only ever says yes. Whatever it is unsure of, and every refusal, takes the or
 import time
 from functools import lru_cache
 
-from sayonce.monitoring import notes
+from sayonce.monitoring import request_context
 from sayonce.origin import Origin
 from sayonce.serving.memory_cache import MemoryCache
 from sayonce_edge.auth.rate_limit import TokenBuckets
@@ -41,7 +41,7 @@ class Repeats:
         origin.stats.began(access.tenant, outcome, started)
         self._responses.inc()
         timing = with_total_time(None, time.perf_counter() - started)
-        request_id = notes.request_id(request.headers.get("x-request-id"))
+        request_id = request_context.request_id(request.headers.get("x-request-id"))
         return lines + f"server-timing: {timing}\r\nx-request-id: {request_id}\r\n".encode(), rendition.audio
 
 

@@ -8,8 +8,8 @@ from contextlib import suppress
 
 from sayonce.engines.interface import Engine
 from sayonce.engines.stored_state import ProviderBusy, ReadForbidden, ReadsStoredState
-from sayonce.state.keeper import StateKeeper
 from sayonce.state.readings import MAX_RESOURCES, Reading, idle_resource
+from sayonce.state.shared_state import SharedState
 from sayonce.store.blobs import StoreError
 from sayonce_edge.keys.profiles import Profiles, ResolvedVoice
 from sayonce_edge.keys.provider_state import Resource
@@ -30,7 +30,7 @@ _MAX_FIRST_READS = 16
 
 
 class ProviderWatcher:
-    def __init__(self, state: StateKeeper, engines: Mapping[str, Engine], clock: Callable[[], float]) -> None:
+    def __init__(self, state: SharedState, engines: Mapping[str, Engine], clock: Callable[[], float]) -> None:
         self._state = state
         self._engines = engines
         self._clock = clock

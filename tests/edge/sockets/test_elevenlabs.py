@@ -264,7 +264,7 @@ async def test_reuse_settings_cut_as_they_do_over_http(start, sim, reuse, clips)
     async with start(defaults={"reuse": reuse}) as gateway:
         heard = await streamed(gateway.url, "Good morning, dear friend. ", "Come in.")
         assert status(await gateway.speak("Good morning, dear friend. Come in.")).startswith("hit")
-        assert len(gateway.origin.tiers.memory) == len(clips)
+        assert len(gateway.origin.tiers.memory.lru) == len(clips)
     assert heard.text == "Good morning, dear friend. Come in. "
 
 

@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from sayonce.admin.purges import _by_words
-from sayonce.cache.held import MAX_SUBJECTS
+from sayonce.cache.memory_tier import MAX_SUBJECTS
 from tests.support.gateway import status
 
 BUSY, NAMED = "We are busy.", "Hello Asha, welcome back."
@@ -23,7 +23,7 @@ async def heard(gateway, text, **options):
 
 
 def purging(gateway, words):
-    return gateway.origin.eraser.purging(
+    return gateway.origin.purger.purging(
         "default", _by_words(gateway.origin.state.current.keys("default"), words)
     )
 
@@ -51,7 +51,7 @@ async def test_a_purge_that_has_ended_keeps_nothing_out_while_another_runs(gatew
 
 async def test_a_long_clip_is_a_hit_before_the_sweep_reaches_it(gateway, monkeypatch):
     await heard(gateway, LONG)
-    monkeypatch.setattr(gateway.origin.tiers.purges, "_start_sweep", lambda tenant: None)
+    monkeypatch.setattr(gateway.origin.tiers.memory, "_start_sweep", lambda tenant: None)
     async with purging(gateway, "parcel"):
         assert await heard(gateway, LONG) == "hit memory"
     async with purging(gateway, "busy"):

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from sayonce.cache.erasure import NOTICE_SECONDS
+from sayonce.cache.purger import NOTICE_SECONDS
 from sayonce_edge.state.checksummed import seal, unseal
 from sayonce_edge.state.edge_state import STATE_NAME
 from tests.support.catalogue import client_of, on_disk, published, said, survey, warm
@@ -72,9 +72,9 @@ async def test_a_dry_run_changes_nothing_and_foretells_the_purge(gateway, store,
     await warm(gateway, {"hello": f"{HELLO} {HOLD}", "hold": HOLD, "visit": f"{HOLD} {VISIT}"})
     await heard(gateway, HOLD, voice="voice2")
     await gateway.origin.state.sync()
-    before = files_of(store), len(gateway.origin.tiers.memory)
+    before = files_of(store), len(gateway.origin.tiers.memory.lru)
     planned = await gateway.admin("purge", dry_run=True, **purge)
-    assert (files_of(store), len(gateway.origin.tiers.memory)) == before
+    assert (files_of(store), len(gateway.origin.tiers.memory.lru)) == before
     assert effects(planned) == dict.fromkeys(["hello", "hold", "visit"], "unpublished")
     assert {"voice": VOICE, "text": HOLD, "places": ["memory", "published"]} in planned["texts"]
     done = await gateway.admin("purge", **purge)
@@ -146,7 +146,7 @@ async def test_every_origin_drops_only_what_was_named_and_the_state_has_no_words
         await other.origin.state.refresh()
         await other.settle()
         for gateway in (purger, other):
-            assert len(gateway.origin.tiers.memory) == 1
+            assert len(gateway.origin.tiers.memory.lru) == 1
             assert await heard(gateway, LATE, HOLD) == ["miss", "hit memory"]
     assert b"parcel" not in b"".join(files_of(store).values()).lower()
 
@@ -154,7 +154,7 @@ async def test_every_origin_drops_only_what_was_named_and_the_state_has_no_words
 async def test_a_caller_who_comes_before_memory_has_been_swept_gets_the_same_answers(start, monkeypatch):
     async with start(store=UNAWARE) as purger, start(store=UNAWARE) as other:
         await heard(other, LATE, HOLD)
-        follower, gate = other.origin.tiers.purges, asyncio.Event()
+        follower, gate = other.origin.tiers.memory, asyncio.Event()
         sweep = follower._sweep
 
         async def gated(tenant):
@@ -187,7 +187,7 @@ async def test_an_origin_that_cannot_tell_what_was_purged_drops_everything(start
         spoil(state["tenants"]["default"])
         (store / STATE_NAME).write_bytes(seal(state))
         await other.origin.state.refresh()
-        assert not len(other.origin.tiers.memory)
+        assert not len(other.origin.tiers.memory.lru)
 
 
 @pytest.mark.parametrize("purge", PURGES_OF_LATE)
@@ -302,7 +302,7 @@ async def test_a_late_write_that_nobody_reads_goes_before_its_notice_does(start,
         await write.land()
         try:
             clock.ahead += NOTICE_SECONDS + 1
-            await purger.origin.eraser.retire_notices()
+            await purger.origin.purger.retire_notices()
             assert (on_disk(store, LATE), on_disk(store, HOLD)) == (False, True)
             assert not any(
                 each.removal.sentences for each in purger.origin.state.current.tenant("default").notices

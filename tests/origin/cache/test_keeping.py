@@ -171,7 +171,7 @@ async def test_memory_and_the_store_stay_within_their_limits(start, store):
     async with start(store={"memory_mb": 1, "max_gb": 0.002}) as gateway:
         for number in range(60):
             await gateway.speak(f"This is prompt number {number}.", headers=SHARED)
-        assert 0 < gateway.origin.tiers.memory.size + gateway.app.cache.renditions.size <= 2**20
+        assert 0 < gateway.origin.tiers.memory.lru.size + gateway.app.cache.renditions.size <= 2**20
         assert 0 < len(await gateway.stored()) < 60
     assert sum(path.stat().st_size for path in store.rglob("*")) <= 0.002 * 2**30
 

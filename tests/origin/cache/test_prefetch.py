@@ -14,7 +14,7 @@ async def say(gateway, text, session):
 
 
 def empty_memory(gateway):
-    memory = gateway.origin.tiers.memory
+    memory = gateway.origin.tiers.memory.lru
     for name, entry in memory.items():
         memory.discard(name, entry)
 
@@ -39,4 +39,4 @@ async def test_a_follower_that_has_gone_is_not_synthesised(start, sim):
         await gateway.admin("purge", text=MENU[1])
         empty_memory(gateway)
         await say(gateway, MENU[0], "second call")
-        assert (len(sim.calls), len(gateway.origin.tiers.memory)) == (len(MENU), 1)
+        assert (len(sim.calls), len(gateway.origin.tiers.memory.lru)) == (len(MENU), 1)

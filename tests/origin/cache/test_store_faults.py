@@ -140,7 +140,7 @@ async def test_kill_9_during_writes_leaves_only_whole_clips(start, sim, store, t
 async def test_a_purge_drops_every_tier_at_once_and_leaves_nothing_stale(gateway, sim, clock):
     await gateway.speak(TEXT, headers=SHARED)
     await gateway.settle()
-    await gateway.origin.eraser.erase("default", Removal(everything=True))
+    await gateway.origin.purger.purge("default", Removal(everything=True))
     assert await gateway.is_empty()
     clock.ahead += 7.5 * DAY
     sim.limit = 0
@@ -150,7 +150,7 @@ async def test_a_purge_drops_every_tier_at_once_and_leaves_nothing_stale(gateway
 async def test_a_fill_that_was_running_during_a_purge_is_not_kept(gateway, sim):
     hold = sim.hold(after_chunks=1)
     async with gateway.stream(TEXT, headers=SHARED) as response:
-        await gateway.origin.eraser.erase("default", Removal(everything=True))
+        await gateway.origin.purger.purge("default", Removal(everything=True))
         hold.release()
         assert await response.aread() == audio_for(TEXT, VOICE)
     assert await gateway.is_empty()
@@ -161,14 +161,14 @@ async def test_a_write_takes_itself_back_after_another_processs_purge(start, sim
     async with start(store=unaware) as writer, start(store=unaware) as purger:
         hold = sim.hold(after_chunks=1)
         async with writer.stream(TEXT, headers=SHARED) as response:
-            await purger.origin.eraser.erase("default", Removal(everything=True))
+            await purger.origin.purger.purge("default", Removal(everything=True))
             hold.release()
             await response.aread()
         assert await writer.is_empty()
 
 
 async def test_nothing_is_stored_while_a_purge_is_under_way(gateway):
-    async with gateway.origin.eraser.purging("default"):
+    async with gateway.origin.purger.purging("default"):
         await gateway.speak(TEXT, headers=SHARED)
         assert await gateway.stored() == []
     assert await gateway.stored() == []

@@ -20,7 +20,7 @@ from sayonce.config.loading import Config, ConfigError, secret
 from sayonce.config.settings import ServerSettings
 from sayonce.monitoring import traces
 from sayonce.monitoring.metrics import CONTENT_TYPE, Metrics
-from sayonce.monitoring.requests import Monitored
+from sayonce.monitoring.middleware import MonitoringMiddleware
 from sayonce.origin import Origin, Purpose
 from sayonce.serving import reloading
 from sayonce.serving.app import create_app
@@ -131,7 +131,9 @@ async def serving(origin: Origin, app: ASGIApp) -> AsyncIterator[str]:
             app.repeats if isinstance(app, Gateway) and not (server.log_requests or server.traces) else None
         )
         yield await stack.enter_async_context(
-            listening(Monitored(app, metrics, log_all=server.log_requests), server, repeats=repeats)
+            listening(
+                MonitoringMiddleware(app, metrics, log_all=server.log_requests), server, repeats=repeats
+            )
         )
 
 

@@ -1,14 +1,14 @@
 from math import inf
 
-from sayonce.cache.memory import Memory, Shelf
+from sayonce.cache.segmented_lru import Segment, SegmentedLru
 
 
 def held(*puts):
     """Capitals are copies of stored clips, and digits have been heard again. There is room for sixteen."""
-    memory = Memory(160)
+    memory = SegmentedLru(160)
     for key in "".join(puts):
-        shelf = Shelf.COPY if key.isupper() else Shelf.AGAIN if key.isdigit() else Shelf.ONCE
-        memory.put(key, key, 10, inf, shelf)
+        segment = Segment.COPY if key.isupper() else Segment.AGAIN if key.isdigit() else Segment.ONCE
+        memory.put(key, key, 10, inf, segment)
     assert memory.size <= 160
     return "".join(key for key in "".join(puts) if memory.get(key, 0))
 
@@ -27,7 +27,7 @@ def test_clips_heard_again_leave_room_for_new_ones():
 
 
 def test_a_clip_that_reaches_the_store_is_held_once():
-    memory = Memory(80)
-    for shelf in (Shelf.ONCE, Shelf.COPY):
-        memory.put("a", shelf, 10, inf, shelf)
-    assert (len(memory), memory.size, memory.get("a", 0)) == (1, 10, Shelf.COPY)
+    memory = SegmentedLru(80)
+    for segment in (Segment.ONCE, Segment.COPY):
+        memory.put("a", segment, 10, inf, segment)
+    assert (len(memory), memory.size, memory.get("a", 0)) == (1, 10, Segment.COPY)

@@ -10,7 +10,7 @@ _ID = re.compile(r"[A-Za-z0-9_-]{8,64}")
 
 
 @dataclass(slots=True)
-class Note:
+class RequestContext:
     id: str
     started: float = field(default_factory=time.perf_counter)
     is_socket: bool = False
@@ -19,7 +19,7 @@ class Note:
     characters: int | None = None
 
 
-current: ContextVar[Note | None] = ContextVar("note", default=None)
+current: ContextVar[RequestContext | None] = ContextVar("note", default=None)
 
 
 def request_id(given: str | None) -> str:

@@ -31,7 +31,7 @@ def _with_histories(state: EdgeState, histories: Histories) -> EdgeState:
     return replace(state, voices=replace(state.voices, histories=histories))
 
 
-class StateKeeper:
+class SharedState:
     """Until the store has answered, the salt is provisional: callers get audio, but only memory keeps it."""
 
     def __init__(self, blobs: Blobs, config: Config, clock: Callable[[], float]) -> None:

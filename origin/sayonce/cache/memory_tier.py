@@ -8,10 +8,11 @@ from functools import cache, partial
 from typing import Any
 
 from sayonce.audio.clip import Clip
-from sayonce.cache.memory import Memory, Shelf
+from sayonce.cache.segmented_lru import Segment, SegmentedLru
 from sayonce.cache.sightings import Sightings
-from sayonce.state.keeper import StateKeeper
+from sayonce.state.shared_state import SharedState
 from sayonce_edge.lru import Lru
+from sayonce_edge.model.outcome import Source
 from sayonce_edge.model.records import Pool
 from sayonce_edge.state.edge_state import EdgeState, TenantState
 from sayonce_edge.state.purge_notices import HASH_LENGTH, Candidate, Removal, is_named, removals_between
@@ -35,13 +36,14 @@ class CachedClip:
     pool: Pool | None = None
     written: float = 0
     expires: float = math.inf
+    source: Source = Source.MEMORY
 
 
 @dataclass(slots=True)
-class Labelled:
+class MemoryEntry:
     """A held clip, with what a purge may know it by."""
 
-    held: CachedClip
+    cached: CachedClip
     fingerprint: str
     shared_key: str
     """It may be held under another, for one subject or one visitor."""
@@ -62,7 +64,7 @@ class Labelled:
         if not removals:
             return removals is None
         candidate = Candidate(
-            state.keys(tenant), self.held.pool, self.shared_key, self.meta, personal_reason, self.heard_by
+            state.keys(tenant), self.cached.pool, self.shared_key, self.meta, personal_reason, self.heard_by
         )
         return (yield from is_named(removals, candidate))
 
@@ -73,7 +75,7 @@ class Labelled:
         self.generation, self.is_admitted = generation, True
 
 
-class PurgeFollower:
+class MemoryTier:
     """When the generation moves, a thread judges the tenant's clips by the state's notices.
 
     Callers do not wait for that thread. Until it has passed a clip, `get` judges that one clip itself if
@@ -82,12 +84,12 @@ class PurgeFollower:
 
     def __init__(
         self,
-        memory: Memory[Name, Labelled],
-        state: StateKeeper,
+        capacity: float,
+        state: SharedState,
         sightings: Sightings,
         clock: Callable[[], float],
     ) -> None:
-        self._memory = memory
+        self.lru: SegmentedLru[Name, MemoryEntry] = SegmentedLru(capacity)
         self._state = state
         self._sightings = sightings
         self._clock = clock
@@ -98,27 +100,27 @@ class PurgeFollower:
 
     def get(self, name: Name, subject: str | None = None) -> CachedClip | None:
         """`subject` is the tag of whoever is to hear it."""
-        entry = self._memory.get(name, self._clock())
+        entry = self.lru.get(name, self._clock())
         if entry is None or self._is_named_at_once(name[0], entry) is not False:
             return None
-        if subject and entry.held.pool is None:
+        if subject and entry.cached.pool is None:
             entry.heard_by = _latest(*entry.heard_by, subject)
-        return entry.held
+        return entry.cached
 
     def expect(self, name: Name, subject: str) -> None:
         self._awaited.put(name, _latest(*self._awaited.peek(name) or (), subject))
 
-    def put(self, name: Name, entry: Labelled, shelf: Shelf) -> None:
+    def put(self, name: Name, entry: MemoryEntry, segment: Segment) -> None:
         """A clip that was made while a purge ran is kept, as long as that purge does not name it."""
         tenant = name[0]
         self._state.watch(tenant)
-        before, awaited = self._memory.get(name, self._clock()), self._awaited.peek(name) or ()
+        before, awaited = self.lru.get(name, self._clock()), self._awaited.peek(name) or ()
         earlier = before.heard_by if before else ()
-        entry.heard_by = _latest(*earlier, *awaited, *entry.heard_by) if entry.held.pool is None else ()
+        entry.heard_by = _latest(*earlier, *awaited, *entry.heard_by) if entry.cached.pool is None else ()
         if (
             before
-            and before.held.clip is entry.held.clip
-            and (before.held.pool, before.meta) == (entry.held.pool, entry.meta)
+            and before.cached.clip is entry.cached.clip
+            and (before.cached.pool, before.meta) == (entry.cached.pool, entry.meta)
         ):
             # Only its life is prolonged, so its verdict stands.
             entry.generation, entry.is_admitted = before.generation, before.is_admitted
@@ -126,21 +128,21 @@ class PurgeFollower:
         if verdict:
             return
         self._awaited.discard(name)
-        self._memory.put(name, entry, entry.held.clip.size, entry.held.expires, shelf)
+        self.lru.put(name, entry, entry.cached.clip.size, entry.cached.expires, segment)
         if verdict is None:
             self._start_sweep(tenant)
 
     async def judge(self, name: Name) -> bool:
         """Whether the clip is held and clear. Without waiting for this, a caller would pay for it again."""
-        while entry := self._memory.get(name, self._clock()):
+        while entry := self.lru.get(name, self._clock()):
             if entry.is_clear_at(self._state.current.tenant(name[0]).generation):
-                if entry.held.pool is None:
+                if entry.cached.pool is None:
                     entry.heard_by = _latest(*entry.heard_by, *self._awaited.peek(name) or ())
                 return True
             await self._judge(name[0], [(name, entry)])
         return False
 
-    def _is_named_at_once(self, tenant: str, entry: Labelled) -> bool | None:
+    def _is_named_at_once(self, tenant: str, entry: MemoryEntry) -> bool | None:
         """`None` if it would hold the event loop to find out."""
         state = self._state.current
         its = state.tenant(tenant)
@@ -152,8 +154,8 @@ class PurgeFollower:
             entry.clear_at(its.generation)
         return verdict
 
-    def entries(self, tenant: str) -> list[tuple[Name, Labelled]]:
-        return [(name, entry) for name, entry in self._memory.items() if name[0] == tenant]
+    def entries(self, tenant: str) -> list[tuple[Name, MemoryEntry]]:
+        return [(name, entry) for name, entry in self.lru.items() if name[0] == tenant]
 
     async def swept(self) -> None:
         while self._sweeps:
@@ -179,11 +181,11 @@ class PurgeFollower:
         finally:
             del self._sweeps[tenant]
 
-    def _unjudged(self, tenant: str) -> list[tuple[Name, Labelled]]:
+    def _unjudged(self, tenant: str) -> list[tuple[Name, MemoryEntry]]:
         generation = self._state.current.tenant(tenant).generation
         return [(name, entry) for name, entry in self.entries(tenant) if not entry.is_clear_at(generation)]
 
-    async def _judge(self, tenant: str, entries: Sequence[tuple[Name, Labelled]]) -> None:
+    async def _judge(self, tenant: str, entries: Sequence[tuple[Name, MemoryEntry]]) -> None:
         """If the generation moves meanwhile, they are left clear at the old one, and are judged again."""
         state = self._state.current
         its = state.tenant(tenant)
@@ -202,9 +204,9 @@ class PurgeFollower:
             else:
                 entry.clear_at(its.generation)
 
-    def _drop(self, name: Name, entry: Labelled, removals: Sequence[Removal] | None) -> None:
+    def _drop(self, name: Name, entry: MemoryEntry, removals: Sequence[Removal] | None) -> None:
         """A clip that has been made since the purge may have taken its place, and stays."""
-        self._memory.discard(name, entry)
+        self.lru.discard(name, entry)
         # Others may have heard a forgotten subject's clip. It can still earn a place in the store.
         if not (removals and all(each.subject for each in removals)):
             self._sightings.forget(entry.fingerprint)

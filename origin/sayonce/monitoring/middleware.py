@@ -6,7 +6,7 @@ import time
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from sayonce.monitoring import notes, traces
+from sayonce.monitoring import request_context, traces
 from sayonce.monitoring.metrics import Metrics
 
 log = logging.getLogger(__name__)
@@ -18,7 +18,7 @@ _ROUTE = re.compile(
 )
 
 
-class Monitored:
+class MonitoringMiddleware:
     """Bare ASGI, because it is on the path of every hit."""
 
     def __init__(self, app: ASGIApp, metrics: Metrics, *, log_all: bool) -> None:
@@ -28,9 +28,9 @@ class Monitored:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         given = next((value for name, value in scope["headers"] if name == b"x-request-id"), b"")
-        note = notes.Note(notes.request_id(given.decode("latin-1")))
+        note = request_context.RequestContext(request_context.request_id(given.decode("latin-1")))
         note.is_socket = scope["type"] == "websocket"
-        token = notes.current.set(note)
+        token = request_context.current.set(note)
         try:
             if note.is_socket or scope["path"] in _QUIET_PATHS:
                 await self._app(scope, receive, send)
@@ -45,9 +45,11 @@ class Monitored:
             else:
                 await self._serve(note, scope, receive, send)
         finally:
-            notes.current.reset(token)
+            request_context.current.reset(token)
 
-    async def _serve(self, note: notes.Note, scope: Scope, receive: Receive, send: Send) -> int | None:
+    async def _serve(
+        self, note: request_context.RequestContext, scope: Scope, receive: Receive, send: Send
+    ) -> int | None:
         status, is_whole = None, False
 
         async def noting(message: Message) -> None:

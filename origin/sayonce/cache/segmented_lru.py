@@ -6,7 +6,7 @@ from typing import Generic
 from sayonce_edge.lru import Key, Lru, Value
 
 
-class Shelf(Enum):
+class Segment(Enum):
     """From the first to give up room to the last. Each has the share of memory that it may always keep."""
 
     COPY = 1 / 16
@@ -16,43 +16,43 @@ class Shelf(Enum):
     """Heard by several callers, but by too few to be stored."""
 
 
-class Memory(Generic[Key, Value]):
+class SegmentedLru(Generic[Key, Value]):
     """Any shelf may take all the room that is free."""
 
     def __init__(self, capacity: float) -> None:
         self._capacity = capacity
-        self._shelves: dict[Shelf, Lru[Key, Value]] = {shelf: Lru(capacity) for shelf in Shelf}
+        self._segments: dict[Segment, Lru[Key, Value]] = {segment: Lru(capacity) for segment in Segment}
 
     def __len__(self) -> int:
-        return sum(map(len, self._shelves.values()))
+        return sum(map(len, self._segments.values()))
 
     @property
     def size(self) -> int:
-        return sum(each.size for each in self._shelves.values())
+        return sum(each.size for each in self._segments.values())
 
     def get(self, key: Key, now: float) -> Value | None:
-        for each in self._shelves.values():
+        for each in self._segments.values():
             if value := each.get(key, now):
                 return value
         return None
 
-    def put(self, key: Key, value: Value, size: int, expires: float, shelf: Shelf) -> None:
-        for each in self._shelves.values():
+    def put(self, key: Key, value: Value, size: int, expires: float, segment: Segment) -> None:
+        for each in self._segments.values():
             each.discard(key)
-        self._shelves[shelf].put(key, value, size, expires)
+        self._segments[segment].put(key, value, size, expires)
         while self.size > self._capacity:
-            spare = (each for name, each in self._shelves.items() if each.size > self._capacity * name.value)
+            spare = (each for name, each in self._segments.items() if each.size > self._capacity * name.value)
             next(spare).discard_oldest()
 
     def items(self) -> list[tuple[Key, Value]]:
-        return [item for each in self._shelves.values() for item in each.items()]
+        return [item for each in self._segments.values() for item in each.items()]
 
     def discard(self, key: Key, value: Value) -> None:
         """Unless the key has been given another value."""
-        for each in self._shelves.values():
+        for each in self._segments.values():
             if each.peek(key) is value:
                 each.discard(key)
 
     def discard_expired(self, now: float) -> None:
-        for each in self._shelves.values():
+        for each in self._segments.values():
             each.discard_expired(now)

@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager
 from typing import Any, NamedTuple
 
 from sayonce.cache.sightings import Sightings
-from sayonce.state.keeper import StateKeeper
+from sayonce.state.shared_state import SharedState
 from sayonce.store.blobs import StoreError
 from sayonce.store.store import Store
 from sayonce_edge.model.records import Address, Pool, Record
@@ -33,7 +33,7 @@ Mend = Callable[[Address, Meta], Meta | None]
 """A new header for an object that loses some of its clips, or `None` if it must go with them."""
 
 
-class Change(NamedTuple):
+class ObjectChange(NamedTuple):
     address: Address
     meta: Meta
     """Empty if the header is damaged, or there was no need to read it."""
@@ -41,21 +41,21 @@ class Change(NamedTuple):
     """The header that it is given instead of being deleted."""
 
 
-class Eraser:
+class Purger:
     def __init__(
-        self, store: Store, state: StateKeeper, sightings: Sightings, clock: Callable[[], float]
+        self, store: Store, state: SharedState, sightings: Sightings, clock: Callable[[], float]
     ) -> None:
         self._store = store
         self._state = state
         self._sightings = sightings
         self._clock = clock
 
-    async def erase(
+    async def purge(
         self,
         tenant: str,
         removal: Removal,
         mend: Mend = lambda *_: None,
-        note: Callable[[Change], None] = lambda _: None,
+        note: Callable[[ObjectChange], None] = lambda _: None,
     ) -> None:
         """Raises `StoreError` if it could not finish. Running it again is safe."""
         async with self.purging(tenant, removal):
@@ -68,7 +68,7 @@ class Eraser:
 
     async def changes(
         self, tenant: str, removal: Removal, mend: Mend, *, with_headers: bool = True
-    ) -> AsyncIterator[list[Change]]:
+    ) -> AsyncIterator[list[ObjectChange]]:
         """What a purge must do to the store, in batches. It includes late writes that earlier ones missed."""
         for pool in removal.pools:
             if pool is Pool.PUBLISHED:
@@ -80,7 +80,7 @@ class Eraser:
                 if with_headers:
                     yield [each for each, goes in await self._judged(tenant, batch, removal) if goes]
                 else:
-                    yield [Change(address, {}) for address in batch]
+                    yield [ObjectChange(address, {}) for address in batch]
 
     async def some_headers(self, tenant: str) -> list[Meta]:
         """The first few hundred of each pool."""
@@ -93,13 +93,13 @@ class Eraser:
                     break
         return metas
 
-    async def _published_changes(self, tenant: str, removal: Removal, mend: Mend) -> list[Change]:
+    async def _published_changes(self, tenant: str, removal: Removal, mend: Mend) -> list[ObjectChange]:
         """What is made of a clip goes before the clip does, so no row ever names audio that is not there."""
-        wholes, clips, made_of = list[Change](), list[Change](), dict[Address, list[str]]()
+        wholes, clips, made_of = list[ObjectChange](), list[ObjectChange](), dict[Address, list[str]]()
         async for batch in batches(self._store.scan(Pool.PUBLISHED, tenant)):
             for (address, meta, _), goes in await self._judged(tenant, batch, removal):
                 if goes:
-                    (wholes if "clips" in meta else clips).append(Change(address, _without_bulk(meta)))
+                    (wholes if "clips" in meta else clips).append(ObjectChange(address, _without_bulk(meta)))
                 elif "clips" in meta:
                     made_of[address] = [key[:HASH_LENGTH] for _, key in meta["clips"]]
         gone = removal.keys | {each.address.key[:HASH_LENGTH] for each in clips if each.meta}
@@ -107,26 +107,26 @@ class Eraser:
         for address in broken:
             if record := await self._store.head(address):
                 mended = await asyncio.to_thread(mend, address, record.meta)
-                wholes.append(Change(address, _without_bulk(record.meta), mended))
+                wholes.append(ObjectChange(address, _without_bulk(record.meta), mended))
         return [*wholes, *clips]
 
     async def _judged(
         self, tenant: str, batch: Sequence[Address], removal: Removal
-    ) -> list[tuple[Change, bool]]:
+    ) -> list[tuple[ObjectChange, bool]]:
         records = await asyncio.gather(*map(self._store.head, batch))
         keys, notices = self._state.current.keys(tenant), self._state.current.tenant(tenant).notices
 
-        def judged(address: Address, record: Record | None) -> tuple[Change, bool]:
+        def judged(address: Address, record: Record | None) -> tuple[ObjectChange, bool]:
             if record is None:
                 # An object with no readable header might be what is sought, and is no use to anyone.
-                return Change(address, {}), True
+                return ObjectChange(address, {}), True
             candidate = Candidate(keys, address.pool, address.key, record.meta, personal_reason)
             goes = removal.matches(candidate) or is_purged(notices, record, candidate)
-            return Change(address, record.meta), goes
+            return ObjectChange(address, record.meta), goes
 
         return await asyncio.to_thread(lambda: list(map(judged, batch, records)))
 
-    async def _apply(self, change: Change) -> None:
+    async def _apply(self, change: ObjectChange) -> None:
         address = change.address
         if change.mended is None:
             await self._store.delete(address)
@@ -207,7 +207,7 @@ class Eraser:
             expired = self._expired(tenant)
             search = Removal(tuple({pool for each in expired for pool in each.removal.pools}))
             if any([bool(each) async for each in self.changes(tenant, search, lambda *_: None)]):
-                await self.erase(tenant, search)
+                await self.purge(tenant, search)
             await self._retire(tenant, expired)
 
     async def keep_retiring_notices(self) -> None:
