@@ -19,6 +19,7 @@ from sayonce_edge.model.rules import StoreMode
 
 if TYPE_CHECKING:
     from sayonce.state.issued_keys import IssuedKeys
+    from sayonce.state.shared_state import SharedState
 
 _PUBLIC_RATE = 600
 
