@@ -11,8 +11,8 @@ from sayonce.cache.tiers import voice_tag
 from sayonce.library.editions import Editions, Filters
 from sayonce.library.entries import Entry, entries_in, templates_folder
 from sayonce.planning.cuts import Cut
+from sayonce.planning.earlier_releases import as_published
 from sayonce.planning.planner import Planner
-from sayonce.planning.recorded import as_recorded
 from sayonce.planning.templates import Template, Templates, sliced_like
 from sayonce.state.shared_state import SharedState
 from sayonce.state.watcher import ProviderWatcher
@@ -45,7 +45,7 @@ class CataloguePlanner(Planner):
         if self.cached == ():
             return spoken
         spoken = ["".join(spoken)] if self._is_indivisible else spoken
-        return as_recorded(sliced_like(spoken, text), spoken, self._is_recorded)
+        return as_published(sliced_like(spoken, text), spoken, self._is_recorded)
 
     def as_spoken(self, template: Template) -> Template:
         today = super().as_spoken(template)
@@ -57,8 +57,8 @@ class CataloguePlanner(Planner):
             parts = self._example(written, stretch).parts
             return bool(parts) and all(part.key in self.cached for part in parts)
 
-        sentences = tuple(as_recorded(written.sentences, today.sentences, is_recorded))
-        recorded = replace(template, sentences=sentences, is_recorded=True)
+        sentences = tuple(as_published(written.sentences, today.sentences, is_recorded))
+        recorded = replace(template, sentences=sentences, is_earlier_cut=True)
         is_alike = (sentences, template.values) == (today.sentences, today.values)
         return (
             today if is_alike or self._is_published(today) or not self._is_published(recorded) else recorded
@@ -75,7 +75,9 @@ class CataloguePlanner(Planner):
 
         if has_clip(stretch, Role.WHOLE):
             return True
-        cuts = self.templates.recognise(stretch) if self.templates and self.templates.has_recorded else None
+        cuts = (
+            self.templates.recognise(stretch) if self.templates and self.templates.has_earlier_cuts else None
+        )
         return cuts is not None and all(
             each.role is Role.SLOT or has_clip(each.source, each.role) for each in cuts
         )

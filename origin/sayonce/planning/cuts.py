@@ -8,9 +8,8 @@ from typing import NamedTuple
 
 from sayonce_edge.keys.cache_keys import Role
 from sayonce_edge.text.abbreviations import Shortening, shortening
-from sayonce_edge.text.characters import HAN, LINE_BREAKS, SPACES
+from sayonce_edge.text.characters import DIGITS, HAN, LINE_BREAKS, SPACES
 from sayonce_edge.text.markup import MarkupReader
-from sayonce_edge.text.numerals import DIGITS
 from sayonce_edge.text.screen import has_words, speakable
 from sayonce_edge.text.words import CLOSERS, OPENERS, UNSPACED_PAUSES, UNSPACED_STOPS
 
@@ -30,7 +29,7 @@ _STARS_AFTER = re.compile(r" ?\*+")
 _GRADE = re.compile(r"(?<![A-Za-z])[A-Z]{1,2}\Z")
 
 
-class Word(NamedTuple):
+class SourceWord(NamedTuple):
     """Something to say. Each Han character is a word, and lone punctuation joins the word before it."""
 
     start: int
@@ -69,8 +68,8 @@ class Cut:
     """A value that its template lists, which no test can make personal."""
 
 
-def words_of(sentence: str, repair: Callable[[str], str]) -> list[Word]:
-    words: list[Word] = []
+def words_of(sentence: str, repair: Callable[[str], str]) -> list[SourceWord]:
+    words: list[SourceWord] = []
     markup = MarkupReader(every_bracket=True)
     beside_markup = False
     for chunk in _CHUNK.finditer(sentence):
@@ -79,7 +78,7 @@ def words_of(sentence: str, repair: Callable[[str], str]) -> list[Word]:
         is_markup = markup.read(text + " " * sentence[chunk.end() : chunk.end() + 1].isspace())
         if speakable(text):
             _, bare, after = _peeled(text)
-            words.append(Word(chunk.start(), bare, after, not (governed or is_markup or beside_markup)))
+            words.append(SourceWord(chunk.start(), bare, after, not (governed or is_markup or beside_markup)))
             beside_markup = False
         elif words:
             words[-1] = words[-1]._replace(after=(words[-1].after + text)[:16])
@@ -87,7 +86,7 @@ def words_of(sentence: str, repair: Callable[[str], str]) -> list[Word]:
     return words
 
 
-def cut(sentence: str, words: Sequence[Word], slots: Sequence[Slot]) -> list[Cut]:
+def cut(sentence: str, words: Sequence[SourceWord], slots: Sequence[Slot]) -> list[Cut]:
     """The sources add up to `sentence`. Fixed words that markup ties to a slot become part of it."""
     owners: list[Slot | None] = [None] * len(words)
     for slot in slots:
@@ -109,7 +108,7 @@ def cut(sentence: str, words: Sequence[Word], slots: Sequence[Slot]) -> list[Cut
     return cuts
 
 
-def with_lone_signs(words: Sequence[Word], slots: Sequence[Slot]) -> list[Slot]:
+def with_lone_signs(words: Sequence[SourceWord], slots: Sequence[Slot]) -> list[Slot]:
     """The slots, widened so that no fixed part is only signs, as the + in "5 + 3" would be."""
 
     def are_signs(first: int, end: int) -> bool:

@@ -4,9 +4,9 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from sayonce.planning.cuts import Slot, Word
+from sayonce.planning.cuts import Slot, SourceWord
+from sayonce_edge.text.characters import DIGITS
 from sayonce_edge.text.numbers import is_scale_word, is_short_amount
-from sayonce_edge.text.numerals import DIGITS
 from sayonce_edge.text.personal import MAY_STAY_IN_MEMORY, Personal
 
 HAS_DIGIT = re.compile(f"[{DIGITS}]")
@@ -19,7 +19,7 @@ _UNIT = re.compile(
 )
 
 
-def number_slots(words: Sequence[Word], personal: str | None) -> list[Slot]:
+def number_slots(words: Sequence[SourceWord], personal: str | None) -> list[Slot]:
     """Each word with a digit, along with its currency, its unit and any numbers beside it.
 
     `personal` is the sentence's reason. One number can give away another, so all of them inherit it,
@@ -42,7 +42,7 @@ def number_slots(words: Sequence[Word], personal: str | None) -> list[Slot]:
     return slots
 
 
-def with_currencies(words: Sequence[Word], slots: Sequence[Slot]) -> list[Slot]:
+def with_currencies(words: Sequence[SourceWord], slots: Sequence[Slot]) -> list[Slot]:
     """A template's slots, each with a currency that is written before it, and then with its scale too.
 
     "₹ 25 lakh" is said as "25 lakh rupees", so no cut in the text has a matching one in the audio.
@@ -62,7 +62,7 @@ def with_currencies(words: Sequence[Word], slots: Sequence[Slot]) -> list[Slot]:
     return widened
 
 
-def _opens_amount(word: Word, *, is_claimed: bool) -> bool:
+def _opens_amount(word: SourceWord, *, is_claimed: bool) -> bool:
     is_sign = len(word.text) == 1 and unicodedata.category(word.text) == "Sc"
     return is_sign or (not is_claimed and word.after in ("", ".") and _is_currency(word.text))
 
@@ -76,13 +76,13 @@ def _is_currency(word: str) -> bool:
     return not HAS_DIGIT.search(word) and is_short_amount(f"{word} 1")
 
 
-def _start(words: Sequence[Word], first: int, floor: int) -> int:
+def _start(words: Sequence[SourceWord], first: int, floor: int) -> int:
     while first > floor and not words[first - 1].is_han and _is_numeric(words[first - 1].text):
         first -= 1
     return first
 
 
-def _end(words: Sequence[Word], end: int) -> int:
+def _end(words: Sequence[SourceWord], end: int) -> int:
     while end < len(words):
         last, word = words[end - 1], words[end]
         if word.has_digit or _is_numeric(word.text) or _belongs_to(last, word):
@@ -98,11 +98,11 @@ def _end(words: Sequence[Word], end: int) -> int:
     return end
 
 
-def _follows_currency(words: Sequence[Word], at: int) -> bool:
+def _follows_currency(words: Sequence[SourceWord], at: int) -> bool:
     return _has_currency_first(words[at].text) or (at > 0 and _is_currency(words[at - 1].text))
 
 
-def _belongs_to(last: Word, word: Word) -> bool:
+def _belongs_to(last: SourceWord, word: SourceWord) -> bool:
     if last.after:
         # An ordinal or a list's label: "3. Mai".
         return last.after == "." and len(last.text) <= 2 and last.has_digit

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from sayonce.planning.cuts import Slot, Word
+from sayonce.planning.cuts import Slot, SourceWord
 
 UNLISTED = "slot"
 """Why a value that its template does not list is personal."""
@@ -13,7 +13,7 @@ UNLISTED = "slot"
 _SPARE_WORDS = 2
 _MOST_WORDS = 8
 _MOST_CHARACTERS = 80
-_WIDEST_GAP = 24
+_WIDEST_WILDCARD = 24
 """In words, when every digit and Han character counts as one."""
 
 _STEPS_PER_WORD = 200
@@ -22,15 +22,15 @@ _MOST_ALIKE = 64
 _PAUSES = {",": ",", "，": ",", "、": ",", ";": ";", "；": ";", ":": ":", "：": ":", "?": "?", "？": "?"}
 
 
-def pauses(word: Word) -> str:
+def pauses(word: SourceWord) -> str:
     """The punctuation after a word that a match must agree on. Stops and quotes may differ."""
     return "".join([_PAUSES.get(mark, "") for mark in word.after]) if word.after else ""
 
 
-class Heard(NamedTuple):
+class Tokenized(NamedTuple):
     """A sentence's words, and the spoken form of each."""
 
-    words: Sequence[Word]
+    words: Sequence[SourceWord]
     sounds: tuple[str, ...]
 
     def token(self, at: int) -> str:
@@ -38,7 +38,7 @@ class Heard(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Blank:
+class Placeholder:
     """A word of a template that holds a slot, such as `{city}ला` or `₹{amount}`."""
 
     prefix: str
@@ -48,75 +48,79 @@ class Blank:
 
 
 @dataclass(frozen=True, slots=True)
-class Gap:
+class Wildcard:
     """Blanks with no fixed word between them."""
 
-    blanks: tuple[Blank, ...]
+    placeholders: tuple[Placeholder, ...]
     pauses: str
 
-    def slots(self, heard: Heard, first: int, end: int, most_words: int) -> list[Slot] | None:
+    def slots(self, sentence: Tokenized, first: int, end: int, most_words: int) -> list[Slot] | None:
         """Listed values are peeled off both ends. What is left is one slot, since nothing shows its seams."""
-        if pauses(heard.words[end - 1]) != self.pauses:
+        if pauses(sentence.words[end - 1]) != self.pauses:
             return None
-        blanks, left, right = list(self.blanks), list[Slot](), list[Slot]()
-        while len(blanks) > 1:
+        unfilled, left, right = list(self.placeholders), list[Slot](), list[Slot]()
+        while len(unfilled) > 1:
             inner = range(first + 1, end)
-            if at := next((at for at in reversed(inner) if heard.sounds[first:at] in blanks[0].listed), 0):
+            if at := next(
+                (at for at in reversed(inner) if sentence.sounds[first:at] in unfilled[0].listed), 0
+            ):
                 left.append(Slot(first, at))
-                first, blanks = at, blanks[1:]
-            elif at := next((at for at in inner if heard.sounds[at:end] in blanks[-1].listed), 0):
+                first, unfilled = at, unfilled[1:]
+            elif at := next((at for at in inner if sentence.sounds[at:end] in unfilled[-1].listed), 0):
                 right.insert(0, Slot(at, end))
-                end, blanks = at, blanks[:-1]
+                end, unfilled = at, unfilled[:-1]
             else:
                 break
-        if len(blanks) == 1 and heard.sounds[first:end] in blanks[0].listed:
+        if len(unfilled) == 1 and sentence.sounds[first:end] in unfilled[0].listed:
             return [*left, Slot(first, end), *right]
-        words = heard.words[first:end]
+        words = sentence.words[first:end]
         fits = (
-            len(words) >= len(blanks)
-            and words[0].text.startswith(blanks[0].prefix)
-            and words[-1].text.endswith(blanks[-1].suffix)
+            len(words) >= len(unfilled)
+            and words[0].text.startswith(unfilled[0].prefix)
+            and words[-1].text.endswith(unfilled[-1].suffix)
             and all(
-                any(word.text.endswith(blank.suffix) for word in words)
-                for blank in blanks[:-1]
-                if blank.suffix
+                any(word.text.endswith(placeholder.suffix) for word in words)
+                for placeholder in unfilled[:-1]
+                if placeholder.suffix
             )
-            and sum(map(_weight, words)) <= min(most_words + len(blanks) - 1, _MOST_WORDS)
+            and sum(map(_weight, words)) <= min(most_words + len(unfilled) - 1, _MOST_WORDS)
             and sum(len(word.text) for word in words) <= _MOST_CHARACTERS
         )
         return [*left, Slot(first, end, UNLISTED), *right] if fits else None
 
 
-def _weight(word: Word) -> float:
+def _weight(word: SourceWord) -> float:
     """A code read digit by digit is no long text."""
     return 0 if word.has_digit else 0.5 if word.is_han else 1
 
 
 @dataclass(frozen=True, slots=True)
 class Pattern:
-    steps: tuple[str | Gap, ...]
-    """A fixed word is its `Heard.token`."""
+    steps: tuple[str | Wildcard, ...]
+    """A fixed word is its `Tokenized.token`."""
 
     @property
     def fixed_words(self) -> int:
         return sum(isinstance(step, str) for step in self.steps)
 
-    def match(self, heard: Heard) -> list[Slot] | None:
+    def match(self, sentence: Tokenized) -> list[Slot] | None:
         """Where a sentence can be read two ways, the reading with fewer unlisted words wins."""
-        most_words, count = self.fixed_words + _SPARE_WORDS, len(heard.words)
+        most_words, count = self.fixed_words + _SPARE_WORDS, len(sentence.words)
         reached: dict[int, list[Slot]] = {0: []}
         for index, step in enumerate(self.steps):
             if isinstance(step, str):
                 reached = {
-                    at + 1: slots for at, slots in reached.items() if at < count and heard.token(at) == step
+                    at + 1: slots
+                    for at, slots in reached.items()
+                    if at < count and sentence.token(at) == step
                 }
                 continue
             following = self.steps[index + 1] if index + 1 < len(self.steps) else None
             before, reached = reached, {}
             for first, slots in before.items():
-                for end in range(first + 1, min(first + _WIDEST_GAP, count) + 1):
-                    goes_on = (heard.token(end) if end < count else None) == following
-                    if goes_on and (more := step.slots(heard, first, end, most_words)):
+                for end in range(first + 1, min(first + _WIDEST_WILDCARD, count) + 1):
+                    goes_on = (sentence.token(end) if end < count else None) == following
+                    if goes_on and (more := step.slots(sentence, first, end, most_words)):
                         reached[end] = min(reached.get(end) or slots + more, slots + more, key=_unlisted)
         return reached.get(count)
 
@@ -148,22 +152,24 @@ class Patterns:
         if len(alike) < _MOST_ALIKE and pattern not in alike:
             alike.append(pattern)
 
-    def match(self, heard: Heard) -> list[Slot] | None:
+    def match(self, sentence: Tokenized) -> list[Slot] | None:
         """The slots of the pattern with the most fixed words, and then with the fewest unlisted ones."""
-        ends = sorted(self._walk(heard), key=lambda alike: -alike[0].fixed_words)[:_MOST_CANDIDATES]
+        ends = sorted(self._walk(sentence), key=lambda alike: -alike[0].fixed_words)[:_MOST_CANDIDATES]
         best, fixed_words = None, 0
         for alike in ends:
             if alike[0].fixed_words < fixed_words:
                 break
             for pattern in alike:
-                if (slots := pattern.match(heard)) and (best is None or _unlisted(slots) < _unlisted(best)):
+                if (slots := pattern.match(sentence)) and (
+                    best is None or _unlisted(slots) < _unlisted(best)
+                ):
                     best, fixed_words = slots, pattern.fixed_words
         return best
 
-    def _walk(self, heard: Heard) -> Iterator[list[Pattern]]:
+    def _walk(self, sentence: Tokenized) -> Iterator[list[Pattern]]:
         """It gives up after a fixed number of steps a word, which keeps hostile text linear."""
-        count = len(heard.words)
-        tokens = [heard.token(at) for at in range(count)]
+        count = len(sentence.words)
+        tokens = [sentence.token(at) for at in range(count)]
         waiting, seen = [(0, 0)], set[tuple[int, int]]()
         while waiting and len(seen) < _STEPS_PER_WORD * count:
             node, at = state = waiting.pop()
@@ -174,8 +180,10 @@ class Patterns:
                 if node in self._ends:
                     yield self._ends[node]
                 continue
-            if gap := self._edges.get((node, None)):
-                ends = range(at + 1, min(at + _WIDEST_GAP, count) + 1)
-                waiting += [(gap, end) for end in ends if end == count or (gap, tokens[end]) in self._edges]
+            if wildcard := self._edges.get((node, None)):
+                ends = range(at + 1, min(at + _WIDEST_WILDCARD, count) + 1)
+                waiting += [
+                    (wildcard, end) for end in ends if end == count or (wildcard, tokens[end]) in self._edges
+                ]
             if child := self._edges.get((node, tokens[at])):
                 waiting.append((child, at + 1))

@@ -9,9 +9,8 @@ from itertools import accumulate, groupby
 from typing import Any, NamedTuple
 
 from sayonce.planning.cuts import Cut, cut, slot_text, with_lone_signs, words_of
-from sayonce.planning.fragments import guarded
-from sayonce.planning.lead_ins import with_lead_ins
 from sayonce.planning.numbers import HAS_DIGIT, number_slots
+from sayonce.planning.personal import with_lead_ins, with_reason
 from sayonce.planning.templates import Template, Templates, sentences, skeleton_cuts, sliced_like
 from sayonce_edge.gate.judge import judge
 from sayonce_edge.keys.cache_keys import Keys, Role
@@ -59,7 +58,7 @@ class Part:
         return self.unmarked or self.source
 
 
-class Span(NamedTuple):
+class FixedSpan(NamedTuple):
     """A fixed part, and where it lies: `example.text[start:end] == part.text`."""
 
     part: Part
@@ -73,7 +72,7 @@ class Example:
 
     whole: Part
     """The sentence with sample values. It is spoken only so that `fixed` can be cut from its audio."""
-    fixed: tuple[Span, ...]
+    fixed: tuple[FixedSpan, ...]
     alone: tuple[Part, ...]
     """To be spoken as they are: the listed values, or the sentence itself if it has no slot."""
 
@@ -164,7 +163,7 @@ class Planner:
             return [Cut(sentence)]
         reason = personal_reason(self._repair(sentence))
         cuts = [each for one in clauses for each in (self._spliced(one, reason) if splices else [Cut(one)])]
-        return guarded(cuts, [self._repair(each.source) for each in cuts], reason) if reason else cuts
+        return with_reason(cuts, [self._repair(each.source) for each in cuts], reason) if reason else cuts
 
     def examples(self, template: Template) -> list[Example]:
         """Empty for a template with slots in a voice whose text is never cut."""
@@ -197,7 +196,7 @@ class Planner:
                 if hint and self._needs_hint(part):
                     part = self._hinted(part, hint, [keyed, {}])
                 if each.role is Role.PART and start >= 0:
-                    fixed.append(Span(part, start, cursor))
+                    fixed.append(FixedSpan(part, start, cursor))
                 else:
                     alone[part.key] = part
         return Example(whole, tuple(fixed), tuple(alone.values()))

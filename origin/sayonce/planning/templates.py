@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from itertools import accumulate, groupby, islice, pairwise, product
 
-from sayonce.planning.cuts import Cut, Slot, Word, cut, words_of
+from sayonce.planning.cuts import Cut, Slot, SourceWord, cut, words_of
 from sayonce.planning.numbers import with_currencies
-from sayonce.planning.patterns import UNLISTED, Blank, Gap, Heard, Pattern, Patterns, pauses
+from sayonce.planning.patterns import UNLISTED, Pattern, Patterns, Placeholder, Tokenized, Wildcard, pauses
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.keys.cache_keys import Role
 from sayonce_edge.keys.profiles import ResolvedVoice
@@ -44,7 +44,7 @@ class Template:
     """The values that are not personal, by slot."""
     sentences: tuple[str, ...] = ()
     """The skeleton as one voice cuts and reads it. See `as_spoken`."""
-    is_recorded: bool = False
+    is_earlier_cut: bool = False
     """Its `sentences` are those of the earlier release that published it."""
 
     @classmethod
@@ -182,20 +182,20 @@ def spoken_value(value: str, resolved: ResolvedVoice) -> str:
 
 
 @dataclass(frozen=True, slots=True)
-class Ear:
+class Tokenizer:
     """Hears text as one voice does."""
 
     repair: Callable[[str], str]
     spoken: Callable[[str], str]
 
-    def hear(self, text: str) -> Heard:
+    def tokenize(self, text: str) -> Tokenized:
         words = words_of(text, self.repair)
-        return Heard(words, tuple([self.spoken(word.text) for word in words]))
+        return Tokenized(words, tuple([self.spoken(word.text) for word in words]))
 
-    def blank(self, template: Template, word: Word) -> Blank:
+    def placeholder(self, template: Template, word: SourceWord) -> Placeholder:
         around = _STOOD_IN.split(word.text)
-        listed = frozenset(self.hear(each).sounds for each in template.listed_fillings(word.text))
-        return Blank(around[0], around[-1], listed)
+        listed = frozenset(self.tokenize(each).sounds for each in template.listed_fillings(word.text))
+        return Placeholder(around[0], around[-1], listed)
 
 
 class Templates:
@@ -203,23 +203,23 @@ class Templates:
 
     def __init__(self, templates: Iterable[Template], resolved: ResolvedVoice) -> None:
         self._resolved = resolved
-        self._ear = Ear(partial(repair, language=resolved.params.language), resolved.spoken)
+        self._tokenizer = Tokenizer(partial(repair, language=resolved.params.language), resolved.spoken)
         self._named: dict[str, Template] = {}
         self._listed: dict[tuple[str, str], frozenset[tuple[str, ...]]] = {}
         self._patterns = Patterns()
-        self.has_recorded = False
+        self.has_earlier_cuts = False
         self._prompts: set[str] = set()
         # Only the catalogue's words are remembered. A caller's may be personal.
         remembering = lru_cache(_REMEMBERED_WORDS)
-        ear = Ear(remembering(self._ear.repair), remembering(self._ear.spoken))
+        tokenizer = Tokenizer(remembering(self._tokenizer.repair), remembering(self._tokenizer.spoken))
         for template in (each.as_spoken(resolved) for each in templates):
             self._named[template.id] = template
-            self.has_recorded |= template.is_recorded
+            self.has_earlier_cuts |= template.is_earlier_cut
             for sentence in template.sentences:
                 if _STOOD_IN.search(sentence):
-                    self._patterns.add(self._pattern(template, ear.hear(sentence), ear))
+                    self._patterns.add(self._pattern(template, tokenizer.tokenize(sentence), tokenizer))
                 else:
-                    self._prompts.add(self._sound(sentence))
+                    self._prompts.add(self._spoken_form(sentence))
 
     def __len__(self) -> int:
         return len(self._named)
@@ -238,13 +238,13 @@ class Templates:
 
     def recognise(self, sentence: str) -> list[Cut] | None:
         """The cuts of a sentence that a template has. A prompt wins over any template that it also fits."""
-        if self._prompts and self._sound(sentence) in self._prompts:
+        if self._prompts and self._spoken_form(sentence) in self._prompts:
             return [Cut(sentence)]
         if not self._patterns:
             return None
-        heard = self._ear.hear(sentence)
-        slots = self._patterns.match(heard)
-        return None if slots is None else _cuts(sentence, heard.words, slots)
+        tokenized = self._tokenizer.tokenize(sentence)
+        slots = self._patterns.match(tokenized)
+        return None if slots is None else _cuts(sentence, tokenized.words, slots)
 
     def cut_named(self, id: str, values: Mapping[str, str]) -> list[Cut]:
         """The sources add up to the filled text, with its markdown hidden."""
@@ -252,9 +252,9 @@ class Templates:
         template.filled(values)
         cuts, values = [], self._spoken_values(template, values)
         for sentence in template.sentences:
-            words, slots = words_of(sentence, self._ear.repair), list[Slot]()
-            for at in _blanks(words):
-                sounds = self._ear.hear(template.fill_in(words[at].text, values)).sounds
+            words, slots = words_of(sentence, self._tokenizer.repair), list[Slot]()
+            for at in _placeholders(words):
+                sounds = self._tokenizer.tokenize(template.fill_in(words[at].text, values)).sounds
                 personal = None if sounds in self._listed.get((id, words[at].text), ()) else UNLISTED
                 # Unlisted neighbours, such as {first} {last}, are spoken in one breath.
                 joins = personal and slots and slots[-1].personal and slots[-1].end == at
@@ -276,35 +276,37 @@ class Templates:
             for name, value in values.items()
         }
 
-    def _pattern(self, template: Template, heard: Heard, ear: Ear) -> Pattern:
-        steps: list[str | Gap] = []
-        for is_gap, run in groupby(range(len(heard.words)), set(_blanks(heard.words)).__contains__):
-            if not is_gap:
-                steps += map(heard.token, run)
+    def _pattern(self, template: Template, tokenized: Tokenized, tokenizer: Tokenizer) -> Pattern:
+        steps: list[str | Wildcard] = []
+        for is_wildcard, run in groupby(
+            range(len(tokenized.words)), set(_placeholders(tokenized.words)).__contains__
+        ):
+            if not is_wildcard:
+                steps += map(tokenized.token, run)
                 continue
-            words = [heard.words[at] for at in run]
-            blanks = tuple(ear.blank(template, word) for word in words)
-            for word, blank in zip(words, blanks, strict=True):
-                if blank.listed:
-                    self._listed[template.id, word.text] = blank.listed
-            steps.append(Gap(blanks, pauses(words[-1])))
+            words = [tokenized.words[at] for at in run]
+            placeholders = tuple(tokenizer.placeholder(template, word) for word in words)
+            for word, placeholder in zip(words, placeholders, strict=True):
+                if placeholder.listed:
+                    self._listed[template.id, word.text] = placeholder.listed
+            steps.append(Wildcard(placeholders, pauses(words[-1])))
         return Pattern(tuple(steps))
 
-    def _sound(self, sentence: str) -> str:
-        return self._ear.spoken(self._ear.repair(sentence))
+    def _spoken_form(self, sentence: str) -> str:
+        return self._tokenizer.spoken(self._tokenizer.repair(sentence))
 
 
 def skeleton_cuts(sentence: str, language: str | None) -> list[Cut]:
     """A sentence of a skeleton, cut as it is when every value is listed."""
     words = words_of(sentence, partial(repair, language=language))
-    return _cuts(sentence, words, [Slot(at, at + 1) for at in _blanks(words)])
+    return _cuts(sentence, words, [Slot(at, at + 1) for at in _placeholders(words)])
 
 
-def _blanks(words: Sequence[Word]) -> list[int]:
+def _placeholders(words: Sequence[SourceWord]) -> list[int]:
     return [at for at, word in enumerate(words) if _STOOD_IN.search(word.text)]
 
 
-def _cuts(sentence: str, words: Sequence[Word], slots: Sequence[Slot]) -> list[Cut]:
+def _cuts(sentence: str, words: Sequence[SourceWord], slots: Sequence[Slot]) -> list[Cut]:
     cuts = cut(sentence, words, with_currencies(words, slots))
     return [
         replace(each, listed=True) if each.role is Role.SLOT and not each.personal else each for each in cuts

@@ -5,7 +5,7 @@ from itertools import chain, pairwise
 
 from sayonce.alignment.checker import Checker
 from sayonce.audio.clip import Clip
-from sayonce.planning.planner import Example, Span
+from sayonce.planning.planner import Example, FixedSpan
 from sayonce_edge.model.voice_params import VoiceParams
 from sayonce_edge.text.align import retime
 from sayonce_edge.text.screen import speakable
@@ -23,5 +23,5 @@ async def fixed_clips(
     return {span.part.key: clip for span in example.fixed if (clip := clips.get(_range(span)))}
 
 
-def _range(span: Span) -> tuple[int, int]:
+def _range(span: FixedSpan) -> tuple[int, int]:
     return span.start, span.end

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from itertools import groupby, islice
 
-from sayonce.planning.cuts import Slot, Word
+from sayonce.planning.cuts import Slot, SourceWord
 from sayonce.planning.numbers import number_slots
-from sayonce.planning.patterns import Blank, Gap, Heard, Pattern, pauses
+from sayonce.planning.patterns import Pattern, Placeholder, Tokenized, Wildcard, pauses
 from sayonce.replay.names import Names, is_common
 from sayonce.replay.tally import Count
 
@@ -28,7 +28,7 @@ _CONSENSUS = 0.85
 _MOST_SEEDS = 4000
 _MOST_RETRIES = 50
 _MOST_TRIALS = 2_000_000
-_ANY_WORD = Blank("", "", frozenset())
+_ANY_WORD = Placeholder("", "", frozenset())
 
 _Pair = tuple[str, str]
 
@@ -37,7 +37,7 @@ _Pair = tuple[str, str]
 class Sentence:
     text: str
     """Repaired."""
-    heard: Heard
+    tokenized: Tokenized
     count: Count
     personal: str | None
     names: list[int] = field(default_factory=list)
@@ -45,8 +45,8 @@ class Sentence:
     """Its words for comparing, with every number alike and every name alike."""
 
     @property
-    def words(self) -> Sequence[Word]:
-        return self.heard.words
+    def words(self) -> Sequence[SourceWord]:
+        return self.tokenized.words
 
     def stretch(self, slot: Slot) -> tuple[int, int]:
         """Where these words lie in the text, without the punctuation around them."""
@@ -103,7 +103,7 @@ class _Search:
 
     def family(self, seed: Sentence, neighbours: Sequence[Sentence]) -> Family | None:
         slots = _slots(seed, neighbours)
-        if not slots or not (pattern := _pattern(seed, slots)).match(seed.heard):
+        if not slots or not (pattern := _pattern(seed, slots)).match(seed.tokenized):
             return None
         if pattern in self._tried:
             # One large family that makes no template must not use up every seed.
@@ -115,7 +115,7 @@ class _Search:
         self._trials += len(candidates)
         others = (each for each in candidates if each is not seed and each not in self._taken)
         family = Family(
-            [(seed, slots), *((each, found) for each in others if (found := pattern.match(each.heard)))]
+            [(seed, slots), *((each, found) for each in others if (found := pattern.match(each.tokenized)))]
         )
         self._tried[pattern] = [each for each, _ in family.members]
         is_varied = len(family.members) >= _FEWEST_VARIANTS or seed.names or seed.personal
@@ -159,7 +159,7 @@ def _holds_values(family: Family, fixed_words: int, names: Names) -> bool:
 
 def _tokens(sentence: Sentence) -> list[str]:
     return [
-        "#" if word.has_digit else "@name" if at in sentence.names else sentence.heard.token(at)
+        "#" if word.has_digit else "@name" if at in sentence.names else sentence.tokenized.token(at)
         for at, word in enumerate(sentence.words)
     ]
 
@@ -198,9 +198,9 @@ def _slots(seed: Sentence, neighbours: Sequence[Sentence]) -> list[Slot]:
 
 
 def _pattern(seed: Sentence, slots: Sequence[Slot]) -> Pattern:
-    steps: list[str | Gap] = [seed.heard.token(at) for at in range(len(seed.words))]
+    steps: list[str | Wildcard] = [seed.tokenized.token(at) for at in range(len(seed.words))]
     for slot in reversed(slots):
-        steps[slot.first : slot.end] = [Gap((_ANY_WORD,), pauses(seed.words[slot.end - 1]))]
+        steps[slot.first : slot.end] = [Wildcard((_ANY_WORD,), pauses(seed.words[slot.end - 1]))]
     return Pattern(tuple(steps))
 
 

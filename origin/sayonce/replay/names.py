@@ -7,7 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from sayonce.planning.cuts import Word
+from sayonce.planning.cuts import SourceWord
 from sayonce_edge.text.abbreviations import SENTENCE_OPENERS
 from sayonce_edge.text.characters import DEVANAGARI
 
@@ -60,16 +60,16 @@ _PLACE_ENDINGS = ("हून", "मध्ये", "पर्यंत", "पा�
 _CLITIC = re.compile("['’](?:s|m|d|ll|ve|re|t)$")
 
 
-def folded(word: Word) -> str:
+def folded(word: SourceWord) -> str:
     return _CLITIC.sub("", word.text.lower())
 
 
-def is_common(word: Word) -> bool:
+def is_common(word: SourceWord) -> bool:
     return folded(word) in _COMMON
 
 
 class Names:
-    def __init__(self, sentences: Iterable[Sequence[Word]]) -> None:
+    def __init__(self, sentences: Iterable[Sequence[SourceWord]]) -> None:
         self._total, self._lower, self._proper = Counter[str](), Counter[str](), Counter[str]()
         self._addressed, self._placed = Counter[str](), Counter[str]()
         self._introduced: set[str] = set()
@@ -86,7 +86,7 @@ class Names:
                 self._addressed[name] += _is_addressed(words, at)
         self._has_capitals = self._proper.total() > 0
 
-    def among(self, words: Sequence[Word]) -> list[int]:
+    def among(self, words: Sequence[SourceWord]) -> list[int]:
         """Where the possible names stand in a sentence."""
         found: list[int] = []
         for at, word in enumerate(words):
@@ -101,7 +101,7 @@ class Names:
                 found.append(at)
         return found
 
-    def is_thing(self, words: Sequence[Word], at: int) -> bool:
+    def is_thing(self, words: Sequence[SourceWord], at: int) -> bool:
         """A number, a day, an address or a proper noun."""
         word = words[at]
         if word.has_digit or "@" in word.text or folded(word) in CALENDAR:
@@ -110,19 +110,19 @@ class Names:
             return not is_common(word) and (at > 0 or not self._lower[folded(word)])
         return not word.text.islower() and self.is_place(word)
 
-    def is_place(self, word: Word) -> bool:
+    def is_place(self, word: SourceWord) -> bool:
         name = folded(word)
         return (
             3 * self._placed[name] >= self._total[name] > 0 and self._placed[name] > 2 * self._addressed[name]
         )
 
-    def is_ordinary(self, word: Word) -> bool:
+    def is_ordinary(self, word: SourceWord) -> bool:
         """Whether there is evidence that it is no name. In a script without capitals there is seldom any."""
         name = folded(word)
         is_lower = self._has_capitals and (self._lower[name] > 0 or name.endswith("ing"))
         return word.has_digit or name in _COMMON or is_lower or self.is_place(word)
 
-    def _is_name(self, name: str, word: Word) -> bool:
+    def _is_name(self, name: str, word: SourceWord) -> bool:
         stem = _INFLECTED.fullmatch(name)
         if name in self._introduced or (stem and stem[1] in self._introduced):
             return True
@@ -133,12 +133,12 @@ class Names:
         return self._proper[name] > self._lower[name] and not (self.is_place(word) or name.endswith("ing"))
 
 
-def is_inflected(word: Word) -> bool:
+def is_inflected(word: SourceWord) -> bool:
     """With a Marathi case ending, as a person has who is paid, called or spoken of."""
     return bool(_INFLECTED.fullmatch(word.text))
 
 
-def _introduced(words: Sequence[Word]) -> Iterator[str]:
+def _introduced(words: Sequence[SourceWord]) -> Iterator[str]:
     """Devanagari words that this sentence shows to be names. With no capitals to go by, once is enough."""
     texts = [word.text for word in words]
 
@@ -177,11 +177,11 @@ def _is_speaking(word: str) -> bool:
     return bool(_SPEAKING.fullmatch(word))
 
 
-def _is_capitalised(word: Word) -> bool:
+def _is_capitalised(word: SourceWord) -> bool:
     return word.text[:1].isupper() and not word.text.isupper()
 
 
-def _is_place(words: Sequence[Word], at: int) -> bool:
+def _is_place(words: Sequence[SourceWord], at: int) -> bool:
     return (
         (at > 0 and folded(words[at - 1]) in _BEFORE_PLACES)
         or (
@@ -194,7 +194,7 @@ def _is_place(words: Sequence[Word], at: int) -> bool:
     )
 
 
-def _goes_on(words: Sequence[Word], at: int) -> bool:
+def _goes_on(words: Sequence[SourceWord], at: int) -> bool:
     """The York of "New York", and the Main of "5th and Main"."""
     if words[at].text in _JOINS_PLACES:
         return not words[at - 1].text.islower()
@@ -202,7 +202,7 @@ def _goes_on(words: Sequence[Word], at: int) -> bool:
     return is_joined and not words[at - 1].after and _is_capitalised(words[at])
 
 
-def _is_addressed(words: Sequence[Word], at: int) -> bool:
+def _is_addressed(words: Sequence[SourceWord], at: int) -> bool:
     """After a title or a greeting, before an honorific, or set off by commas."""
     before = [folded(word) for word in words[max(at - 2, 0) : at]]
     is_last = at + 1 == len(words)

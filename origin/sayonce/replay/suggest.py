@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 from itertools import islice
 
-from sayonce.planning.cuts import Word
+from sayonce.planning.cuts import SourceWord
 from sayonce.planning.planner import Planner
-from sayonce.planning.templates import Ear, Template, escaped, sentences
+from sayonce.planning.templates import Template, Tokenizer, escaped, sentences
 from sayonce.replay.casting import Casting
 from sayonce.replay.log import Entry
 from sayonce.replay.mining import Family, Sentence, families
@@ -93,9 +93,9 @@ def suggest(entries: Iterable[Entry], casting: Casting, budget_share: float) -> 
 
 def _candidates(counts: dict[str, Count], voice: str | None, resolved: ResolvedVoice) -> list[_Candidate]:
     language, remembering = resolved.params.language, lru_cache(_REMEMBERED)
-    ear = Ear(remembering(partial(repair, language=language)), remembering(resolved.spoken))
+    tokenizer = Tokenizer(remembering(partial(repair, language=language)), remembering(resolved.spoken))
     heard = [
-        Sentence(text, ear.hear(text), count, personal_reason(text) or _labelled(text))
+        Sentence(text, tokenizer.tokenize(text), count, personal_reason(text) or _labelled(text))
         for text, count in counts.items()
         if judge(text, language).plausible
     ]
@@ -135,7 +135,7 @@ class _Values:
     def __init__(self, family: Family, index: int, names: Names) -> None:
         self.counts: defaultdict[str, Count] = defaultdict(lambda: Count(0))
         self.of: dict[Sentence, str] = {}
-        words: dict[str, Sequence[Word]] = {}
+        words: dict[str, Sequence[SourceWord]] = {}
         named, personal = set[str](), set[str]()
         for sentence, slots in family.members:
             slot = slots[index]
@@ -165,7 +165,7 @@ class _Values:
         return 10 * rare <= len(self.counts)
 
 
-def _kind(words: Sequence[Word], names: Names) -> str:
+def _kind(words: Sequence[SourceWord], names: Names) -> str:
     if any(folded(word) in CALENDAR for word in words):
         return "time"
     if any(word.has_digit for word in words):

@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from sayonce.store.blobs import Blobs, StoreError
-from sayonce_edge.state.checksummed import seal, unseal
+from sayonce_edge.state.edge_state import seal, unseal
 
 log = logging.getLogger(__name__)
 

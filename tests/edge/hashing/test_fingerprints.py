@@ -7,8 +7,7 @@ import pytest
 import siphash24
 
 from sayonce_edge.hashing import fingerprints
-from sayonce_edge.hashing.murmur import murmur64
-from sayonce_edge.hashing.siphash import siphash
+from sayonce_edge.hashing.fingerprints import murmur64, siphash
 
 KEY = bytes(range(16))
 

@@ -21,15 +21,12 @@ from sayonce_edge.model.rendition import Rendition
 from sayonce_edge.pipeline.lookup import KeyedRequest
 from sayonce_edge.pipeline.ports import Ports
 from sayonce_edge.pipeline.repeats import Ticket, Tickets
-from sayonce_edge.remote.cdn import CdnCache
 from sayonce_edge.remote.follower import StateFollower
-from sayonce_edge.remote.keyless import KeylessCalls
-from sayonce_edge.remote.s3 import S3Reader
+from sayonce_edge.remote.gateway import CdnCache, KeylessCalls
+from sayonce_edge.remote.s3 import S3Reader, signed_get
 from sayonce_edge.remote.settings import Misconfigured, Settings
-from sayonce_edge.remote.sigv4 import signed_get
 from sayonce_edge.routes.router import Edge
-from sayonce_edge.state.checksummed import seal
-from sayonce_edge.state.edge_state import EdgeState
+from sayonce_edge.state.edge_state import EdgeState, seal
 from sayonce_edge.state.published import Published, packed_filter
 from tests.support.gateway import SECRET, until
 

@@ -18,7 +18,7 @@ from sayonce_edge.auth.access import Access, AccessKeys, KeyRole
 from sayonce_edge.model.outcome import Outcome, Result, Source
 from sayonce_edge.pipeline.origin_protocol import LINKS_PATH, SPEECH_PATH, frame
 from sayonce_edge.remote.counts import COUNTS_PATH
-from sayonce_edge.remote.keyless import CALLS_A_MINUTE
+from sayonce_edge.remote.gateway import CALLS_A_MINUTE
 from tests.support.gateway import SECRET, SHARED, VOICE, key_for, merged, status, until
 from tests.support.paths import DATA
 from tests.support.process import sayonce

@@ -1,16 +1,16 @@
 import pytest
 
-from sayonce_edge.sockets import script
+from sayonce_edge.sockets import lines
 
 
 @pytest.fixture(autouse=True)
 def no_idle_wait(monkeypatch):
     """Silence releases no text, so a test that gets audio has paid no wait."""
-    monkeypatch.setattr(script, "STOP_WAIT_SECONDS", 3600)
-    monkeypatch.setattr(script, "REST_WAIT_SECONDS", 3600)
+    monkeypatch.setattr(lines, "STOP_WAIT_SECONDS", 3600)
+    monkeypatch.setattr(lines, "REST_WAIT_SECONDS", 3600)
 
 
 @pytest.fixture
 def short_waits(no_idle_wait, monkeypatch):
-    monkeypatch.setattr(script, "STOP_WAIT_SECONDS", 0.01)
-    monkeypatch.setattr(script, "REST_WAIT_SECONDS", 0.01)
+    monkeypatch.setattr(lines, "STOP_WAIT_SECONDS", 0.01)
+    monkeypatch.setattr(lines, "REST_WAIT_SECONDS", 0.01)

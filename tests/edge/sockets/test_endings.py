@@ -15,7 +15,7 @@ from loadtest.simulator.speech import audio_for
 from sayonce.serving import asgi
 from sayonce_edge.model.rendition import Reply
 from sayonce_edge.sockets import session
-from sayonce_edge.sockets.context import MAX_CONTEXTS, Context
+from sayonce_edge.sockets.context import MAX_CONTEXTS, SocketContext
 from tests.support.gateway import SHARED, VOICE, until
 from tests.support.sockets import DIALOGUE, MULTI, SINGLE, says, socket_to, streamed
 
@@ -42,7 +42,9 @@ async def nothing_left(gateway):
     turns = gateway.origin.queues["eleven"].admission
     assert not (turns.running or turns.waiting or gateway.origin.clip_source.fills)
     gc.collect()
-    assert not [each for each in gc.get_objects() if type(each) in (session.Session, Context, Reply)]
+    assert not [
+        each for each in gc.get_objects() if type(each) in (session.SocketSession, SocketContext, Reply)
+    ]
 
 
 @pytest.fixture

@@ -1,6 +1,6 @@
 import pytest
 
-from sayonce_edge.sockets.open_markup import OpenMarkup
+from sayonce_edge.sockets.lines import OpenMarkup
 
 
 @pytest.mark.parametrize("tag", ["<br>", "<BR>", "<br/>", "<hr>", '<img src="a.png">', "<Enter>"])

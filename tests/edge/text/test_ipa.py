@@ -7,9 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sayonce_edge.text.ipa import IPA_LANGUAGES, to_ipa
+from sayonce_edge.text.ipa import INVENTORY, IPA_LANGUAGES, to_ipa
 from sayonce_edge.text.letters import VOWELS
-from sayonce_edge.text.phonemes import INVENTORY
 
 MARATHI = {
     "final schwa": {"घर": "ɡʱəɾ", "न": "nə", "शब्द": "ʃəbd̪ə", "पसंत": "pəsənt̪ə", "केलं": "kelə"},

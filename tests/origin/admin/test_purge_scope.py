@@ -5,8 +5,7 @@ import asyncio
 import pytest
 
 from sayonce.cache.purger import NOTICE_SECONDS
-from sayonce_edge.state.checksummed import seal, unseal
-from sayonce_edge.state.edge_state import STATE_NAME
+from sayonce_edge.state.edge_state import STATE_NAME, seal, unseal
 from tests.support.catalogue import client_of, on_disk, published, said, survey, warm
 from tests.support.gateway import SHARED, VOICE, bearer, status
 

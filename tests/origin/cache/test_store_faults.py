@@ -9,8 +9,7 @@ import pytest
 
 from loadtest.simulator import audio_for
 from sayonce.config.settings import DAY
-from sayonce_edge.state.checksummed import seal
-from sayonce_edge.state.edge_state import STATE_NAME
+from sayonce_edge.state.edge_state import STATE_NAME, seal
 from sayonce_edge.state.purge_notices import Removal
 from tests.support.gateway import SHARED, VOICE, bearer, settings_for, status, until
 from tests.support.process import serving, write_config

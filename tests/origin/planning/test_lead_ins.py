@@ -11,7 +11,7 @@ from sayonce_edge.keys.profiles import ResolvedVoice
 from sayonce_edge.model.request import SpeechRequest
 from sayonce_edge.model.rules import Reuse, Rules
 from sayonce_edge.model.voice_params import VoiceParams
-from sayonce_edge.sockets.script import Sentences
+from sayonce_edge.sockets.lines import SentenceBuffer
 from tests.support.catalogue import on_disk
 
 # The text, the words whose clips are personal, and words whose clips are not.
@@ -57,8 +57,8 @@ def plan(text, said_before="", **rules):
 
 
 def line_by_line(text):
-    script, said, parts = Sentences(None), "", []
-    for line in [*script.feed(Input(text=text)), *script.rest()]:
+    buffer, said, parts = SentenceBuffer(None), "", []
+    for line in [*buffer.feed(Input(text=text)), *buffer.rest()]:
         parts += plan(line.text, said)
         said = f"{said} {line.said}".lstrip()
     return parts

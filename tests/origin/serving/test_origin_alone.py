@@ -14,8 +14,7 @@ from sayonce_edge.model.memory_budget import MemoryBudget
 from sayonce_edge.pipeline.origin_protocol import SPEECH_PATH, EdgeSignatures
 from sayonce_edge.pipeline.ports import Ports
 from sayonce_edge.routes.router import Edge
-from sayonce_edge.state.checksummed import unseal
-from sayonce_edge.state.edge_state import STATE_NAME, EdgeState
+from sayonce_edge.state.edge_state import STATE_NAME, EdgeState, unseal
 from tests.support.gateway import SECRET, VOICE, settings_for
 from tests.support.process import serving, write_config
 

@@ -12,8 +12,7 @@ from websockets.asyncio.client import connect
 
 from loadtest.simulator import audio_for
 from sayonce.config.loading import ConfigError
-from sayonce_edge.state.checksummed import unseal
-from sayonce_edge.state.edge_state import STATE_NAME
+from sayonce_edge.state.edge_state import STATE_NAME, unseal
 from tests.support.gateway import SHARED, VOICE, merged, running, settings_for, status, until
 from tests.support.process import sayonce, write_config
 

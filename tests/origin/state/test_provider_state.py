@@ -17,8 +17,7 @@ from sayonce_edge.keys.provider_state import Resource
 from sayonce_edge.model.request import SpeechRequest
 from sayonce_edge.model.voice_params import VoiceParams
 from sayonce_edge.pipeline.lookup import KeyedRequest
-from sayonce_edge.state.checksummed import unseal
-from sayonce_edge.state.edge_state import STATE_NAME, EdgeState
+from sayonce_edge.state.edge_state import STATE_NAME, EdgeState, unseal
 from tests.support.catalogue import on_disk, said, warm
 from tests.support.gateway import SECRET, SHARED, VOICE, bearer, running, settings_for, status, until
 from tests.support.process import sayonce, write_config

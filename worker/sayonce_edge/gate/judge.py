@@ -32,7 +32,7 @@ _LONGEST_NAME = 24
 
 
 @dataclass(frozen=True, slots=True)
-class Verdict:
+class GateVerdict:
     plausible: bool
     words: int
     """How many distinct Devanagari words were judged."""
@@ -44,18 +44,18 @@ class Verdict:
     """Bits of evidence that the text is noise."""
 
 
-def judge(repaired: str, language: str | None, recent: Container[str] = ()) -> Verdict:
+def judge(repaired: str, language: str | None, recent: Container[str] = ()) -> GateVerdict:
     """Weigh the Devanagari words. `recent` is asked about words in the form that `new_words` gives."""
     if not _is_judged(language):
-        return Verdict(True, 0, (), "Only Marathi and Hindi are judged.")
+        return GateVerdict(True, 0, (), "Only Marathi and Hindi are judged.")
     words = _distinct_words(repaired)
     if not words:
-        return Verdict(True, 0, (), "There are no Devanagari words to judge.")
+        return GateVerdict(True, 0, (), "There are no Devanagari words to judge.")
 
     unknown = tuple(word for word in _not_in_lexicon(words) if word not in recent)
     evidence = _KNOWN_WORD * (len(words) - len(unknown)) + sum(map(_evidence_from_spelling, unknown))
     plausible = evidence <= _REFUSE_ABOVE or _is_sentence_with_names(words, unknown)
-    return Verdict(plausible, len(words), unknown, _reason(plausible, len(words), len(unknown)), evidence)
+    return GateVerdict(plausible, len(words), unknown, _reason(plausible, len(words), len(unknown)), evidence)
 
 
 def new_words(repaired: str, language: str | None) -> list[str]:

@@ -17,7 +17,7 @@ class Closed(Exception):
     """The client has left, or has stopped reading."""
 
 
-class Over(Exception):
+class SocketDone(Exception):
     """The socket has done its work, or has been idle too long."""
 
     def __init__(self, code: int = CloseCode.NORMAL, reason: str = "") -> None:

@@ -8,9 +8,8 @@ from typing import Any
 
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.http.messages import json_bytes
-from sayonce_edge.state.checksummed import unseal
 from sayonce_edge.state.claims import Claims
-from sayonce_edge.state.edge_state import STATE_NAME, EdgeState
+from sayonce_edge.state.edge_state import STATE_NAME, EdgeState, unseal
 
 log = logging.getLogger(__name__)
 

@@ -1,29 +1,100 @@
 """The edge, put together from a platform's few services."""
 
+import json
 import logging
+import struct
 import traceback
-from collections.abc import AsyncIterator, Callable, Collection
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection
 from functools import partial
 
 from sayonce_edge.auth.access import AccessKeys
-from sayonce_edge.auth.rate_limit import PlatformRateLimiter
+from sayonce_edge.auth.rate_limit import PlatformRateLimiter, TokenBuckets
 from sayonce_edge.errors import Cause, Refusal
-from sayonce_edge.http.messages import Request, Response
+from sayonce_edge.http.messages import Request, Response, json_bytes
 from sayonce_edge.http.websocket import Socket
 from sayonce_edge.model.memory_budget import MemoryBudget
+from sayonce_edge.model.rendition import Rendition
 from sayonce_edge.pipeline.origin_protocol import OriginClient
 from sayonce_edge.pipeline.ports import Ports
-from sayonce_edge.remote.cdn import CdnCache
-from sayonce_edge.remote.connections import LimitedPlatform, limit_connections
 from sayonce_edge.remote.counts import Counts
 from sayonce_edge.remote.follower import StateFollower
-from sayonce_edge.remote.keyless import KeylessCalls
-from sayonce_edge.remote.platform import Platform, Unreachable
+from sayonce_edge.remote.platform import LimitedPlatform, Platform, Unreachable, limit_connections
 from sayonce_edge.remote.s3 import S3Reader
 from sayonce_edge.remote.settings import Settings
+from sayonce_edge.routes import console
 from sayonce_edge.routes.responses import refused
 from sayonce_edge.routes.router import Edge
 from sayonce_edge.sockets.handshake import Serve
+from sayonce_edge.timings import Timings
+
+_LAYOUT = "1"
+"""Part of every address, since entries outlive a deploy."""
+_HEADER = struct.Struct(">32sII")  # the audio's tag, then the sizes of the timings and the audio
+
+
+class CdnCache:
+    def __init__(self, platform: Platform) -> None:
+        self._platform = platform
+
+    async def get(self, address: str) -> Rendition | None:
+        data = await self._platform.cached(f"{_LAYOUT}/{address}")
+        if data is None or len(data) < _HEADER.size:
+            return None
+        tag, timings_size, audio_size = _HEADER.unpack_from(data)
+        start = _HEADER.size + timings_size
+        if len(data) != start + audio_size:
+            return None
+        timings = Timings.from_json(json.loads(data[_HEADER.size : start])) if timings_size else None
+        return Rendition(data[start:], timings, tag.decode())
+
+    async def put(self, address: str, rendition: Rendition, ttl: int) -> None:
+        """The caller does not wait for it."""
+        self._platform.later(self._write(address, rendition, ttl))
+
+    async def _write(self, address: str, rendition: Rendition, ttl: int) -> None:
+        timings = json_bytes(rendition.timings.to_json()) if rendition.timings else b""
+        header = _HEADER.pack(rendition.tag.encode(), len(timings), len(rendition.audio))
+        await self._platform.cache(f"{_LAYOUT}/{address}", header + timings + rendition.audio, ttl)
+
+
+CALLS_A_MINUTE = 60
+_PATIENCE_SECONDS = 5
+
+
+class KeylessCalls:
+    """Each path goes to the origin only so often, and gets its last answer in between.
+
+    Paths that the origin has never served share one allowance, so inventing names gains nothing.
+    """
+
+    def __init__(
+        self, send: Callable[[Request, float | None], Awaitable[Response]], clock: Callable[[], float]
+    ) -> None:
+        self._send = send
+        self._allow = TokenBuckets(clock).allow
+        self._last: dict[str, tuple[dict[str, str], bytes] | None] = {"/readyz": None}
+
+    async def send(self, request: Request) -> Response:
+        path = request.path
+        if path != "/readyz" and not console.PATH.fullmatch(path):
+            return await self._send(request, None)
+        if await self._allow(path if path in self._last else "", CALLS_A_MINUTE):
+            return await self._ask(request)
+        if last := self._last.get(path):
+            return Response(200, *last)
+        raise Refusal(Cause.UNAVAILABLE, "The origin is not ready, or was asked too often.", retry_after=1)
+
+    async def _ask(self, request: Request) -> Response:
+        answer = None
+        try:
+            response = await self._send(request, _PATIENCE_SECONDS)
+            body = await response.read()
+            answer = (response.headers, body) if response.status == 200 else None
+            return Response(response.status, response.headers, body)
+        finally:
+            if answer or request.path in self._last:
+                self._last[request.path] = answer
+
 
 log = logging.getLogger(__name__)
 

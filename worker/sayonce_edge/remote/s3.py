@@ -1,14 +1,54 @@
 """Reading the store from afar."""
 
+import hmac
 import logging
 import re
+import time
 from collections.abc import Callable
+from hashlib import sha256
+from urllib.parse import quote
 
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.http.messages import TooLarge
 from sayonce_edge.remote.platform import Platform, Unreachable
 from sayonce_edge.remote.settings import Bucket
-from sayonce_edge.remote.sigv4 import signed_get
+
+_NO_BODY = sha256(b"").hexdigest()
+
+
+def signed_get(bucket: Bucket, name: str, now: float) -> tuple[str, dict[str, str]]:
+    """The URL and headers of a GET."""
+    server, path = _location(bucket, name)
+    stamp = time.strftime("%Y%m%dT%H%M%SZ", time.gmtime(now))
+    headers = {"x-amz-content-sha256": _NO_BODY, "x-amz-date": stamp}
+    if bucket.token:
+        headers["x-amz-security-token"] = bucket.token
+    covered = {"host": server.partition("://")[2], **headers}
+    names = ";".join(covered)
+    canonical = "\n".join(["GET", path, "", *map(":".join, covered.items()), "", names, _NO_BODY])
+
+    scope = f"{stamp[:8]}/{bucket.region}/s3/aws4_request"
+    statement = "\n".join(["AWS4-HMAC-SHA256", stamp, scope, sha256(canonical.encode()).hexdigest()])
+    signature = f"AWS4{bucket.secret}".encode()
+    for part in (*scope.split("/"), statement):
+        signature = hmac.digest(signature, part.encode(), "sha256")
+    headers["authorization"] = (
+        f"AWS4-HMAC-SHA256 Credential={bucket.key_id}/{scope}, "
+        f"SignedHeaders={names}, Signature={signature.hex()}"
+    )
+    return server + path, headers
+
+
+def _location(bucket: Bucket, name: str) -> tuple[str, str]:
+    path = quote(f"/{bucket.prefix}{name}")
+    if bucket.endpoint:
+        return bucket.endpoint, f"/{bucket.name}{path}"
+    aws = f"s3.{bucket.region}.amazonaws.com" + (".cn" if bucket.region.startswith("cn-") else "")
+    # AWS's certificate does not cover a bucket with a dot in its name.
+    if "." in bucket.name:
+        return f"https://{aws}", f"/{bucket.name}{path}"
+    return f"https://{bucket.name}.{aws}", path
+
 
 log = logging.getLogger(__name__)
 

@@ -7,8 +7,8 @@ from typing import Any
 from sayonce_edge.dialects.socket_protocol import EndOf, Message, Opening
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.http.fields import invalid
+from sayonce_edge.sockets.lines import LineBuffer
 from sayonce_edge.sockets.scheduler import Scheduler
-from sayonce_edge.sockets.script import Script
 
 MAX_CONTEXTS = 32
 LULL_SECONDS = 2.0
@@ -20,18 +20,18 @@ def check_room(contexts: int) -> None:
         raise Refusal(Cause.RATE_LIMITED, f"A socket may have {MAX_CONTEXTS} contexts at once.")
 
 
-class Context:
+class SocketContext:
     """Takes its messages, and hands its player the lines that are ready. Its session keeps the time."""
 
     task: asyncio.Task[None]
     """Plays it, and tells the client how it ended."""
 
     def __init__(
-        self, first: Message, opening: Opening, script: Script, player: Scheduler, now: float
+        self, first: Message, opening: Opening, buffer: LineBuffer, scheduler: Scheduler, now: float
     ) -> None:
         self.id = first.context
-        self.player = player
-        self._heard_at = now
+        self.scheduler = scheduler
+        self._received_at = now
         self.ending: EndOf | None = None
         """Set once it takes no more text."""
         self.refusal: Refusal | None = None
@@ -42,12 +42,12 @@ class Context:
         self._was_flushed = False
         self._voices = opening.voices
         self._voice_settings: Mapping[str, Any] = first.voice_settings or {}
-        self._script = script
+        self._buffer = buffer
         self._speak_at: float | None = None
 
     @property
     def unspoken(self) -> int:
-        return self._script.held + self.player.unspoken
+        return self._buffer.held + self.scheduler.unspoken
 
     @property
     def finals_owed(self) -> int:
@@ -58,28 +58,28 @@ class Context:
         return bool(self.ending or self.unspoken) or (self._text_at is not None and self._text_at > since)
 
     def deadline(self, idle_seconds: float) -> float:
-        return self._heard_at + idle_seconds if self._speak_at is None else self._speak_at
+        return self._received_at + idle_seconds if self._speak_at is None else self._speak_at
 
     def take(self, message: Message, now: float) -> None:
         if message.voice_settings and message.voice_settings != self._voice_settings:
             raise invalid("voice_settings", "as in the context's first message")
-        self._heard_at = now
+        self._received_at = now
         if any(given.text.strip() for given in message.inputs):
             if self._text_at is not None and now >= self._text_at + LULL_SECONDS:
-                self.player.resume(was_flushed=self._was_flushed)
+                self.scheduler.resume(was_flushed=self._was_flushed)
             self._text_at, self._was_flushed = now, False
         for given in message.inputs:
             if self._voices and given.voice not in self._voices:
                 raise invalid("voice_id", "one of the context's `voices`")
-            self.player.add(self._script.feed(given))
+            self.scheduler.add(self._buffer.feed(given))
         self.turns_ended += message.ending is EndOf.TURN
         if message.flush:
             self._was_flushed = True
-            self.player.add(self._script.flush())
+            self.scheduler.add(self._buffer.flush())
         if message.inputs or message.flush:
-            patience = self._script.patience()
-            self._speak_at = None if patience is None else now + patience
-        if self.turns_ended and not self._script.held:
+            wait_seconds = self._buffer.wait_seconds()
+            self._speak_at = None if wait_seconds is None else now + wait_seconds
+        if self.turns_ended and not self._buffer.held:
             self.end(EndOf.TURN)
 
     def time_out(self) -> None:
@@ -88,14 +88,14 @@ class Context:
             self.end(EndOf.CONTEXT)
         else:
             self._speak_at = None
-            self.player.add(self._script.rest())
+            self.scheduler.add(self._buffer.rest())
 
     def end(self, ending: EndOf) -> None:
-        self.player.add(self._script.rest())
-        self.player.end()
+        self.scheduler.add(self._buffer.rest())
+        self.scheduler.end()
         self.ending = ending
 
     def fail(self, refusal: Refusal) -> None:
         """The lines that its player already has are still spoken."""
-        self.player.end()
+        self.scheduler.end()
         self.ending, self.refusal = EndOf.CONTEXT, refusal

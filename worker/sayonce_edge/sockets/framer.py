@@ -9,12 +9,63 @@ from sayonce_edge.model.outcome import Fallback, Outcome
 from sayonce_edge.model.rendition import Rendition
 from sayonce_edge.model.request import SpeechRequest
 from sayonce_edge.model.voice_params import VoiceParams
-from sayonce_edge.sockets.reports import Reports
-from sayonce_edge.sockets.run import Run
+from sayonce_edge.sockets.batch import Batch
 from sayonce_edge.sockets.splicing import splicer_for
 from sayonce_edge.sockets.splicing.splicer import Packet
-from sayonce_edge.text.durations import estimate_timings
+from sayonce_edge.text.durations import estimate_timings, pause_ms, spoken_ms
 from sayonce_edge.timings import Piece, Timings
+
+_INTO_A_LINE_MS = 100
+"""A report waits for this much of its line, since until then a fallback could still be what speaks it."""
+
+
+class _LineReports:
+    """One for each line, in order. Times count from the start of the run's audio."""
+
+    def __init__(self, batch: Batch, outcome: Outcome, params: VoiceParams) -> None:
+        self._batch = batch
+        self._outcome = outcome
+        self._params = params
+        self._next = 0
+        self._is_due = True
+        self._ends: dict[int, float] = {}
+        """Where the lines end, by their timings. Those that have none yet are estimated."""
+        self._start_ms = 0.0
+        """Where the line that was last reported begins."""
+        self._expected_ms = 0.0
+
+    @property
+    def are_owed(self) -> bool:
+        """An apology stands for all the lines after it."""
+        is_cut_short = self._outcome.fallback is Fallback.APOLOGY
+        return self._is_due or (self._next < len(self._batch.lines) and not is_cut_short)
+
+    def line_ends(self, index: int, ms: float) -> None:
+        self._ends[index] = ms
+
+    def revise(self, outcome: Outcome) -> None:
+        """A fallback is told of at once. If every line has had its report, the last gets a second."""
+        if outcome.fallback != self._outcome.fallback:
+            self._is_due, self._next = True, min(self._next, len(self._batch.lines) - 1)
+        self._outcome = outcome
+
+    def take(self, until_ms: float) -> dict[str, str] | None:
+        """The report for a frame whose audio ends at this time."""
+        if not self.are_owed:
+            return None
+        if self._next:
+            before = self._batch.lines[self._next - 1]
+            end = self._ends.get(self._next - 1, self._start_ms + self._expected_ms)
+            start = end + pause_ms(before.shown or before.said, self._params.speed)
+            if not self._is_due and until_ms < start + _INTO_A_LINE_MS:
+                return None
+            self._start_ms = min(start, until_ms)
+        index, self._next, self._is_due = self._next, self._next + 1, False
+        if self.are_owed:
+            ms = spoken_ms(self._batch.lines[index].said, self._params.language)
+            self._expected_ms = ms / (self._params.speed or 1)
+        return self._batch.report(index, self._outcome)
+
 
 FRAME_BYTES = 16 * 1024
 _FRAME_CHARACTERS = 400
@@ -26,27 +77,27 @@ class Framer:
     def __init__(self, pattern: SpeechRequest, params: VoiceParams, clock: Callable[[], Clock]) -> None:
         """`params` is the pattern's over its profile's."""
         self._pattern = pattern
-        self._voice_params = params
+        self._params = params
         self._clock = clock
         self._splicer = splicer_for(pattern.format)
         self.source = self._splicer.source
         self._sent_ms = 0.0
         self._timed_ms = 0
         """Where the last character that was sent ends."""
-        self._run: Run | None = None
+        self._batch: Batch | None = None
         """`None` during an apology, whose timings are for its own words."""
-        self._run_ms = 0.0
-        self._run_timed = 0
+        self._batch_ms = 0.0
+        self._batch_timed = 0
         self._timings: deque[Timings] = deque()
-        self._reports: Reports | None = None
+        self._reports: _LineReports | None = None
 
     def pause(self, ms: int) -> Iterator[Frame]:
-        untimed = max(self._sent_ms - self._timed_ms, 0) if self._run_timed else 0
+        untimed = max(self._sent_ms - self._timed_ms, 0) if self._batch_timed else 0
         return self._frames(self._splicer.pause(ms, untimed))
 
-    def begin(self, run: Run, outcome: Outcome) -> None:
-        self._run, self._run_ms, self._run_timed = run, self._sent_ms, 0
-        self._reports = Reports(run, outcome, self._voice_params)
+    def begin(self, batch: Batch, outcome: Outcome) -> None:
+        self._batch, self._batch_ms, self._batch_timed = batch, self._sent_ms, 0
+        self._reports = _LineReports(batch, outcome, self._params)
         self.revise(outcome)
 
     def revise(self, outcome: Outcome) -> None:
@@ -54,7 +105,7 @@ class Framer:
         if self._reports:
             self._reports.revise(outcome)
         if outcome.fallback is Fallback.APOLOGY:
-            self._run = None
+            self._batch = None
 
     def feed(self, piece: Piece) -> Iterator[Frame]:
         if isinstance(piece, Timings):
@@ -65,11 +116,11 @@ class Framer:
     def feed_whole(self, rendition: Rendition) -> Iterator[Frame]:
         """A rendition that was published without timings gets an estimate."""
         packets = self._splicer.feed(rendition.audio)
-        if self._run and self._pattern.timestamps:
+        if self._batch and self._pattern.timestamps:
             start = round(self._splicer.skipped_ms)
             end = start + round(sum(packet.ms for packet in packets))
-            language = self._voice_params.language
-            self._hold(rendition.timings or estimate_timings(self._run.text, language, start, end))
+            language = self._params.language
+            self._hold(rendition.timings or estimate_timings(self._batch.text, language, start, end))
         return self._frames(packets)
 
     def end(self) -> Iterator[Frame]:
@@ -81,15 +132,15 @@ class Framer:
         return self._frames(self._splicer.finish())
 
     def _hold(self, timings: Timings) -> None:
-        own = Timings.chained(self._callers_parts(timings, self._run)) if self._run else timings
-        self._run_timed += len(timings.text)
+        own = Timings.chained(self._callers_parts(timings, self._batch)) if self._batch else timings
+        self._batch_timed += len(timings.text)
         for start in range(0, len(own.text), _FRAME_CHARACTERS):
             self._timings.append(_slice(own, start, start + _FRAME_CHARACTERS))
 
-    def _callers_parts(self, timings: Timings, run: Run) -> Iterator[Timings]:
+    def _callers_parts(self, timings: Timings, batch: Batch) -> Iterator[Timings]:
         """Each line ends with a space, by which Pipecat knows that a word is over."""
-        for index, (line, start) in enumerate(zip(run.lines, run.starts, strict=True)):
-            first = start + len(line.before) - self._run_timed
+        for index, (line, start) in enumerate(zip(batch.lines, batch.starts, strict=True)):
+            first = start + len(line.before) - self._batch_timed
             last = first + len(line.said)
             own = _slice(timings, max(first, 0), max(last, 0))
             # The request may have had the line with its markdown hidden.
@@ -115,7 +166,7 @@ class Framer:
         timings = self._on_clock(self._timings.popleft()) if self._timings else None
         ms = sum(packet.ms for packet in packets)
         self._sent_ms += ms
-        until_ms = math.inf if is_after_audio else self._sent_ms - self._run_ms
+        until_ms = math.inf if is_after_audio else self._sent_ms - self._batch_ms
         report = self._reports.take(until_ms) if self._reports else None
         audio = b"".join([packet.data for packet in packets])
         return Frame(audio, ms, self._pattern.format.content_type, timings, report)
@@ -124,8 +175,8 @@ class Framer:
         zero = {Clock.CONTEXT: 0, Clock.FRAME: round(self._sent_ms), Clock.CHAINED: self._timed_ms}[
             self._clock()
         ]
-        shift = round(self._run_ms - self._splicer.skipped_ms)
-        earliest = max(self._timed_ms, round(self._run_ms))
+        shift = round(self._batch_ms - self._splicer.skipped_ms)
+        earliest = max(self._timed_ms, round(self._batch_ms))
         moved = timings.moved(shift - zero, earliest - zero, max(earliest, timings.ends[-1] + shift) - zero)
         self._timed_ms = moved.ends[-1] + zero
         return moved

@@ -15,7 +15,7 @@ from sayonce_edge.http.fields import query_fields
 from sayonce_edge.http.messages import Request
 from sayonce_edge.http.websocket import Socket
 from sayonce_edge.sockets.caller import Services, SocketCaller, bare_key
-from sayonce_edge.sockets.session import Session
+from sayonce_edge.sockets.session import SocketSession
 
 _PROTOCOLS: dict[re.Pattern[str], Callable[[re.Match[str], dict[str, str]], SocketProtocol]] = {
     elevenlabs.SPEECH_ROUTE: elevenlabs.SpeechSocket,
@@ -44,7 +44,7 @@ async def handshake(services: Services, request: Request) -> Serve:
             raise
     check_names(request.headers)
     protocol = _protocol_for(request.path, query)
-    return lambda socket: Session(protocol, caller, socket).run()
+    return lambda socket: SocketSession(protocol, caller, socket).run()
 
 
 def _protocol_for(path: str, query: dict[str, str]) -> SocketProtocol:

@@ -16,17 +16,17 @@ from sayonce_edge.dialects.socket_protocol import EndOf, Message, SocketProtocol
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.http.fields import Fields
 from sayonce_edge.http.messages import json_bytes
-from sayonce_edge.http.websocket import CloseCode, Closed, Over, Socket, Stopping
+from sayonce_edge.http.websocket import CloseCode, Closed, Socket, SocketDone, Stopping
 from sayonce_edge.keys.profiles import ResolvedVoice
 from sayonce_edge.model.request import SAID_BEFORE_LIMIT, SpeechRequest
 from sayonce_edge.model.rules import Mode
 from sayonce_edge.model.voice_params import VoiceParams
 from sayonce_edge.pipeline.origin_protocol import refusal_from
 from sayonce_edge.pipeline.relay_protocol import ACKNOWLEDGE_BYTES, Down, Up, unpacked, weight
+from sayonce_edge.sockets.batch import Batch
 from sayonce_edge.sockets.caller import SocketCaller
 from sayonce_edge.sockets.context import LULL_SECONDS, check_room
-from sayonce_edge.sockets.run import Run
-from sayonce_edge.sockets.script import Line, Script, script_for
+from sayonce_edge.sockets.lines import Line, LineBuffer, buffer_for
 from sayonce_edge.state.edge_state import EdgeState
 from sayonce_edge.text.screen import MAX_CHARACTERS
 
@@ -36,37 +36,8 @@ _LONGEST_SENTENCE = 2000
 _POLL_SECONDS = 0.05
 
 
-async def link_for(protocol: SocketProtocol, caller: SocketCaller, pattern: SpeechRequest) -> "Link | None":
-    """`None` unless this voice is observed, its engine speaks this protocol, and the provider answers.
-
-    A public key is not relayed: the gate must see each of its sentences before the provider does.
-    """
-    with suppress(Refusal, Closed, TimeoutError):
-        state, access = await caller.check()
-        _, resolved = caller.resolve(pattern, state, access)
-        is_own = state.voices.engines[resolved.engine].kind == pattern.dialect
-        if resolved.rules.mode is not Mode.OBSERVE or not is_own or access.role is KeyRole.PUBLIC:
-            return None
-        async with asyncio.timeout(_DIAL_SECONDS):
-            dial = protocol.dial(resolved.engine, caller.query, _profile(resolved, state))
-            socket, is_open = await caller.connect(dial, access), False
-            try:
-                is_open = unpacked(await socket.receive())[0] == Down.OPEN
-            finally:
-                if not is_open:
-                    await socket.close(CloseCode.NORMAL, "")
-        return Link(socket, resolved.engine) if is_open else None
-    return None
-
-
-def _profile(resolved: ResolvedVoice, state: EdgeState) -> VoiceParams:
-    """What the operator has set for a voice, under the provider's name for it."""
-    profile = state.voices.profiles[resolved.profile] if resolved.profile else state.voices.defaults
-    return replace(profile.params, voice=resolved.params.voice)
-
-
 @dataclass(frozen=True, slots=True)
-class Link:
+class OriginLink:
     """To the origin, which has the engine's socket open."""
 
     socket: Socket
@@ -89,25 +60,58 @@ def _cut_off() -> Refusal:
     return Refusal(Cause.UNAVAILABLE, "The origin's socket was cut off.", retry_after=1)
 
 
+async def open_link(
+    protocol: SocketProtocol, caller: SocketCaller, pattern: SpeechRequest
+) -> OriginLink | None:
+    """`None` unless this voice is observed, its engine speaks this protocol, and the provider answers.
+
+    A public key is not relayed: the gate must see each of its sentences before the provider does.
+    """
+    with suppress(Refusal, Closed, TimeoutError):
+        state, access = await caller.check()
+        _, resolved = caller.resolve(pattern, state, access)
+        is_own = state.voices.engines[resolved.engine].kind == pattern.dialect
+        if resolved.rules.mode is not Mode.OBSERVE or not is_own or access.role is KeyRole.PUBLIC:
+            return None
+        async with asyncio.timeout(_DIAL_SECONDS):
+            dial = protocol.dial(resolved.engine, caller.query, _profile(resolved, state))
+            socket, is_open = await caller.connect(dial, access), False
+            try:
+                is_open = unpacked(await socket.receive())[0] == Down.OPEN
+            finally:
+                if not is_open:
+                    await socket.close(CloseCode.NORMAL, "")
+        return OriginLink(socket, resolved.engine) if is_open else None
+    return None
+
+
+def _profile(resolved: ResolvedVoice, state: EdgeState) -> VoiceParams:
+    """What the operator has set for a voice, under the provider's name for it."""
+    profile = state.voices.profiles[resolved.profile] if resolved.profile else state.voices.defaults
+    return replace(profile.params, voice=resolved.params.voice)
+
+
 @dataclass(slots=True)
-class _Counted:
+class _RelayedContext:
     """A context that is open at the provider."""
 
     pattern: SpeechRequest
-    script: Script
-    heard_at: float
+    buffer: LineBuffer
+    received_at: float
     said: str = ""
 
 
-class Relay:
-    def __init__(self, protocol: SocketProtocol, caller: SocketCaller, client: Socket, link: Link) -> None:
+class RelaySession:
+    def __init__(
+        self, protocol: SocketProtocol, caller: SocketCaller, client: Socket, link: OriginLink
+    ) -> None:
         self._protocol = protocol
         self._caller = caller
         self._client = client
         self._link = link
         self._now = asyncio.get_running_loop().time
-        self._contexts: dict[str, _Counted] = {}
-        self._heard_at = self._spoke_at = self._now()
+        self._contexts: dict[str, _RelayedContext] = {}
+        self._received_at = self._spoke_at = self._now()
         """When the client last sent anything, and when text or audio last passed."""
         self._is_awaiting_audio = False
         self._is_stopping = False
@@ -115,7 +119,7 @@ class Relay:
         """Nothing more goes to the provider. The client is told once the audio that it paid for is over."""
 
     async def run(self, first: bytes | None) -> NoReturn:
-        """Raises `Over`, `Closed` or a `Refusal`, inside an exception group."""
+        """Raises `SocketDone`, `Closed` or a `Refusal`, inside an exception group."""
         try:
             async with asyncio.TaskGroup() as group:
                 group.create_task(self._pass_up(first))
@@ -136,7 +140,7 @@ class Relay:
                 # A burst of messages must not keep other sockets waiting.
                 await asyncio.sleep(0)
             try:
-                data, self._heard_at = await self._client.receive(), self._now()
+                data, self._received_at = await self._client.receive(), self._now()
             except Stopping:
                 data, self._is_stopping = None, True
 
@@ -157,7 +161,7 @@ class Relay:
                 self._refusal = self._refusal or refusal_from(payload.encode())
             elif kind == Down.CLOSED:
                 code, _, reason = payload.partition(" ")
-                raise self._refusal or Over(int(code), reason)
+                raise self._refusal or SocketDone(int(code), reason)
 
     async def _watch(self) -> NoReturn:
         while True:
@@ -166,9 +170,9 @@ class Relay:
             if self._refusal and quiet >= LULL_SECONDS:
                 raise self._refusal
             if self._is_stopping and quiet >= LULL_SECONDS and not self._is_awaiting_audio:
-                raise Over(CloseCode.RESTART)
-            if min(quiet, self._now() - self._heard_at) >= self._protocol.idle_seconds:
-                raise Over
+                raise SocketDone(CloseCode.RESTART)
+            if min(quiet, self._now() - self._received_at) >= self._protocol.idle_seconds:
+                raise SocketDone
 
     async def _forward(self, data: bytes) -> None:
         fields, state, access = await self._caller.read(data)
@@ -181,7 +185,7 @@ class Relay:
         if opens:
             self._open(message, fields, state, access)
         has_text = any(given.text.strip() for given in message.inputs)
-        if not (has_text or ((context := self._contexts.get(message.context)) and context.script.held)):
+        if not (has_text or ((context := self._contexts.get(message.context)) and context.buffer.held)):
             characters = 0  # A lone space opens a context, or keeps it alive.
         said += self._sentences(message)
         for _ in said:
@@ -206,16 +210,16 @@ class Relay:
         check_room(len(self._contexts))
         opening = self._protocol.opening(fields)
         pattern, resolved = self._caller.resolve(opening.pattern, state, access)
-        self._contexts[message.context] = _Counted(pattern, script_for(opening, resolved), self._now())
+        self._contexts[message.context] = _RelayedContext(pattern, buffer_for(opening, resolved), self._now())
 
     def _sentences(self, message: Message) -> list[SpeechRequest]:
         """Those that this message completes."""
         said = []
         if context := self._contexts.get(message.context):
-            context.heard_at, script = self._now(), context.script
-            lines = [line for given in message.inputs for line in script.feed(given)]
-            lines += script.flush() if message.flush else []
-            said = _requests(context, lines + (script.rest() if script.held > _LONGEST_SENTENCE else []))
+            context.received_at, buffer = self._now(), context.buffer
+            lines = [line for given in message.inputs for line in buffer.feed(given)]
+            lines += buffer.flush() if message.flush else []
+            said = _requests(context, lines + (buffer.rest() if buffer.held > _LONGEST_SENTENCE else []))
         if message.ending is EndOf.SOCKET:
             return said + self._close(list(self._contexts))
         return said + self._close([message.context] if message.ending in _CLOSING and context else [])
@@ -223,20 +227,20 @@ class Relay:
     def _close_idle_contexts(self) -> list[SpeechRequest]:
         """The provider ends these by itself."""
         since = self._now() - self._protocol.idle_seconds
-        return self._close([id for id, context in self._contexts.items() if context.heard_at < since])
+        return self._close([id for id, context in self._contexts.items() if context.received_at < since])
 
     def _close(self, ids: list[str]) -> list[SpeechRequest]:
         contexts = [self._contexts.pop(id) for id in ids]
-        return [speech for context in contexts for speech in _requests(context, context.script.rest())]
+        return [speech for context in contexts for speech in _requests(context, context.buffer.rest())]
 
 
 _CLOSING = (EndOf.CONTEXT, EndOf.SETTINGS)
 
 
-def _requests(context: _Counted, lines: list[Line]) -> list[SpeechRequest]:
+def _requests(context: _RelayedContext, lines: list[Line]) -> list[SpeechRequest]:
     requests = []
     for line in lines:
-        requests.append(Run.of(replace(line, said_before=context.said)).request(context.pattern))
+        requests.append(Batch.of(replace(line, said_before=context.said)).request(context.pattern))
         context.said = f"{context.said} {line.said}".lstrip()[-SAID_BEFORE_LIMIT:]
     return requests
 

@@ -10,13 +10,13 @@ from sayonce_edge.dialects.socket_protocol import EndOf, Frame, Message, SocketP
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.http.fields import Fields
 from sayonce_edge.http.messages import json_bytes
-from sayonce_edge.http.websocket import CloseCode, Closed, Over, Socket, Stopping
+from sayonce_edge.http.websocket import CloseCode, Closed, Socket, SocketDone, Stopping
 from sayonce_edge.model.rules import Mode
 from sayonce_edge.sockets.caller import SocketCaller
-from sayonce_edge.sockets.context import LULL_SECONDS, Context, check_room
-from sayonce_edge.sockets.relay import Relay, link_for
+from sayonce_edge.sockets.context import LULL_SECONDS, SocketContext, check_room
+from sayonce_edge.sockets.lines import buffer_for
+from sayonce_edge.sockets.relay import RelaySession, open_link
 from sayonce_edge.sockets.scheduler import Scheduler, Task
-from sayonce_edge.sockets.script import script_for
 from sayonce_edge.state.edge_state import EdgeState
 from sayonce_edge.text.screen import MAX_CHARACTERS
 
@@ -25,18 +25,18 @@ _POLL_SECONDS = 0.05
 _REMEMBERED_FAILURES = 256
 
 
-class Session:
+class SocketSession:
     def __init__(self, protocol: SocketProtocol, caller: SocketCaller, socket: Socket) -> None:
         self._protocol = protocol
         self._caller = caller
         self._socket = socket
         self._now = asyncio.get_running_loop().time
         self._group = asyncio.TaskGroup()
-        self._contexts: list[Context] = []
+        self._contexts: list[SocketContext] = []
         """Oldest first, including those that take no more text but are still speaking."""
         self._failed: dict[str, Refusal] = {}
         """These speak no more until they are closed, so that none resumes after a hole."""
-        self._under_way: set[Task] = set()
+        self._in_flight: set[Task] = set()
         self._active_at = self._now()
         self._is_closing = False
         self._knows_voice = False
@@ -51,8 +51,8 @@ class Session:
                 raise _first(errors) from None
         except Closed:
             await self._socket.close(CloseCode.POLICY, "unread")
-        except Over as over:
-            await self._socket.close(over.code, over.reason)
+        except SocketDone as done:
+            await self._socket.close(done.code, done.reason)
         except Refusal as refusal:
             await self._refuse(refusal)
         except Exception:
@@ -74,8 +74,8 @@ class Session:
         except Refusal:
             return  # The client hears of it when the message is read.
         self._knows_voice = pattern is not None
-        if pattern and (link := await link_for(self._protocol, self._caller, pattern)):
-            await Relay(self._protocol, self._caller, self._socket, link).run(data)
+        if pattern and (link := await open_link(self._protocol, self._caller, pattern)):
+            await RelaySession(self._protocol, self._caller, self._socket, link).run(data)
 
     async def _listen(self) -> NoReturn:
         if self._caller.is_known:
@@ -96,18 +96,18 @@ class Session:
             await asyncio.sleep(0)
 
     def _deadline(self) -> float:
-        patience = self._protocol.idle_seconds if self._caller.is_known else KEY_WAIT_SECONDS
-        deadlines = [each.deadline(patience) for each in self._contexts if not each.ending]
-        return min(deadlines, default=(self._now() if self._contexts else self._active_at) + patience)
+        idle_seconds = self._protocol.idle_seconds if self._caller.is_known else KEY_WAIT_SECONDS
+        deadlines = [each.deadline(idle_seconds) for each in self._contexts if not each.ending]
+        return min(deadlines, default=(self._now() if self._contexts else self._active_at) + idle_seconds)
 
     async def _time_out(self) -> None:
         if not self._caller.is_known:
             raise Refusal(Cause.UNAUTHORIZED, f"No access key came within {KEY_WAIT_SECONDS} seconds.")
-        patience, now = self._protocol.idle_seconds, self._now()
-        if not self._contexts and now >= self._active_at + patience:
-            raise Over
+        idle_seconds, now = self._protocol.idle_seconds, self._now()
+        if not self._contexts and now >= self._active_at + idle_seconds:
+            raise SocketDone
         for context in [each for each in self._contexts if not each.ending]:
-            if context.deadline(patience) <= now:
+            if context.deadline(idle_seconds) <= now:
                 async with self._failing(context.id):
                     context.time_out()
 
@@ -131,10 +131,10 @@ class Session:
         if message.ending is EndOf.SOCKET:
             await self._close_when_done()
 
-    def _open_context(self, id: str) -> Context | None:
+    def _open_context(self, id: str) -> SocketContext | None:
         return next((each for each in self._contexts if each.id == id and not each.ending), None)
 
-    def _open(self, message: Message, fields: Fields, state: EdgeState, access: Access) -> Context:
+    def _open(self, message: Message, fields: Fields, state: EdgeState, access: Access) -> SocketContext:
         check_room(len(self._contexts))
         protocol, opening = self._protocol, self._protocol.opening(fields)
         pattern, resolved = self._caller.resolve(opening.pattern, state, access)
@@ -144,15 +144,15 @@ class Session:
 
         # Observing must not change how a call sounds. A catalogue-only key is never observed.
         is_observed = resolved.rules.mode is Mode.OBSERVE and not access.catalogue_only
-        script = script_for(opening, resolved, is_one_stream=is_observed)
-        player = Scheduler(pattern, resolved, lambda: protocol.clock, self._caller, send, self._under_way)
-        context = Context(message, opening, script, player, self._now())
+        buffer = buffer_for(opening, resolved, is_one_stream=is_observed)
+        scheduler = Scheduler(pattern, resolved, lambda: protocol.clock, self._caller, send, self._in_flight)
+        context = SocketContext(message, opening, buffer, scheduler, self._now())
         earlier = [each for each in self._contexts if each.id == context.id]
         context.task = self._group.create_task(self._play(context, earlier))
         self._contexts.append(context)
         return context
 
-    def _deliver(self, message: Message, context: Context) -> None:
+    def _deliver(self, message: Message, context: SocketContext) -> None:
         waiting = sum(each.unspoken for each in self._contexts)
         if message.inputs and waiting + sum(len(given.text) for given in message.inputs) > MAX_CHARACTERS:
             raise Refusal(Cause.TEXT_TOO_LONG, f"A socket holds {MAX_CHARACTERS:,} unspoken characters.")
@@ -161,14 +161,14 @@ class Session:
         if message.ending in (EndOf.CONTEXT, EndOf.SETTINGS):
             context.end(message.ending)
 
-    async def _play(self, context: Context, earlier: list[Context]) -> None:
+    async def _play(self, context: SocketContext, earlier: list[SocketContext]) -> None:
         """Contexts of one name take turns, since the client could not tell their audio apart."""
         if earlier:
             await asyncio.wait([each.task for each in earlier])
             # On Sarvam's socket, a client that flushes after each sentence makes a context of each.
-            context.player.has_begun = earlier[-1].player.has_begun and not earlier[-1].refusal
+            context.scheduler.has_begun = earlier[-1].scheduler.has_begun and not earlier[-1].refusal
         try:
-            await context.player.play()
+            await context.scheduler.play()
         except ExceptionGroup as errors:
             if not isinstance(error := _first(errors), Refusal) or self._ends_socket(error):
                 raise error from None
@@ -183,7 +183,7 @@ class Session:
         self._contexts.remove(context)
         self._active_at = self._now()
         if self._protocol.has_one_context:
-            raise Over
+            raise SocketDone
 
     @asynccontextmanager
     async def _failing(self, id: str) -> AsyncIterator[None]:
@@ -211,14 +211,14 @@ class Session:
         while True:
             since = self._now() - LULL_SECONDS
             if not any(each.is_mid_turn(since) for each in self._contexts):
-                raise Over(CloseCode.NORMAL if self._is_closing else CloseCode.RESTART)
+                raise SocketDone(CloseCode.NORMAL if self._is_closing else CloseCode.RESTART)
             await asyncio.sleep(_POLL_SECONDS)
 
     async def _close_when_done(self) -> None:
         async def close(tasks: list[Task]) -> NoReturn:
             if tasks:
                 await asyncio.wait(tasks)
-            raise Over
+            raise SocketDone
 
         self._is_closing = True
         for context in [each for each in self._contexts if not each.ending]:

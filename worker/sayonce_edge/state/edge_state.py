@@ -1,15 +1,31 @@
 """The edge state: all that an edge must know to answer by itself. Origins publish it to the store."""
 
+import hashlib
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.from_json import from_fields
+from sayonce_edge.http.messages import json_bytes
 from sayonce_edge.keys.cache_keys import Keys, keys_for
 from sayonce_edge.keys.profiles import Profiles
 from sayonce_edge.state.purge_notices import Notice, notices_from_json
 from sayonce_edge.state.recent_words import RecentWords
+
+
+def seal(value: Any) -> bytes:
+    payload = json_bytes(value)
+    return hashlib.sha256(payload).hexdigest().encode() + b"\n" + payload
+
+
+def unseal(data: bytes) -> Any:
+    digest, _, payload = data.partition(b"\n")
+    if hashlib.sha256(payload).hexdigest().encode() != digest:
+        raise ValueError("the checksum does not match")
+    return json.loads(payload)
+
 
 STATE_NAME = "v1/state/edge"
 

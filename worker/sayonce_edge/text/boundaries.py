@@ -20,9 +20,8 @@ from sayonce_edge.text.abbreviations import (
     doubted,
     shortening,
 )
-from sayonce_edge.text.characters import DEVANAGARI, HAN, category
+from sayonce_edge.text.characters import DEVANAGARI, DIGIT_WORDS, DIGITS, HAN, HAN_DIGITS, category
 from sayonce_edge.text.numbers import is_number_word
-from sayonce_edge.text.numerals import DIGIT_WORDS, DIGITS, HAN_DIGITS
 from sayonce_edge.text.words import (
     CLOSERS,
     FINAL_VERB,
@@ -30,7 +29,7 @@ from sayonce_edge.text.words import (
     OTHER_STOPS,
     UNSPACED_PAUSES,
     UNSPACED_STOPS,
-    Gap,
+    Spacing,
 )
 
 _LEADERS = OPENERS + "\"'*_"
@@ -64,7 +63,7 @@ _FINAL_VERB = re.compile(FINAL_VERB)
 
 
 @dataclass(frozen=True, slots=True)
-class Ending:
+class WordEnding:
     """A word taken apart: `("Dr.")` has the stem `Dr` and the marks `.`, and is closed."""
 
     stem: str
@@ -72,7 +71,7 @@ class Ending:
     closed: bool
 
     @classmethod
-    def of(cls, word: str) -> "Ending":
+    def of(cls, word: str) -> "WordEnding":
         bare = word.rstrip(PUNCTUATION)
         tail = word[len(bare) :]
         marks = "".join(mark for mark in tail if mark in _MARKS).replace("…", "...")
@@ -94,7 +93,7 @@ class Junction:
     earlier: str
     """The word before `before`; empty at the start of the text."""
     before: str
-    gap: Gap
+    gap: Spacing
     after: str
     starts_piece: bool
     """Whether `before` is the first word of a piece or a line."""
@@ -121,11 +120,11 @@ def list_number(word: str) -> int | None:
 
 def is_boundary(junction: Junction, language: str | None, *, clauses: bool) -> bool:
     """`language` is a primary tag."""
-    ending = Ending.of(junction.before)
+    ending = WordEnding.of(junction.before)
     following = junction.after.lstrip(_LEADERS)
     if _inside_number(junction, ending, following):
         return False
-    if junction.gap >= Gap.LINE:
+    if junction.gap >= Spacing.LINE:
         return _ends_line(junction, ending, following)
     if not ending.marks:
         return False
@@ -137,7 +136,7 @@ def is_boundary(junction: Junction, language: str | None, *, clauses: bool) -> b
         return _opens_sentence(following)
     if any(mark in UNSPACED_STOPS for mark in ending.marks):
         return not (ending.marks[-1] in "？！" and _JAPANESE_QUOTATIVE.match(junction.after))
-    if junction.gap is Gap.NONE:
+    if junction.gap is Spacing.NONE:
         return ending.marks[-1] in "?!" and bool(_HAN.match(ending.stem[-1:]) and _HAN.match(following))
     if any(mark in OTHER_STOPS for mark in ending.marks):
         # Urdu also puts its stop after initials.
@@ -148,39 +147,43 @@ def is_boundary(junction: Junction, language: str | None, *, clauses: bool) -> b
     return _ends_sentence(junction, ending, following, language)
 
 
-def _is_urdu_initial(junction: Junction, ending: Ending, following: str) -> bool:
+def _is_urdu_initial(junction: Junction, ending: WordEnding, following: str) -> bool:
     if len(ending.stem) == 1 or "۔" in ending.stem or _SMALL_NUMBER.fullmatch(ending.stem):
         return True
-    neighbours = Ending.of(junction.earlier), Ending.of(following)
+    neighbours = WordEnding.of(junction.earlier), WordEnding.of(following)
     return ending.stem in URDU_LETTER_NAMES and any(
         each.marks == "۔" and each.stem in URDU_LETTER_NAMES for each in neighbours
     )
 
 
-def _inside_number(junction: Junction, ending: Ending, following: str) -> bool:
+def _inside_number(junction: Junction, ending: WordEnding, following: str) -> bool:
     """A code read as "4, 8, 2, 1" must reach the personal test whole."""
-    if junction.gap >= Gap.LINE and junction.item and list_number(following) == junction.item + 1:
+    if junction.gap >= Spacing.LINE and junction.item and list_number(following) == junction.item + 1:
         return False
-    if junction.gap < Gap.LINE and _SMALL_NUMBER.fullmatch(ending.stem) and _SPELT_LETTER.match(following):
+    if (
+        junction.gap < Spacing.LINE
+        and _SMALL_NUMBER.fullmatch(ending.stem)
+        and _SPELT_LETTER.match(following)
+    ):
         return True
     if _STARTS_WITH_NUMERAL.match(following) and _ENDS_IN_NUMERAL.search(ending.stem):
         return True
-    after = Ending.of(following)
+    after = WordEnding.of(following)
     if not (_is_digit_word(ending.stem) and _is_digit_word(after.stem)):
         return False
     # One language's number is another's everyday word, as in "Which one? Do you know?"
     is_listed = bool(after.marks) or (ending.marks == "," and not _is_upper(following))
-    return ending.marks != "?" and (is_listed or _is_digit_word(Ending.of(junction.earlier).stem))
+    return ending.marks != "?" and (is_listed or _is_digit_word(WordEnding.of(junction.earlier).stem))
 
 
 def _is_digit_word(word: str) -> bool:
     return bool(_SMALL_NUMBER.fullmatch(word)) or is_number_word(word)
 
 
-def _ends_line(junction: Junction, ending: Ending, following: str) -> bool:
+def _ends_line(junction: Junction, ending: WordEnding, following: str) -> bool:
     if _is_label(junction, ending):
         return False
-    if junction.gap is Gap.BLANK_LINE:
+    if junction.gap is Spacing.BLANK_LINE:
         return True
     if ending.shortening is Shortening.LEADING:
         return False
@@ -188,28 +191,28 @@ def _ends_line(junction: Junction, ending: Ending, following: str) -> bool:
     return not wrapped
 
 
-def _is_label(junction: Junction, ending: Ending) -> bool:
+def _is_label(junction: Junction, ending: WordEnding) -> bool:
     if ending.marks != ".":
         return False
     return junction.numbers_item or (junction.starts_piece and bool(_LIST_LABEL.fullmatch(ending.stem)))
 
 
-def _ends_clause(ending: Ending, gap: Gap) -> bool:
-    if gap is Gap.NONE and ending.marks[-1] not in UNSPACED_PAUSES:
+def _ends_clause(ending: WordEnding, gap: Spacing) -> bool:
+    if gap is Spacing.NONE and ending.marks[-1] not in UNSPACED_PAUSES:
         return ending.marks[-1] != ":" and bool(_HAN.match(ending.stem[-1:]))
     spelt_out = len(ending.stem) == 1 and _is_upper(ending.stem)
     entity = "&" in ending.stem and ending.marks == ";"
     return not (spelt_out or entity)
 
 
-def _ends_quotation(ending: Ending, after: str) -> bool:
+def _ends_quotation(ending: WordEnding, after: str) -> bool:
     """In `"Really?" she asked` and `"ये." असे तो म्हणाला`, the sentence goes on."""
     if after[0] in _LEADERS:
         return True
     return ending.marks in (".", "。") and (_is_upper(after) or bool(_HAN.match(after)))
 
 
-def _ends_sentence(junction: Junction, ending: Ending, following: str, language: str | None) -> bool:
+def _ends_sentence(junction: Junction, ending: WordEnding, following: str, language: str | None) -> bool:
     known = language in _KNOWN_LANGUAGES and bool(_KNOWN_SCRIPTS.fullmatch(ending.stem))
     if "?" in ending.marks or "!" in ending.marks:
         # Marathi reports speech without quotes: येणार का? असे त्याने विचारले.
@@ -229,7 +232,7 @@ def _ends_sentence(junction: Junction, ending: Ending, following: str, language:
     return _is_full_stop(junction, ending, following)
 
 
-def _may_be_ordinal(junction: Junction, ending: Ending, following: str) -> bool:
+def _may_be_ordinal(junction: Junction, ending: WordEnding, following: str) -> bool:
     if _SMALL_NUMBER.fullmatch(ending.stem):
         return following.isascii() or bool(_LATIN_START.match(following))
     is_number = _STARTS_WITH_NUMBER.match(ending.stem) and junction.earlier.lower() in ORDINAL_LEADERS
@@ -237,10 +240,10 @@ def _may_be_ordinal(junction: Junction, ending: Ending, following: str) -> bool:
 
 
 def _goes_on(following: str) -> bool:
-    return _is_lower(following) and Ending.of(following).stem.replace("’", "'") not in LOWER_CASE_OPENERS
+    return _is_lower(following) and WordEnding.of(following).stem.replace("’", "'") not in LOWER_CASE_OPENERS
 
 
-def _is_full_stop(junction: Junction, ending: Ending, following: str) -> bool:
+def _is_full_stop(junction: Junction, ending: WordEnding, following: str) -> bool:
     match ending.shortening:
         case None:
             # A writer who uses capitals, and has none here, has probably shortened a word.
@@ -252,25 +255,25 @@ def _is_full_stop(junction: Junction, ending: Ending, following: str) -> bool:
             return False
         case Shortening.INITIAL if ending.stem == "जी":
             # It is the letter G, and also the honorific that ends "धन्यवाद, राहुल जी."
-            is_initial = Ending.of(junction.earlier).shortening is Shortening.INITIAL
+            is_initial = WordEnding.of(junction.earlier).shortening is Shortening.INITIAL
             return _opens_sentence(following) or (
-                not is_initial and Ending.of(following).stem in DEVANAGARI_OPENERS
+                not is_initial and WordEnding.of(following).stem in DEVANAGARI_OPENERS
             )
         case Shortening.TRAILING | Shortening.INITIAL:
             return _opens_sentence(following)
         case Shortening.BEFORE_NUMBER:
             if _is_lower(following):
-                return ending.stem.lower() == "no" and not _is_numbered(Ending.of(junction.earlier))
+                return ending.stem.lower() == "no" and not _is_numbered(WordEnding.of(junction.earlier))
             return not _STARTS_WITH_NUMBER.match(following)
         case Shortening.AMONG_INITIALS:
             return not (
                 (junction.starts_piece and ending.stem not in ANSWERS)
-                or Ending.of(junction.earlier).shortening in (Shortening.INITIAL, Shortening.LEADING)
-                or Ending.of(following).shortening is Shortening.INITIAL
+                or WordEnding.of(junction.earlier).shortening in (Shortening.INITIAL, Shortening.LEADING)
+                or WordEnding.of(following).shortening is Shortening.INITIAL
             )
 
 
-def _is_numbered(word: Ending) -> bool:
+def _is_numbered(word: WordEnding) -> bool:
     return word.shortening is Shortening.TRAILING or (not word.marks and word.stem.lower() in NUMBERED)
 
 

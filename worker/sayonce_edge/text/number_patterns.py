@@ -7,8 +7,7 @@ Spliced numbers are cut by these patterns, so they are frozen by the key version
 import re
 from collections.abc import Iterator
 
-from sayonce_edge.text.characters import DEVANAGARI
-from sayonce_edge.text.numerals import DIGIT_WORDS, HAN_DIGITS
+from sayonce_edge.text.characters import DEVANAGARI, DIGIT_WORDS, HAN_DIGITS
 
 Span = tuple[int, int]
 

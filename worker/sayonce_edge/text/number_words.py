@@ -1,6 +1,6 @@
 """The words of numbers, money and dates in many languages. Model-written; no native speaker checked them."""
 
-from sayonce_edge.text.numerals import DIGIT_WORDS
+from sayonce_edge.text.characters import DIGIT_WORDS
 from sayonce_edge.text.tokens import table
 
 ANY_LANGUAGE_DIGITS = table("zero one two three four five six seven eight nine")

@@ -17,7 +17,7 @@ from sayonce_edge.text.markup import strip_markup
 from sayonce_edge.text.tokens import Tokens, folded, romanised, table
 
 
-class Kind(StrEnum):
+class NumberKind(StrEnum):
     NUMBER = auto()
     CODE = auto()
     """Four or more digits in a row, or letters and digits that are spelt out."""
@@ -28,7 +28,7 @@ class Kind(StrEnum):
 class Number(NamedTuple):
     start: int
     end: int
-    kind: Kind
+    kind: NumberKind
 
 
 Run = tuple[int, int]
@@ -95,11 +95,11 @@ def read_numbers(tokens: Tokens) -> list[Number]:
         return []
     lower = tokens.text.replace("İ", "I").lower()  # the one letter whose lower case is longer
     plain = [tokens.span(*run) for run in runs]
-    found = [Number(*span, Kind.NUMBER) for span in plain]
+    found = [Number(*span, NumberKind.NUMBER) for span in plain]
     for kind, spans in (
-        (Kind.CODE, _codes(tokens, runs, lower)),
-        (Kind.AMOUNT, _amounts(tokens, runs, lower) if has_money else ()),
-        (Kind.DATE, _dates(tokens, runs, lower)),
+        (NumberKind.CODE, _codes(tokens, runs, lower)),
+        (NumberKind.AMOUNT, _amounts(tokens, runs, lower) if has_money else ()),
+        (NumberKind.DATE, _dates(tokens, runs, lower)),
     ):
         reached = 0
         for start, end in sorted(

@@ -4,10 +4,9 @@ import re
 from itertools import pairwise
 
 from sayonce_edge.text.abbreviations import Shortening
-from sayonce_edge.text.boundaries import PUNCTUATION, Ending, Junction, is_boundary, list_number
+from sayonce_edge.text.boundaries import PUNCTUATION, Junction, WordEnding, is_boundary, list_number
 from sayonce_edge.text.characters import LINE_BREAKS, category
 from sayonce_edge.text.durations import spoken_ms
-from sayonce_edge.text.enclosures import Enclosures
 from sayonce_edge.text.language import primary
 from sayonce_edge.text.markdown import Unmarker
 from sayonce_edge.text.markup import MarkupReader
@@ -17,10 +16,53 @@ from sayonce_edge.text.words import (
     OTHER_STOPS,
     UNSPACED_PAUSES,
     UNSPACED_STOPS,
-    Gap,
+    Spacing,
     Word,
     WordReader,
 )
+
+# A mark that is never closed must not hold back the rest of a stream.
+_LONGEST_ENCLOSURE = 400
+
+_BRACKETS = re.compile(r"(?P<open>(?<![:;-])[(\[{«（「『《【]|[「『《])|[)\]}»）」』》】]")
+_ANY_MARK = re.compile(r"[(\[{«（「『《【)\]}»）」』》】\"“”„'‘’]")
+# „German“ and “English” quotes disagree on which mark opens, so each one toggles.
+_DOUBLE_QUOTE = re.compile('(?P<inches>(?<=[0-9])["”])|["“”„]')
+_OPENS_SINGLE = re.compile("[(\\[\"“]*['‘](?!(?:em|til|till|tis|twas|cause|bout|n|[0-9]0s)(?![a-z]))")
+_SINGLE_QUOTE = re.compile("['’](?=[^'’]*\\Z)")
+
+
+class Enclosures:
+    def __init__(self) -> None:
+        self._brackets = self._length = 0
+        self._double = self._single = False
+
+    @property
+    def open(self) -> bool:
+        return self._brackets > 0 or self._double or self._single
+
+    def read(self, word: Word) -> None:
+        if self.open:
+            self._length += len(word.text) + 1
+            if self._length > _LONGEST_ENCLOSURE or word.gap is Spacing.BLANK_LINE:
+                self._brackets = self._length = 0
+                self._double = self._single = False
+        if _ANY_MARK.search(word.text):
+            self._read_marks(word.text)
+            if not self.open:
+                self._length = 0
+
+    def _read_marks(self, text: str) -> None:
+        for bracket in _BRACKETS.finditer(text):
+            self._brackets = self._brackets + 1 if bracket["open"] else max(self._brackets - 1, 0)
+        for quote in _DOUBLE_QUOTE.finditer(text):
+            self._double = not self._double and not quote["inches"]
+        if not self._single and (opening := _OPENS_SINGLE.match(text)):
+            self._single = True
+            text = text[opening.end() :]
+        if (last := _SINGLE_QUOTE.search(text)) and not speakable(text[last.end() :]):
+            self._single = False
+
 
 SHORTEST_LEFTOVER_MS = 300
 """A piece that does not end in punctuation needs this much speech to stand alone."""
@@ -44,7 +86,7 @@ def ends_in_abbreviation(text: str, language: str | None) -> bool:
     """Whether the full stop that ends `text` belongs to a short form or an initial, so more may follow."""
     reader = WordReader(language)
     words = reader.feed(text) + reader.finish()
-    kind = Ending.of(words[-1].text).shortening if words else None
+    kind = WordEnding.of(words[-1].text).shortening if words else None
     return kind in (Shortening.LEADING, Shortening.TRAILING, Shortening.INITIAL)
 
 
@@ -116,7 +158,7 @@ class _Cutter:
         self._earlier = self._last = ""
         self._last_is_markup = self._last_starts = False
         self._item = 0
-        self._gap = Gap.NONE
+        self._gap = Spacing.NONE
         self._candidate: int | None = None
         self._held: int | None = None
         self._piece_ms = 0
@@ -126,7 +168,7 @@ class _Cutter:
         """The cuts that `word` makes certain."""
         has_speech = speakable(word.text)
         self._gap = max(self._gap, word.gap)
-        if self._candidate is None and (has_speech or self._gap >= Gap.LINE or word.text[0] in _LEADS_ON):
+        if self._candidate is None and (has_speech or self._gap >= Spacing.LINE or word.text[0] in _LEADS_ON):
             self._candidate = word.start if self._may_cut_before(word) else None
         self._enclosures.read(word)
         is_markup = self._markup.read(word.text + " " * word.spaced)
@@ -147,13 +189,13 @@ class _Cutter:
     def _may_cut_before(self, word: Word) -> bool:
         if not self._last or self._last_is_markup or self._markup.governing:
             return False
-        if self._enclosures.open and word.gap is not Gap.BLANK_LINE:
+        if self._enclosures.open and word.gap is not Spacing.BLANK_LINE:
             return False
-        return self._gap >= Gap.LINE or self._last[-1] in PUNCTUATION
+        return self._gap >= Spacing.LINE or self._last[-1] in PUNCTUATION
 
     def _read_speech(self, word: Word, is_markup: bool) -> list[int]:
         cuts = []
-        starts_piece = not self._last or self._gap >= Gap.LINE
+        starts_piece = not self._last or self._gap >= Spacing.LINE
         number = list_number(self._last)
         if self._candidate is not None or number is not None:
             junction = Junction(
@@ -178,7 +220,7 @@ class _Cutter:
         self._has_words = self._has_words or has_words(word.text)
         self._earlier, self._last = self._last, word.text
         self._last_is_markup, self._last_starts = is_markup, starts_piece
-        self._candidate, self._gap = None, Gap.NONE
+        self._candidate, self._gap = None, Spacing.NONE
         if self._piece_ms < SHORTEST_LEFTOVER_MS:
             self._piece_ms += spoken_ms(word.text, self._language)
         return cuts + self._release() if self._has_words and self._piece_ms >= SHORTEST_LEFTOVER_MS else cuts
@@ -187,7 +229,7 @@ class _Cutter:
         return is_boundary(junction, primary(self._language), clauses=self._clauses)
 
     def _stands_alone(self) -> bool:
-        return self._piece_ms >= SHORTEST_LEFTOVER_MS or bool(Ending.of(self._last).marks)
+        return self._piece_ms >= SHORTEST_LEFTOVER_MS or bool(WordEnding.of(self._last).marks)
 
     def _release(self) -> list[int]:
         held, self._held = self._held, None

@@ -10,9 +10,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from sayonce_edge.text.abbreviations import Shortening, shortening
-from sayonce_edge.text.characters import CONSONANTS, DEVANAGARI, HAN, VOWEL_SIGNS, VOWELS
+from sayonce_edge.text.characters import CONSONANTS, DEVANAGARI, DIGITS, HAN, HAN_DIGITS, VOWEL_SIGNS, VOWELS
 from sayonce_edge.text.language import primary
-from sayonce_edge.text.numerals import DIGITS, HAN_DIGITS
 
 Respelling = tuple[re.Pattern[str], Callable[[re.Match[str]], str]]
 

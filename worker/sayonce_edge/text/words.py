@@ -46,7 +46,7 @@ _RUN_TOGETHER = re.compile(
 _LONGEST_WORD = 96
 
 
-class Gap(IntEnum):
+class Spacing(IntEnum):
     NONE = auto()
     SPACE = auto()
     LINE = auto()
@@ -58,7 +58,7 @@ class Word(NamedTuple):
     """Repaired, never empty, with the punctuation that touches it. Each Han character is a word."""
     start: int
     """Its offset in the raw text, or that of the hidden marks that open it."""
-    gap: Gap
+    gap: Spacing
     """What comes before it."""
     spaced: bool
     """Whether a space, a line break or the end of the text follows."""
@@ -100,7 +100,7 @@ class WordReader:
         self._only_openers = True
         self._stopped = False
         self._address = False
-        self._gap = Gap.NONE
+        self._gap = Spacing.NONE
         self._after_return = False
         self._hidden_from: int | None = None
         self._after_stop: tuple[int, int] | None = None
@@ -162,18 +162,18 @@ class WordReader:
         if self._after_stop and _RUN_TOGETHER.match(repair(word.text, self._language)):
             at, offset = self._after_stop
             self._words.append(word._replace(text=word.text[:at], spaced=True))
-            word = Word(word.text[at:], offset, Gap.SPACE, spaced)
+            word = Word(word.text[at:], offset, Spacing.SPACE, spaced)
         self._words.append(word)
         self._after_stop = None
         self._characters.clear()
         self._visible = 0
         self._only_openers = True
         self._stopped = self._address = False
-        self._gap = Gap.NONE
+        self._gap = Spacing.NONE
 
     def _widen_gap(self, character: str, kind: _Kind) -> None:
         if kind is _Kind.SPACE:
-            self._gap = max(self._gap, Gap.SPACE)
+            self._gap = max(self._gap, Spacing.SPACE)
         elif not (character == "\n" and self._after_return):
-            self._gap = Gap.LINE if self._gap < Gap.LINE else Gap.BLANK_LINE
+            self._gap = Spacing.LINE if self._gap < Spacing.LINE else Spacing.BLANK_LINE
         self._after_return = character == "\r"

@@ -4,10 +4,9 @@ import pytest
 
 from sayonce.replies.builder import ReplyBuilder
 from sayonce_edge.model.outcome import Outcome, Result, Source
-from sayonce_edge.sockets.listener import Listener
-from sayonce_edge.sockets.run import MAX_RUN_CHARACTERS, Run
-from sayonce_edge.sockets.scheduler import Scheduler
-from sayonce_edge.sockets.script import Line
+from sayonce_edge.sockets.batch import MAX_BATCH_CHARACTERS, Batch
+from sayonce_edge.sockets.lines import Line
+from sayonce_edge.sockets.scheduler import PlaybackClock, Scheduler
 from tests.support.gateway import SHARED, bearer, status, until
 from tests.support.sockets import MULTI, SARVAM, says, socket_to, streamed
 
@@ -92,12 +91,12 @@ async def test_they_stop_waiting_when_the_listener_would_run_out(gateway, sim, c
 
 
 def test_the_next_request_is_due_a_latency_before_the_audio_runs_out():
-    listener = Listener()
-    listener.latency = 2
-    listener.expect(6, arrives=10)
-    assert listener.ask_by() == pytest.approx(13.4)
-    listener.sent(8, now=10)
-    assert listener.ask_by() == pytest.approx(15.4)
+    playback = PlaybackClock()
+    playback.latency = 2
+    playback.expect(6, arrives=10)
+    assert playback.ask_by() == pytest.approx(13.4)
+    playback.sent(8, now=10)
+    assert playback.ask_by() == pytest.approx(15.4)
 
 
 async def test_on_a_full_engine_a_begun_turn_finishes_and_a_new_one_costs_nothing(start, sim, asked):
@@ -125,11 +124,11 @@ async def test_a_context_left_open_begins_a_new_turn_after_a_lull(
     gateway, asked, monkeypatch, lull, flush, continues
 ):
     monkeypatch.setattr("sayonce_edge.sockets.context.LULL_SECONDS", lull)
-    players, play = [], Scheduler.play
-    monkeypatch.setattr(Scheduler, "play", lambda player: players.append(player) or play(player))
+    schedulers, play = [], Scheduler.play
+    monkeypatch.setattr(Scheduler, "play", lambda scheduler: schedulers.append(scheduler) or play(scheduler))
     async with socket_to(gateway.url, MULTI) as client:
         await client.send(context_id="a", text=LONG, flush=flush)
-        await until(lambda: players and asked and not players[0].unspoken)
+        await until(lambda: schedulers and asked and not schedulers[0].unspoken)
         await client.send(context_id="a", text=TWO, close_context=True)
         await client.ended("a")
     assert texts(asked) == [(LONG, False), (TWO, continues)]
@@ -149,7 +148,7 @@ async def test_a_request_is_bounded(gateway, asked):
     sentences = [f"Part {letter * 2}{' and on' * 20}." for letter in "ABCDEFG"]
     heard = await streamed(gateway.url, " ".join(sentences))
     assert (len(asked), heard.results) == (3, ["miss"] * 7)
-    assert max(len(each.text) for each in asked) <= MAX_RUN_CHARACTERS
+    assert max(len(each.text) for each in asked) <= MAX_BATCH_CHARACTERS
 
 
 @pytest.mark.parametrize(
@@ -170,15 +169,15 @@ async def test_a_limit_stops_a_run_at_the_sentence_that_passes_it(start, sim, cl
     ],
 )
 def test_lines_are_joined_only_so_that_they_are_cut_apart_again(first, second, text):
-    run = Run.of(Line(first)).joined(Line(second), "en")
-    assert (run and run.text) == text
+    batch = Batch.of(Line(first)).joined(Line(second), "en")
+    assert (batch and batch.text) == text
 
 
 def test_a_sentence_of_several_clips_is_reported_as_a_whole():
-    run = Run.of(Line(ONE)).joined(Line(TWO), "en")
+    batch = Batch.of(Line(ONE)).joined(Line(TWO), "en")
     clips = [(Source.MEMORY, 8), (Source.STORE, len(ONE) - 7), (Source.MEMORY, 5), (Source.ENGINE, 20)]
-    outcome = Outcome(Result.PARTIAL, Source.ENGINE, len(run.text), 26, clips=clips)
-    assert [list(run.report(index, outcome).values()) for index in range(2)] == [
+    outcome = Outcome(Result.PARTIAL, Source.ENGINE, len(batch.text), 26, clips=clips)
+    assert [list(batch.report(index, outcome).values()) for index in range(2)] == [
         ["sayonce; hit; detail=store", "total=20, cached=20"],
         ["sayonce; fwd=partial", "total=25, cached=5"],
     ]

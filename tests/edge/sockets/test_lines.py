@@ -3,8 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sayonce_edge.dialects.socket_protocol import Input
-from sayonce_edge.sockets import script
-from sayonce_edge.sockets.script import Dialogue, Sentences
+from sayonce_edge.sockets import lines as line_module
+from sayonce_edge.sockets.lines import DialogueBuffer, SentenceBuffer
 from sayonce_edge.text.split import split
 
 SENTENCES = [
@@ -34,7 +34,7 @@ def texts(lines):
 def test_characters_give_the_lines_of_the_whole_text(chosen, language):
     text = " ".join(chosen)
     for pieces in (text, [text]):
-        sentences = Sentences(language)
+        sentences = SentenceBuffer(language)
         lines = fed(sentences, *pieces) + texts(sentences.rest())
         assert lines == [each.strip() for each in split(text, language)]
 
@@ -42,7 +42,7 @@ def test_characters_give_the_lines_of_the_whole_text(chosen, language):
 @pytest.mark.parametrize("sentence", SENTENCES[:-1])
 @pytest.mark.parametrize("space", ["", " "])
 def test_a_whole_sentence_is_released_at_once(sentence, space):
-    assert fed(Sentences("mr"), " ", sentence + space, sentence + space) == [sentence, sentence]
+    assert fed(SentenceBuffer("mr"), " ", sentence + space, sentence + space) == [sentence, sentence]
 
 
 @pytest.mark.parametrize(
@@ -55,48 +55,48 @@ def test_a_whole_sentence_is_released_at_once(sentence, space):
     ],
 )
 def test_a_false_end_waits_for_the_rest(pieces, line):
-    assert fed(Sentences("mr"), *pieces) == [line]
+    assert fed(SentenceBuffer("mr"), *pieces) == [line]
 
 
 @pytest.mark.parametrize("text", [".5 percent is low.", "...and so it ends.", "…well, no."])
 def test_a_leading_stop_ends_no_sentence(text):
-    sentences = Sentences("en")
+    sentences = SentenceBuffer("en")
     assert fed(sentences, *text) + texts(sentences.rest()) == [text]
 
 
 def test_one_sentence_without_a_stop_does_not_delay_those_after_it():
-    sentences = Sentences("en", sends_sentences=True)
+    sentences = SentenceBuffer("en", sends_sentences=True)
     assert fed(sentences, "Hi! 🙂 ", "How are you? ", "Good. ") == ["Hi! 🙂", "How are you?", "Good."]
 
 
 def test_a_flush_that_is_put_off_waits_only_briefly_inside_a_bracket():
-    sentences = Sentences("en")
+    sentences = SentenceBuffer("en")
     assert fed(sentences, "Ask [for Dr.") == texts(sentences.flush()) == []
-    assert sentences.patience() == script.REST_WAIT_SECONDS
+    assert sentences.wait_seconds() == line_module.REST_WAIT_SECONDS
 
 
 def test_a_final_number_waits_unless_the_client_says_it_sends_sentences():
-    assert fed(Sentences("en", sends_sentences=True), "Press 1.") == ["Press 1."]
-    assert fed(Sentences("en"), "Press 1.", "Then wait.") == ["Press 1.", "Then wait."]
+    assert fed(SentenceBuffer("en", sends_sentences=True), "Press 1.") == ["Press 1."]
+    assert fed(SentenceBuffer("en"), "Press 1.", "Then wait.") == ["Press 1.", "Then wait."]
 
 
 def test_a_flush_is_put_off_only_by_an_abbreviation():
-    sentences = Sentences("mr")
+    sentences = SentenceBuffer("mr")
     assert fed(sentences, "आपली शिल्लक रु. ") == texts(sentences.flush()) == []
-    assert sentences.patience() == script.REST_WAIT_SECONDS
+    assert sentences.wait_seconds() == line_module.REST_WAIT_SECONDS
     assert fed(sentences, "पाचशे ") == []
     assert texts(sentences.flush()) == ["आपली शिल्लक रु. पाचशे"]
-    assert (sentences.held, sentences.patience()) == (0, None)
+    assert (sentences.held, sentences.wait_seconds()) == (0, None)
 
 
 def test_whole_reuse_cuts_only_at_a_flush():
-    sentences = Sentences("en", cuts=False)
+    sentences = SentenceBuffer("en", cuts=False)
     assert fed(sentences, "Good morning.", "How are you?") == []
     assert texts(sentences.flush()) == ["Good morning. How are you?"]
 
 
 def test_text_under_markup_stays_together():
-    sentences = Sentences("en")
+    sentences = SentenceBuffer("en")
     assert fed(sentences, "[whispers] Come here.", "Sit down.") == []
     assert texts(sentences.flush()) == ["[whispers] Come here. Sit down."]
 
@@ -119,23 +119,23 @@ def test_text_under_markup_stays_together():
     ],
 )
 def test_markup_governs_what_follows_a_flush(pieces, lines):
-    sentences = Sentences("en")
+    sentences = SentenceBuffer("en")
     assert [line for piece in pieces for line in fed(sentences, piece) + texts(sentences.flush())] == lines
 
 
 def test_silence_never_cuts_inside_a_tag():
-    sentences = Sentences("en")
+    sentences = SentenceBuffer("en")
     fed(sentences, "Wait <break ti")
-    assert sentences.patience() is None
+    assert sentences.wait_seconds() is None
 
 
 def test_what_cannot_be_spoken_is_no_line():
-    sentences = Sentences("en")
+    sentences = SentenceBuffer("en")
     assert fed(sentences, "Hello there.", " ", "...", "🙂") + texts(sentences.rest()) == ["Hello there."]
 
 
 def test_a_dialogue_joins_each_voices_pieces():
-    dialogue = Dialogue()
+    dialogue = DialogueBuffer()
     for each in (Input("Hel", "a"), Input("lo. ", "a"), Input("Hi.", "b"), Input("Well?", "b", True)):
         assert dialogue.feed(each) == []
     [line] = dialogue.flush()

@@ -9,9 +9,9 @@ from enum import StrEnum, auto
 from typing import NamedTuple
 
 from sayonce_edge.text.markup import strip_markup
-from sayonce_edge.text.numbers import Kind, read_numbers
-from sayonce_edge.text.personal_cues import Cued, has_cue
-from sayonce_edge.text.personal_names import names
+from sayonce_edge.text.numbers import NumberKind, read_numbers
+from sayonce_edge.text.personal.cues import Cued, has_cue
+from sayonce_edge.text.personal.names import names
 from sayonce_edge.text.tokens import Tokens
 
 
@@ -94,9 +94,11 @@ def findings(text: str) -> Iterator[Finding]:
     tokens = Tokens(_without_quantities(text, lower))
     numbers = read_numbers(tokens)
     for start, end, kind in numbers:
-        if kind is Kind.CODE or (kind is Kind.DATE and not _LETTER.search(text, start, end)):
+        if kind is NumberKind.CODE or (kind is NumberKind.DATE and not _LETTER.search(text, start, end)):
             yield Finding(Personal.DIGITS, start, end)
-    yield from (Finding(Personal.AMOUNT, start, end) for start, end, kind in numbers if kind is Kind.AMOUNT)
+    for start, end, kind in numbers:
+        if kind is NumberKind.AMOUNT:
+            yield Finding(Personal.AMOUNT, start, end)
     if numbers or has_cue(tokens):
         cued = Cued(tokens, numbers)
         for reason, spans in (

@@ -19,14 +19,14 @@ _SPARE_CHARACTERS = 20_000
 """The search tries four times a text's length and this much more, which keeps it linear."""
 
 
-def as_recorded(
-    written: Sequence[str], spoken: Sequence[str], is_recorded: Callable[[str], bool]
+def as_published(
+    written: Sequence[str], spoken: Sequence[str], is_published: Callable[[str], bool]
 ) -> list[str]:
     """`spoken`, with recorded stretches in place of the sentences that they cover.
 
     `written` has the same sentences with their markdown showing.
     """
-    search = _Search(is_recorded, 4 * sum(map(len, written)) + _SPARE_CHARACTERS)
+    search = _CoverSearch(is_published, 4 * sum(map(len, written)) + _SPARE_CHARACTERS)
     stretches: list[str] = []
     first = 0
     while first < len(written):
@@ -56,9 +56,9 @@ def _ends(written: Sequence[str], spoken: Sequence[str], first: int) -> Iterator
         yield len(written)
 
 
-class _Search:
-    def __init__(self, is_recorded: Callable[[str], bool], allowance: int) -> None:
-        self._is_recorded = is_recorded
+class _CoverSearch:
+    def __init__(self, is_published: Callable[[str], bool], allowance: int) -> None:
+        self._is_published = is_published
         self.allowance = allowance
 
     def cover(self, text: str, *, is_as_today: bool) -> list[str] | None:
@@ -73,7 +73,7 @@ class _Search:
                 if end <= start or self.allowance <= 0:
                     break
                 self.allowance -= end - start
-                if end not in reached and self._is_recorded(text[start:end]):
+                if end not in reached and self._is_published(text[start:end]):
                     reached[end] = [*reached[start], text[start:end]]
                 if len(text) in reached:
                     return reached[len(text)]

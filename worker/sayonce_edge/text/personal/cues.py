@@ -7,12 +7,12 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from sayonce_edge.text import cue_words as cues
-from sayonce_edge.text.everyday_words import ENGLISH
-from sayonce_edge.text.name_words import COPULAS
 from sayonce_edge.text.number_words import ALSO_ORDINARY, MONTHS, SCALES
-from sayonce_edge.text.numbers import Kind, Number, Run, is_number_word, number_runs
-from sayonce_edge.text.personal_names import is_everyday
+from sayonce_edge.text.numbers import Number, NumberKind, Run, is_number_word, number_runs
+from sayonce_edge.text.personal import cue_words as cues
+from sayonce_edge.text.personal.everyday_words import ENGLISH
+from sayonce_edge.text.personal.name_words import COPULAS
+from sayonce_edge.text.personal.names import is_everyday
 from sayonce_edge.text.tokens import Tokens, table
 
 Span = tuple[int, int]
@@ -309,7 +309,7 @@ class Cued:
         # A whole date in the last century is a birth date, even as the answer to an earlier question.
         if is_cued or tokens.has(cues.LAST_CENTURY):
             for start, end, kind in self._numbers:
-                if kind is Kind.DATE and (is_cued or end - start > 24):
+                if kind is NumberKind.DATE and (is_cued or end - start > 24):
                     yield start, end
         if is_cued or tokens.has(_AGES):
             for first, end in self._runs:

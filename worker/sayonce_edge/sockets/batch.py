@@ -5,20 +5,20 @@ from typing import Self
 
 from sayonce_edge.model.outcome import Outcome, Result, Source
 from sayonce_edge.model.request import DialogueTurn, SpeechRequest
-from sayonce_edge.sockets.script import Line
+from sayonce_edge.sockets.lines import Line
 from sayonce_edge.text.markdown import unmarked
 from sayonce_edge.text.split import split
 
-MAX_RUN_CHARACTERS = 500
+MAX_BATCH_CHARACTERS = 500
 """This bounds what a hang-up wastes. A single line may be longer."""
-MAX_RUN_LINES = 16
+MAX_BATCH_LINES = 16
 _SEPARATORS = (" ", "\n")
 _REPORTED = ("cache-status", "sayonce-characters", "sayonce-observed", "sayonce-fallback")
 _NEAREST_FIRST = list(Source)
 
 
 @dataclass(frozen=True, slots=True)
-class Run:
+class Batch:
     lines: tuple[Line, ...]
     text: str
     starts: tuple[int, ...]
@@ -28,7 +28,7 @@ class Run:
     def of(cls, line: Line) -> Self:
         return cls((line,), line.text, (0,))
 
-    def joined(self, line: Line, language: str | None) -> "Run | None":
+    def joined(self, line: Line, language: str | None) -> "Batch | None":
         """`None` unless the origin would cut the two apart again, so that each keeps its own clip."""
         if line.turns:
             return None
@@ -39,7 +39,7 @@ class Run:
             is_read_alike = unmarked(both).endswith(unmarked(line.text))
             if is_read_alike and split(both, language) == [last + separator, line.text]:
                 text = self.text + separator
-                return Run((*self.lines, line), text + line.text, (*self.starts, len(text)))
+                return Batch((*self.lines, line), text + line.text, (*self.starts, len(text)))
         return None
 
     def request(self, pattern: SpeechRequest) -> SpeechRequest:

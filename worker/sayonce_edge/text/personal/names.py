@@ -7,12 +7,12 @@ Up to three of those in a row are a name if a frame fits them, unless they name 
 import re
 from collections.abc import Callable, Iterator
 
-from sayonce_edge.text import common_names
-from sayonce_edge.text import everyday_words as everyday
-from sayonce_edge.text import name_words as words
 from sayonce_edge.text.characters import HAN
 from sayonce_edge.text.number_words import MONTHS, ORDINALS
 from sayonce_edge.text.numbers import is_number_word
+from sayonce_edge.text.personal import common_names
+from sayonce_edge.text.personal import everyday_words as everyday
+from sayonce_edge.text.personal import name_words as words
 from sayonce_edge.text.tokens import Tokens, romanised, table
 
 _LONGEST_NAME = 4

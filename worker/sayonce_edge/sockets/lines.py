@@ -10,10 +10,70 @@ from sayonce_edge.dialects.socket_protocol import Input, Opening
 from sayonce_edge.keys.profiles import ResolvedVoice
 from sayonce_edge.model.request import DialogueTurn
 from sayonce_edge.model.rules import Mode, Reuse
-from sayonce_edge.sockets.open_markup import OpenMarkup, ends_inside_tag, without_closing_tags
 from sayonce_edge.text.markdown import Unmarker, unmarked
 from sayonce_edge.text.screen import is_worth_saying, speakable
 from sayonce_edge.text.split import Splitter, ends_in_abbreviation, split
+
+_TAG = re.compile(r"<(?P<closes>/)?(?P<name>[A-Za-z][\w:-]*)(?:\s[^<>]*|/)?>|(?<!\[)\[(?P<cue>[^\[\]]+)\]")
+_CLOSING_TAG = re.compile(r"</[^<>]*>")
+_UNFINISHED = re.compile(r"(?:<(?:[A-Za-z/][^<>]*)?|\[[^\[\]]*)\Z")
+_ACTS_IN_PLACE = ("break", "mark", "bookmark", "audio")
+_NEVER_CLOSED = ("br", "hr", "wbr", "img", "input", "link", "meta", "source", "col", "area", "embed", "track")
+"""HTML's void elements."""
+_KEY_NAME = re.compile(r"<[A-Z][a-z]+>")  # Press <Enter>.
+# Saying [laughs] again before each sentence is worse than losing a mood, so only known manners last.
+_MANNER = re.compile(
+    r"whisper|shout|excited|happy|sad|angry|calm|curious|sarcastic|nervous|serious|cheerful|tired|sing"
+    r"|\w+ly\Z|.* (?:accent|tone|voice)\Z",
+    re.IGNORECASE,
+)
+_MAX_IN_FORCE = 8
+_LONGEST_TAG = 256
+
+
+class OpenMarkup:
+    def __init__(self) -> None:
+        self._elements: list[tuple[str, str]] = []
+        self._settings: dict[str, str] = {}
+
+    @property
+    def opening(self) -> str:
+        """What to put before the next text."""
+        return "".join([*self._settings.values(), *(tag for _, tag in self._elements)])
+
+    @property
+    def closing(self) -> str:
+        """What to put after the text read so far."""
+        return "".join(f"</{name}>" for name, _ in reversed(self._elements))
+
+    def read(self, text: str) -> None:
+        for found in _TAG.finditer(text):
+            tag, name = found[0], found["name"]
+            if len(tag) > _LONGEST_TAG:
+                continue
+            if found["cue"]:
+                if _MANNER.match(found["cue"]):
+                    self._settings[""] = f"{tag} "
+            elif found["closes"]:
+                if self._elements and self._elements[-1][0] == name:
+                    self._elements.pop()
+            elif not (name in _ACTS_IN_PLACE or name.lower() in _NEVER_CLOSED or _KEY_NAME.match(tag)):
+                self._open(name, tag)
+
+    def _open(self, name: str, tag: str) -> None:
+        if not tag.endswith("/>"):
+            self._elements = [*self._elements, (name, tag)][:_MAX_IN_FORCE]
+        elif name in self._settings or len(self._settings) < _MAX_IN_FORCE:
+            self._settings[name] = tag
+
+
+def without_closing_tags(text: str) -> str:
+    return _CLOSING_TAG.sub("", text)
+
+
+def ends_inside_tag(text: str) -> bool:
+    return bool(_UNFINISHED.search(text[-_LONGEST_TAG:]))
+
 
 STOP_WAIT_SECONDS = 0.25
 """After text that reads as a whole sentence, for a piece that would show otherwise."""
@@ -53,7 +113,7 @@ class Line:
         return self.before + (self.shown if self.needs_context else self.said) + self.after
 
 
-class Script(Protocol):
+class LineBuffer(Protocol):
     @property
     def held(self) -> int:
         """The characters not yet in a line."""
@@ -66,11 +126,11 @@ class Script(Protocol):
     def rest(self) -> list[Line]:
         """All that is held."""
 
-    def patience(self) -> float | None:
+    def wait_seconds(self) -> float | None:
         """The seconds of silence after which to speak the `rest`. `None` if silence changes nothing."""
 
 
-class Sentences:
+class SentenceBuffer:
     """One voice's text, cut where a whole text would be."""
 
     def __init__(
@@ -85,7 +145,7 @@ class Sentences:
         self._shown = ""
         """As much of `_text` as is settled, with its markdown hidden."""
         self._gap = ""
-        self._governing = OpenMarkup()
+        self._markup = OpenMarkup()
         self._text = ""
         self._came_whole = True
         """Every piece of `_text` ended as a sentence does. So the client cuts at sentences, or tries to."""
@@ -129,7 +189,7 @@ class Sentences:
         self._gap = self._gap or " "  # Clients that cut at sentences strip it.
         return lines
 
-    def patience(self) -> float | None:
+    def wait_seconds(self) -> float | None:
         if not self._text or (ends_inside_tag(self._text) and not self._is_flush_owed):
             return None
         is_at_stop = self._cuts and self._ends_in_stop(self._text)
@@ -140,11 +200,11 @@ class Sentences:
         start, end = len(piece) - len(piece.lstrip()), len(piece.rstrip())
         said, shown, self._shown = piece[start:end], self._shown[start:end], self._shown[count:]
         gap, self._gap = self._gap + piece[:start], piece[end:][-_LONGEST_GAP:]
-        before = self._governing.opening
-        self._governing.read(shown)
+        before = self._markup.opening
+        self._markup.read(shown)
         if not is_worth_saying(without_closing_tags(shown)):
             return []
-        line = Line(said, before, self._governing.closing, shown=shown, gap=gap)
+        line = Line(said, before, self._markup.closing, shown=shown, gap=gap)
         is_read_alike = not self._markdown or unmarked(line.text) == before + shown + line.after
         return [line if is_read_alike else replace(line, needs_context=True)]
 
@@ -175,7 +235,7 @@ class Sentences:
         return pieces[-1].strip() == _NEXT_SENTENCE.strip()
 
 
-class Dialogue:
+class DialogueBuffer:
     """Several voices' turns. They answer each other, so all up to a flush is one line."""
 
     def __init__(self) -> None:
@@ -202,7 +262,7 @@ class Dialogue:
         text, turns = text_and_turns(inputs)
         return [Line(text, turns=turns)]
 
-    def patience(self) -> float | None:
+    def wait_seconds(self) -> float | None:
         return REST_WAIT_SECONDS if self._turns else None
 
 
@@ -211,12 +271,12 @@ def is_cut_into_sentences(resolved: ResolvedVoice) -> bool:
     return resolved.rules.reuse is not Reuse.WHOLE and "options.audio_effects" not in resolved.parameters
 
 
-def script_for(opening: Opening, resolved: ResolvedVoice, *, is_one_stream: bool = False) -> Script:
+def buffer_for(opening: Opening, resolved: ResolvedVoice, *, is_one_stream: bool = False) -> LineBuffer:
     """Clauses and numbers are the origin's to cut, since the personal test needs the whole sentence."""
     if len(opening.voices) > 1:
-        return Dialogue()
+        return DialogueBuffer()
     cuts = is_cut_into_sentences(resolved) and not is_one_stream
     markdown = resolved.rules.strip_markdown and resolved.rules.mode is not Mode.OBSERVE
-    return Sentences(
+    return SentenceBuffer(
         resolved.params.language, cuts=cuts, sends_sentences=opening.sends_sentences, markdown=markdown
     )
