@@ -13,10 +13,10 @@ from pathlib import Path
 
 import httpx
 
-from sayonce.replay.log import Entry, Log, LogError
+from sayonce.replay.log import Log, LogEntry, LogError
 
 
-def cached_characters(client: httpx.Client, entry: Entry, voice: str | None) -> int:
+def cached_characters(client: httpx.Client, entry: LogEntry, voice: str | None) -> int:
     names = {"Sayonce-Session": entry.session, "Sayonce-Subject": entry.subject}
     reply = client.post(
         "/v1/speech",

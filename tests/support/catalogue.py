@@ -4,7 +4,7 @@ from pathlib import Path
 
 from sayonce.catalogue import Row
 from sayonce.cli.warm import Warming
-from sayonce.publishing.client import Client
+from sayonce.publishing.client import PublishingClient
 from tests.support.gateway import VOICE
 
 
@@ -14,7 +14,7 @@ def client_of(gateway, headers=None, **manner):
         assert response.status_code == 200, response.text
         return response.json()
 
-    return Client(admin, {"formats": ["pcm_24000"], **manner})
+    return PublishingClient(admin, {"formats": ["pcm_24000"], **manner})
 
 
 def rows_of(catalogue, voice):

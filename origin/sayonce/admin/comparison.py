@@ -14,7 +14,7 @@ from sayonce.config.settings import KeepSettings, StoreSettings
 from sayonce.origin import Origin, Purpose
 from sayonce.planning.planner import Part, Planner
 from sayonce.planning.reuse_choices import CHOICES, Choice
-from sayonce.publishing.own_pages import is_stamped, own_page, stamped
+from sayonce.publishing.page_checksum import is_stamped, own_page, stamped
 from sayonce.replies.job import Job
 from sayonce.replies.playlist import Playlist
 from sayonce.replies.render import render

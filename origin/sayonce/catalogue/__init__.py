@@ -2,6 +2,6 @@
 
 from sayonce.catalogue.reading import read
 from sayonce.catalogue.rows import MAX_ROWS, Catalogue, Problem, Row, rows_at
-from sayonce.catalogue.saved import Unreadable
+from sayonce.text_files import Unreadable
 
 __all__ = ["MAX_ROWS", "Catalogue", "Problem", "Row", "Unreadable", "read", "rows_at"]

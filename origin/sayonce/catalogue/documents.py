@@ -12,9 +12,9 @@ from yaml import MappingNode, Node, ScalarNode, SequenceNode
 from sayonce.catalogue.columns import columns_of
 from sayonce.catalogue.languages import language_named, language_of
 from sayonce.catalogue.placeholders import Syntax
-from sayonce.catalogue.rows import MAX_ROWS, SENTENCE_ENDS, Draft, Entry, LeftOut, Problem, message
-from sayonce.catalogue.saved import Unreadable
+from sayonce.catalogue.rows import MAX_ROWS, SENTENCE_ENDS, Draft, Item, LeftOut, Problem, message
 from sayonce.catalogue.tables import heading
+from sayonce.text_files import Unreadable
 from sayonce_edge.http.fields import MAX_DEPTH
 
 _NULLS = ("", "~", "null")
@@ -34,7 +34,7 @@ _SETTING = "a setting, a link or a file's name, not speech"
 _SURROGATE_PAIR = re.compile(r"(?<!\\)\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}", re.IGNORECASE)
 
 
-def json_entries(lines: Iterable[str]) -> Iterator[Entry]:
+def json_entries(lines: Iterable[str]) -> Iterator[Item]:
     for number, line in enumerate(lines, start=1):
         if line.strip():
             try:
@@ -45,7 +45,7 @@ def json_entries(lines: Iterable[str]) -> Iterator[Entry]:
                 yield Problem(number, "The line is nested too deeply.")
 
 
-def _row(line: int, value: Any, **defaults: str | None) -> Iterator[Entry]:
+def _row(line: int, value: Any, **defaults: str | None) -> Iterator[Item]:
     if isinstance(value, str | None):
         value = {"text": value}
     if not isinstance(value, dict):
@@ -58,7 +58,7 @@ def _row(line: int, value: Any, **defaults: str | None) -> Iterator[Entry]:
         yield Problem(line, "The row has no `text`.")
 
 
-def yaml_entries(lines: Sequence[str], *, is_json: bool) -> list[Entry]:
+def yaml_entries(lines: Sequence[str], *, is_json: bool) -> list[Item]:
     """JSON is read as YAML, which gives each row's line."""
     text = "".join(lines)
     if is_json:
@@ -153,7 +153,7 @@ class _Document:
     """The keys that have stood for a language so far."""
     converted: dict[int, Any] = field(default_factory=dict)
 
-    def entries(self, root: Node | None) -> Iterator[Entry]:
+    def entries(self, root: Node | None) -> Iterator[Item]:
         if isinstance(root, MappingNode):
             yield from self._top(root, _Place(_line(root)))
         elif isinstance(root, SequenceNode):
@@ -161,7 +161,7 @@ class _Document:
         elif root and root.value:
             raise Unreadable("It must be a list of rows, or a mapping from id to text.")
 
-    def _top(self, root: MappingNode, place: _Place) -> Iterator[Entry]:
+    def _top(self, root: MappingNode, place: _Place) -> Iterator[Item]:
         """A setting, such as `voice: asha` above `prompts:`, must not be taken for something to say."""
         pairs = []
         for key, value in _pairs(root):
@@ -214,11 +214,11 @@ class _Document:
         self.languages.update(named)
         return {name: language_of(name) or name for name in named}
 
-    def _rows(self, node: SequenceNode, place: _Place) -> Iterator[Entry]:
+    def _rows(self, node: SequenceNode, place: _Place) -> Iterator[Item]:
         for each in node.value:
             yield from self._row(each, replace(place, line=_line(each)))
 
-    def _walk(self, node: Node, place: _Place) -> Iterator[Entry]:
+    def _walk(self, node: Node, place: _Place) -> Iterator[Item]:
         self.visited += 1
         _check_size(node, place.depth, self.visited * 10)
         if isinstance(node, MappingNode):
@@ -236,7 +236,7 @@ class _Document:
             except _BadRow as error:
                 yield Problem(place.line, str(error))
 
-    def _mapping(self, node: MappingNode, place: _Place) -> Iterator[Entry]:
+    def _mapping(self, node: MappingNode, place: _Place) -> Iterator[Item]:
         pairs = [pair for pair in _pairs(node) if not _METADATA.fullmatch(pair[0].value)]
         names = {heading(key.value): value for key, value in pairs}
         if languages := self._languages(pairs):
@@ -264,7 +264,7 @@ class _Document:
 
     def _row_and_siblings(
         self, node: MappingNode, pairs: Sequence[tuple[ScalarNode, Node]], place: _Place
-    ) -> Iterator[Entry]:
+    ) -> Iterator[Item]:
         """Beside `text`, `"reprompt": "Still there?"` is a prompt too, and `"owner": "Asha"` is not."""
         others = [
             pair for pair in pairs if heading(pair[0].value) not in {*_ROW_FIELDS, *_NOTES, *_LANGUAGE_KEYS}
@@ -284,7 +284,7 @@ class _Document:
             else:
                 yield LeftOut(_line(key), "beside a `text`, and not a sentence")
 
-    def _row(self, node: Node, place: _Place) -> Iterator[Entry]:
+    def _row(self, node: Node, place: _Place) -> Iterator[Item]:
         try:
             value = self._value(node, is_text=True)
         except _BadRow as error:

@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from sayonce.catalogue.columns import HEADINGS
-from sayonce.catalogue.other_files import refuse_code
-from sayonce.catalogue.resources import properties_entries
-from sayonce.catalogue.rows import Draft, Entry, Problem, message, script
-from sayonce.catalogue.saved import Unreadable
+from sayonce.catalogue.not_prompts import refuse_code
+from sayonce.catalogue.rows import Draft, Item, Problem, message, script
 from sayonce.catalogue.tables import NO_HEADER, csv_cells, heading
+from sayonce.catalogue.translations import properties_entries
+from sayonce.text_files import Unreadable
 
 TIMESTAMPED = re.compile(r"\W?(?:[A-Z]{4,8}\W{1,4})?(\d{4}[-/]\d\d[-/]\d\d[\sT]\d\d:\d\d:\d\d(?:[.,]\d+)?)")
 """The start of a line in a program's log."""
@@ -31,7 +31,7 @@ _SECTION = re.compile(r"\s*\[[\w. -]+\]\s*$")
 _SAMPLE_LINES = 1000
 
 
-def list_entries(lines: Sequence[str]) -> Iterator[Entry]:
+def list_entries(lines: Sequence[str]) -> Iterator[Item]:
     _refuse_other_formats(lines[:_SAMPLE_LINES])
     sign = separator_after_ids(lines[:_SAMPLE_LINES])
     if sign is None:
@@ -89,7 +89,7 @@ def _refuse_other_formats(lines: Sequence[str]) -> None:
         raise Unreadable("It looks like a log. `sayonce replay LOG --suggest FILE` makes a catalogue of one.")
 
 
-def _plain(lines: Sequence[str]) -> Iterator[Entry]:
+def _plain(lines: Sequence[str]) -> Iterator[Item]:
     for number, line in enumerate(lines, start=1):
         if (found := _KEYED.match(line)) and re.search(r"_|/\d", found["key"]) and found["sign"] not in ",;":
             yield Problem(
@@ -103,7 +103,7 @@ def _plain(lines: Sequence[str]) -> Iterator[Entry]:
             yield Draft(number, {"text": line})
 
 
-def _sounds(lines: Sequence[str]) -> Iterator[Entry]:
+def _sounds(lines: Sequence[str]) -> Iterator[Item]:
     for number, line in enumerate(lines, start=1):
         if line.strip() and not _COMMENT.match(line):
             name, colon, text = line.partition(":")
@@ -113,7 +113,7 @@ def _sounds(lines: Sequence[str]) -> Iterator[Entry]:
                 yield Problem(number, "The other lines are `id: text`, and this one is not.")
 
 
-def headerless_entries(lines: Sequence[str], separator: str) -> Iterator[Entry]:
+def headerless_entries(lines: Sequence[str], separator: str) -> Iterator[Item]:
     """Only a bar or a tab will do, since a comma may be part of a sentence."""
     if separator in ",;":
         raise Unreadable(NO_HEADER)

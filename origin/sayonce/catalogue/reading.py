@@ -5,16 +5,16 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 
+from sayonce.catalogue.columns import rate_header, rate_header_in_text, table_entries
 from sayonce.catalogue.documents import json_entries, yaml_entries
 from sayonce.catalogue.languages import language_in_path
 from sayonce.catalogue.lists import headerless_entries, list_entries, separator_after_ids
-from sayonce.catalogue.markup import xml_entries
-from sayonce.catalogue.other_files import refuse_by_name, refuse_settings, refuse_tool_settings
-from sayonce.catalogue.resources import po_entries, properties_entries
-from sayonce.catalogue.rows import Catalogue, Entry, gathered
-from sayonce.catalogue.saved import Unreadable, text_lines
-from sayonce.catalogue.sheets import rate_header, rate_header_in_text, table_entries
+from sayonce.catalogue.not_prompts import refuse_by_name, refuse_settings, refuse_tool_settings
+from sayonce.catalogue.rows import Catalogue, Item, gathered
 from sayonce.catalogue.tables import HEADER_WITHIN, csv_table, xlsx_table
+from sayonce.catalogue.translations import po_entries, properties_entries
+from sayonce.catalogue.xml_files import xml_entries
+from sayonce.text_files import Unreadable, text_lines
 
 _MAX_BYTES = 128 << 20
 _ZIP = b"PK\x03\x04"
@@ -35,7 +35,7 @@ def read(path: Path, voice: str | None = None, language: str | None = None) -> C
     return catalogue
 
 
-def _entries(path: Path) -> Iterable[Entry]:
+def _entries(path: Path) -> Iterable[Item]:
     signature, suffix = _signature(path), path.suffix.lower()
     refuse_by_name(path)
     if signature == _ZIP:
@@ -47,12 +47,12 @@ def _entries(path: Path) -> Iterable[Entry]:
     return xml_entries(path) if suffix == ".xml" else _text_entries(path, suffix)
 
 
-def _workbook(path: Path) -> Iterator[Entry]:
+def _workbook(path: Path) -> Iterator[Item]:
     with xlsx_table(path, rate_header) as table:
         yield from table_entries(table)
 
 
-def _text_entries(path: Path, suffix: str) -> Iterable[Entry]:
+def _text_entries(path: Path, suffix: str) -> Iterable[Item]:
     rest = text_lines(path)
     start = list(islice(rest, HEADER_WITHIN))
     lines, written = chain(start, rest), [line for line in start if line.strip()] or [""]

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from sayonce.catalogue.languages import language_of
-from sayonce.catalogue.other_files import not_a_prompt
+from sayonce.catalogue.not_prompts import not_a_prompt
 from sayonce.catalogue.placeholders import Syntax, with_slots
-from sayonce.catalogue.saved import Unreadable, damage
+from sayonce.text_files import Unreadable, damage
 from sayonce_edge.errors import Refusal
 from sayonce_edge.http.fields import checked_name
 from sayonce_edge.text.screen import MAX_CHARACTERS, screen
@@ -94,7 +94,7 @@ class Draft(NamedTuple):
     """What was taken out of the text."""
 
 
-Entry = Draft | Problem | LeftOut
+Item = Draft | Problem | LeftOut
 
 
 class _BadRow(Exception):
@@ -108,7 +108,7 @@ def rows_at(lines: list[int]) -> str:
     return f"{len(lines):,} row{'s' * (len(lines) > 1)} (line{'s' * (len(distinct) > 1)} {shown})"
 
 
-def message(line: int, name: str | None, text: str, language: str | None = None) -> Entry:
+def message(line: int, name: str | None, text: str, language: str | None = None) -> Item:
     """A string from a translation file, where an empty one is usual."""
     if not text.strip():
         return LeftOut(line, "no text")
@@ -117,7 +117,7 @@ def message(line: int, name: str | None, text: str, language: str | None = None)
     return Draft(line, {"id": name, "text": text, "language": language}, Syntax.TRANSLATION)
 
 
-def script(line: int, name: str, text: str, language: str | None = None) -> Entry:
+def script(line: int, name: str, text: str, language: str | None = None) -> Item:
     """A line of a recording script, where brackets may hold a tone or a silence."""
     spoken = " ".join(text.split())
     if _BRACKETED.fullmatch(spoken.rstrip(". ")):
@@ -139,7 +139,7 @@ def _is_note(bracketed: str, name: str) -> bool:
     return is_sound or (name.strip().startswith("letters/") and bool(_SIGN_SHOWN.fullmatch(bracketed)))
 
 
-def gathered(entries: Iterable[Entry], voice: str | None, language: str | None) -> Catalogue:
+def gathered(entries: Iterable[Item], voice: str | None, language: str | None) -> Catalogue:
     rows: dict[tuple[str, str | None, str | None], Row] = {}
     problems: list[Problem] = []
     left_out: list[LeftOut] = []

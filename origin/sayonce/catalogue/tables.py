@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from sayonce.catalogue.rows import Problem
-from sayonce.catalogue.saved import Unreadable
+from sayonce.text_files import Unreadable
 
 HEADER_WITHIN = 30
 """Titles and notes may take this many lines above the header."""

@@ -19,7 +19,7 @@ from sayonce_edge.http.messages import Request, Response
 _CONNECT_SECONDS = 10
 
 
-class Connection:
+class GatewayClient:
     def __init__(self, send: Callable[[Request], Awaitable[Response]], origin: Origin | None = None) -> None:
         self._send = send
         self.origin = origin
@@ -60,11 +60,11 @@ def _cause(status: int, content: bytes) -> str:
 @asynccontextmanager
 async def connect(
     config: Path | None, url: str | None, tenant: str | None, purpose: Purpose = Purpose.SPEAK
-) -> AsyncIterator[Connection]:
+) -> AsyncIterator[GatewayClient]:
     if url is None:
         access = Access(tenant or DEFAULT_TENANT)
         async with Origin(load_config(config)).running(purpose) as origin:
-            yield Connection(Gateway(origin, lambda *_: access).handle, origin)
+            yield GatewayClient(Gateway(origin, lambda *_: access).handle, origin)
         return
     if tenant is not None:
         raise CommandError("With --url, the tenant comes from SAYONCE_KEY. Leave out --tenant.")
@@ -88,4 +88,4 @@ async def connect(
                 raise CommandError(f"No whole answer from {url}: {error or type(error).__name__}") from None
             return Response(reply.status_code, dict(reply.headers), reply.content)
 
-        yield Connection(send)
+        yield GatewayClient(send)

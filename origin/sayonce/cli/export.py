@@ -6,8 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from sayonce.cli.common import CommandError, ConfigOption, TenantOption, UrlOption, printable, run
-from sayonce.cli.progress import progress
+from sayonce.cli.common import CommandError, ConfigOption, TenantOption, UrlOption, printable, progress, run
 from sayonce_edge.model.formats import format_named
 
 
@@ -23,7 +22,7 @@ def export(
 ) -> None:
     """Write the published audio, a manifest and a page for listening. Nothing is synthesised."""
     from sayonce.cli.connection import connect
-    from sayonce.publishing.client import Client
+    from sayonce.publishing.client import PublishingClient
     from sayonce.publishing.export import PAGE, Export, ForeignFolder
 
     async def act() -> tuple[int, list[str]]:
@@ -36,7 +35,11 @@ def export(
                 except CommandError as error:
                     return str(error)
 
-            rows = [row async for row in Client(gateway.admin).published() if voice in (None, row["voice"])]
+            rows = [
+                row
+                async for row in PublishingClient(gateway.admin).published()
+                if voice in (None, row["voice"])
+            ]
             if not rows:
                 where = f" in the voice {voice!r}" if voice else ""
                 raise CommandError(f"Nothing is published{where}. Run `sayonce warm` first.")

@@ -11,9 +11,8 @@ import typer
 from sayonce.cli.common import CommandError, ConfigOption, JsonOption, LanguageOption, load_config, printable
 
 if TYPE_CHECKING:
-    from sayonce.replay.casting import Casting
     from sayonce.replay.log import Log
-    from sayonce.replay.simulation import Row
+    from sayonce.replay.simulation import LogVoices, TemplateRow
     from sayonce_edge.keys.profiles import Profiles
 
 
@@ -42,10 +41,9 @@ def replay(
     config: ConfigOption = None,
 ) -> None:
     """Show what a traffic log would have saved under each reuse setting. Nothing is synthesised."""
-    from sayonce.replay.casting import Casting
     from sayonce.replay.log import Log, LogError
     from sayonce.replay.report import described, report
-    from sayonce.replay.simulation import Simulation
+    from sayonce.replay.simulation import LogVoices, Simulation
     from sayonce_edge.errors import Refusal
     from sayonce_edge.text.language import canonical
 
@@ -58,21 +56,21 @@ def replay(
     if suggest:
         _check_target(suggest, [path, catalogue])
     loaded = load_config(config)
-    casting = Casting(loaded, voice, language)
-    rows = _catalogue(catalogue, loaded.voices, casting) if catalogue else []
+    voices = LogVoices(loaded, voice, language)
+    rows = _catalogue(catalogue, loaded.voices, voices) if catalogue else []
     try:
         log = Log(path, time_format)
         _warn(log)
-        found = report(Simulation(loaded, casting, rows).run(log), log, price)
+        found = report(Simulation(loaded, voices, rows).run(log), log, price)
         if suggest:
-            found["suggested"] = _suggest(log, casting, budget, suggest)
+            found["suggested"] = _suggest(log, voices, budget, suggest)
     except (LogError, Refusal) as error:
         raise CommandError(printable(str(error))) from None
     print(json.dumps(found, ensure_ascii=False) if as_json else described(found, printable))
 
 
 def _check_target(target: Path, inputs: list[Path | None]) -> None:
-    from sayonce.replay.saving import WRITERS, is_suggestion
+    from sayonce.replay.suggestion_file import WRITERS, is_suggestion
 
     if target.suffix.lower() not in WRITERS:
         raise CommandError(f"End the name for --suggest in one of {' '.join(WRITERS)}.")
@@ -87,11 +85,11 @@ def _check_target(target: Path, inputs: list[Path | None]) -> None:
         )
 
 
-def _catalogue(path: Path, voices: "Profiles", casting: "Casting") -> list["Row"]:
+def _catalogue(path: Path, profiles: "Profiles", voices: "LogVoices") -> list["TemplateRow"]:
     from sayonce.catalogue import Unreadable, read
     from sayonce.planning.templates import Template
-    from sayonce.publishing.casting import voice_for
-    from sayonce.replay.simulation import Row
+    from sayonce.publishing.row_voices import voice_for
+    from sayonce.replay.simulation import TemplateRow
     from sayonce_edge.errors import Refusal
 
     try:
@@ -103,11 +101,11 @@ def _catalogue(path: Path, voices: "Profiles", casting: "Casting") -> list["Row"
         try:
             voice = row.voice
             if row.language:
-                resolved = casting.resolve(voice)
+                resolved = voices.resolve(voice)
                 named = resolved.profile or resolved.params.voice
-                chosen = voice_for(named, row.language, voices)
+                chosen = voice_for(named, row.language, profiles)
                 voice = voice if chosen == named else chosen
-            rows.append(Row(Template.parse(row.id, row.text, row.values), voice))
+            rows.append(TemplateRow(Template.parse(row.id, row.text, row.values), voice))
         except (ValueError, Refusal) as error:
             problems.append((row.line, str(error)))
     if problems:
@@ -128,11 +126,11 @@ def _warn(log: "Log") -> None:
         print(f"sayonce: {printable(warning)}", file=sys.stderr)
 
 
-def _suggest(log: "Log", casting: "Casting", budget: float, target: Path) -> dict[str, Any]:
-    from sayonce.replay.saving import WRITERS
+def _suggest(log: "Log", voices: "LogVoices", budget: float, target: Path) -> dict[str, Any]:
     from sayonce.replay.suggest import suggest
+    from sayonce.replay.suggestion_file import WRITERS
 
-    suggestion = suggest(log, casting, budget / 100)
+    suggestion = suggest(log, voices, budget / 100)
     try:
         target.write_bytes(WRITERS[target.suffix.lower()](suggestion.rows).encode(errors="replace"))
     except OSError as error:

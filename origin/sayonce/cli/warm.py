@@ -10,15 +10,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from sayonce.cli.common import CommandError, ConfigOption, TenantOption, UrlOption, printable, run
-from sayonce.cli.progress import progress
+from sayonce.cli.common import CommandError, ConfigOption, TenantOption, UrlOption, printable, progress, run
 from sayonce_edge.errors import Refusal
 from sayonce_edge.http.fields import json_object
 from sayonce_edge.http.messages import MAX_BODY_BYTES
 
 if TYPE_CHECKING:
     from sayonce.catalogue import Catalogue, Problem, Row
-    from sayonce.publishing.client import Cast, Client, Tally
+    from sayonce.publishing.client import PublishingClient, VoicedRows, WarmReport
 
 _PROBLEMS_SHOWN = 200
 # A server's next look at the store may begin just before the release, and takes a moment itself.
@@ -58,17 +57,19 @@ def warm(
 ) -> None:
     """Publish a catalogue of prompts and templates, paying only for what is new."""
     from sayonce.cli.connection import connect
-    from sayonce.publishing.client import Client
+    from sayonce.publishing.client import PublishingClient
 
     if check + prune + bool(retake) > 1:
         raise CommandError("Give at most one of --check, --prune and --retake.")
     catalogue = _read(file, voice, language)
     chosen = _named(catalogue, retake, voice, file) if retake else catalogue.rows
-    manner = {"like": _request_in(like) if like else None, "formats": formats, "pieces": pieces}
+    options = {"like": _request_in(like) if like else None, "formats": formats, "pieces": pieces}
 
     async def act() -> bool:
         async with connect(config, url, tenant) as gateway:
-            warming = Warming(Client(gateway.admin, manner), file, prune=prune, retake=bool(retake))
+            warming = Warming(
+                PublishingClient(gateway.admin, options), file, prune=prune, retake=bool(retake)
+            )
             cast = await warming.cast(chosen, keep_voice=bool(retake and voice))
             survey = await warming.survey(
                 cast.rows, [*([] if retake else catalogue.problems), *cast.problems]
@@ -90,12 +91,12 @@ def warm(
 class Warming:
     """The steps of the command. Those that end it say whether all was well."""
 
-    client: "Client"
+    client: "PublishingClient"
     file: Path
     prune: bool = False
     retake: bool = False
 
-    async def cast(self, rows: Sequence["Row"], *, keep_voice: bool = False) -> "Cast":
+    async def cast(self, rows: Sequence["Row"], *, keep_voice: bool = False) -> "VoicedRows":
         from sayonce.catalogue import rows_at
 
         cast = await self.client.cast(rows, keep_voice=keep_voice)
@@ -103,10 +104,10 @@ class Warming:
             print(printable(f"{rows_at(lines)} {note}."))
         return cast
 
-    async def survey(self, rows: Sequence["Row"], unread: Sequence["Problem"]) -> "Tally":
-        from sayonce.publishing.client import Stopped, Tally
+    async def survey(self, rows: Sequence["Row"], unread: Sequence["Problem"]) -> "WarmReport":
+        from sayonce.publishing.client import Stopped, WarmReport
 
-        survey = Tally(list(unread))
+        survey = WarmReport(list(unread))
         try:
             with progress("Planning", len(rows)) as advance:
                 await self.client.send(rows, survey, advance, dry_run=True, retake=self.retake)
@@ -120,7 +121,7 @@ class Warming:
         print(f"To pay for: {_cost(survey)}.", flush=True)
         return survey
 
-    def check(self, survey: "Tally") -> bool:
+    def check(self, survey: "WarmReport") -> bool:
         from sayonce.catalogue import Problem
 
         missing = [*survey.wanting, *survey.unlisted]
@@ -134,15 +135,15 @@ class Warming:
             print("Every row would hit.")
         return not (missing or survey.problems)
 
-    async def foretell(self, survey: "Tally") -> bool:
+    async def foretell(self, survey: "WarmReport") -> bool:
         if self._may_prune(survey.problems):
             print(f"To unpublish: {_count(len(await self.client.dropped(survey)), 'row')}.")
         return not survey.problems
 
-    async def publish(self, survey: "Tally") -> bool:
-        from sayonce.publishing.client import Stopped, Tally
+    async def publish(self, survey: "WarmReport") -> bool:
+        from sayonce.publishing.client import Stopped, WarmReport
 
-        done = Tally()
+        done = WarmReport()
         try:
             with progress("Publishing", len(survey.wanting)) as advance:
                 await self.client.send(survey.wanting, done, advance, dry_run=False, retake=self.retake)
@@ -162,7 +163,7 @@ class Warming:
             print(pruned)
         return not (survey.problems or done.problems)
 
-    async def _release(self, survey: "Tally", problems: Sequence["Problem"]) -> str | None:
+    async def _release(self, survey: "WarmReport", problems: Sequence["Problem"]) -> str | None:
         """Says what was pruned, if pruning was in order."""
         if not self._may_prune(problems):
             await self.client.release()
@@ -188,8 +189,8 @@ def _count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def _cost(tally: "Tally") -> str:
-    return f"{_count(tally.characters, 'character')} in {_count(len(tally.takes), 'clip')}"
+def _cost(report: "WarmReport") -> str:
+    return f"{_count(report.characters, 'character')} in {_count(len(report.takes), 'clip')}"
 
 
 def _read(file: Path, voice: str | None, language: str | None) -> "Catalogue":

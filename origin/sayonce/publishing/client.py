@@ -8,7 +8,7 @@ from typing import Any
 
 from sayonce.catalogue import Problem, Row
 from sayonce.publishing.listing import MAX_PAGE_ROWS
-from sayonce.publishing.warming import Standing, Verdict
+from sayonce.publishing.warming import RowResult, RowStatus
 from sayonce_edge.from_json import from_fields
 from sayonce_edge.http.messages import MAX_BODY_BYTES, json_bytes
 
@@ -29,7 +29,7 @@ class Stopped(Exception):
 
 
 @dataclass(slots=True)
-class Tally:
+class WarmReport:
     """What a pass over some rows found, or did."""
 
     problems: list[Problem] = field(default_factory=list)
@@ -45,23 +45,23 @@ class Tally:
     def characters(self) -> int:
         return sum(self.takes.values())
 
-    def add(self, row: Row, verdict: Verdict) -> None:
-        if verdict.name and verdict.tag:
-            self.tags.add(verdict.tag)
+    def add(self, row: Row, result: RowResult) -> None:
+        if result.name and result.tag:
+            self.tags.add(result.tag)
             # A profile's name and its provider's voice id are one voice, which only the gateway knows.
-            if (first := self.lines.setdefault(verdict.name, row.line)) != row.line:
-                verdict = Verdict(Standing.BAD, f"The id {row.id!r} is already used on line {first}.")
-        self.takes |= verdict.takes
-        if verdict.standing is Standing.BAD:
-            self.problems.append(Problem(row.line, verdict.problem or ""))
-        elif verdict.standing is Standing.PUBLISHED:
+            if (first := self.lines.setdefault(result.name, row.line)) != row.line:
+                result = RowResult(RowStatus.BAD, f"The id {row.id!r} is already used on line {first}.")
+        self.takes |= result.takes
+        if result.standing is RowStatus.BAD:
+            self.problems.append(Problem(row.line, result.problem or ""))
+        elif result.standing is RowStatus.PUBLISHED:
             self.published += 1
         else:
-            (self.wanting if verdict.standing is Standing.WANTING else self.unlisted).append(row)
+            (self.wanting if result.standing is RowStatus.WANTING else self.unlisted).append(row)
 
 
 @dataclass(slots=True)
-class Cast:
+class VoicedRows:
     """Rows whose languages have been matched to voices."""
 
     rows: list[Row] = field(default_factory=list)
@@ -71,28 +71,30 @@ class Cast:
 
 
 @dataclass(frozen=True, slots=True)
-class Client:
+class PublishingClient:
     admin: Admin
-    manner: Mapping[str, Any] = field(default_factory=dict)
+    options: Mapping[str, Any] = field(default_factory=dict)
     """The `like`, `formats` and `pieces` that go with every batch."""
 
-    async def cast(self, rows: Sequence[Row], *, keep_voice: bool = False) -> Cast:
+    async def cast(self, rows: Sequence[Row], *, keep_voice: bool = False) -> VoicedRows:
         """Where one voice speaks several languages, the first keeps an id and the others get `ID-LANGUAGE`.
 
         With `keep_voice`, a row that its named voice cannot speak is dropped, not given to another.
         """
         wanted = dict.fromkeys((row.voice, row.language) for row in rows if row.language)
         if not wanted:
-            return Cast(list(rows))
+            return VoicedRows(list(rows))
         voices = {
-            (voice, language): await self.admin("cast", {**self.manner, "voice": voice, "language": language})
+            (voice, language): await self.admin(
+                "cast", {**self.options, "voice": voice, "language": language}
+            )
             for voice, language in wanted
         }
         # Another language's file may have been warmed earlier, with the same ids.
         owners = {
             (row["tag"], row["id"]): row["written_in"] async for row in self.published() if row["written_in"]
         }
-        cast = Cast()
+        cast = VoicedRows()
         for row in rows:
             if row.language is None:
                 cast.rows.append(row)
@@ -120,27 +122,27 @@ class Client:
     async def send(
         self,
         rows: Iterable[Row],
-        tally: Tally,
+        report: WarmReport,
         advance: Callable[[], None],
         *,
         dry_run: bool,
         retake: bool = False,
     ) -> None:
-        """Calls `advance` for each row that is settled. Raises `Stopped`, with `tally` up to date."""
+        """Calls `advance` for each row that is settled. Raises `Stopped`, with `report` up to date."""
         waiting, failures, stops = deque(rows), 0, 0
         while waiting:
             batch = _take(waiting)
-            body = {**self.manner, "rows": list(map(_sent, batch)), "dry_run": dry_run, "retake": retake}
+            body = {**self.options, "rows": list(map(_sent, batch)), "dry_run": dry_run, "retake": retake}
             answer = await self.admin("warm", body)
             deferred = []
             for row, given in zip(batch, answer["verdicts"], strict=True):
-                verdict = from_fields(Verdict, given, standing=Standing)
-                if verdict.standing is Standing.DEFERRED:
-                    tally.takes |= verdict.takes
+                result = from_fields(RowResult, given, standing=RowStatus)
+                if result.standing is RowStatus.DEFERRED:
+                    report.takes |= result.takes
                     deferred.append(row)
                     continue
-                tally.add(row, verdict)
-                failures = failures + 1 if verdict.standing is Standing.BAD and not dry_run else 0
+                report.add(row, result)
+                failures = failures + 1 if result.standing is RowStatus.BAD and not dry_run else 0
                 advance()
             waiting.extendleft(reversed(deferred))
             stops = stops + 1 if answer["stopped"] else 0
@@ -159,7 +161,7 @@ class Client:
                 yield row
             after = page["next"]
 
-    async def dropped(self, survey: Tally) -> list[str]:
+    async def dropped(self, survey: WarmReport) -> list[str]:
         """The entries, in the surveyed rows' voices, of rows that were not among them."""
         rows = self.published()
         return [

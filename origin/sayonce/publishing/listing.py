@@ -6,7 +6,7 @@ from typing import Any
 from sayonce.cache.tiers import voice_tag
 from sayonce.library.entries import Entry, entries_after, entry_address, read_entry
 from sayonce.origin import Origin
-from sayonce.publishing.rendering import Recipe, rendered
+from sayonce.publishing.renditions import Recipe, build_rendition
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.http.fields import invalid
 from sayonce_edge.model.formats import AudioFormat
@@ -63,5 +63,5 @@ async def audio(origin: Origin, tenant: str, name: str, part: int | None, audio_
         raise invalid("part", "the index of one of a template's parts, and absent for a prompt")
     chosen = slice(None) if part is None else slice(part, part + 1)
     recipe = Recipe(entry.sources[chosen], entry.clips[chosen], entry.speed)
-    rendition, _ = await rendered(origin.store, tenant, recipe, audio_format)
+    rendition, _ = await build_rendition(origin.store, tenant, recipe, audio_format)
     return rendition.audio

@@ -4,20 +4,41 @@ import asyncio
 import secrets
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain, pairwise
 from weakref import WeakValueDictionary
 
+from sayonce.alignment.checker import Checker
 from sayonce.audio.clip import Clip
 from sayonce.cache.clip_spec import ClipSpec
 from sayonce.cache.policy import Keep
 from sayonce.origin import Origin
-from sayonce.planning.planner import Example, Part
-from sayonce.publishing.cutting import fixed_clips
-from sayonce.publishing.needs import Needs
-from sayonce.publishing.rendering import take_id
+from sayonce.planning.planner import Example, FixedSpan, Part
+from sayonce.publishing.renditions import take_id
+from sayonce.publishing.row_plan import RowPlan
 from sayonce.replies.job import Job
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.model.outcome import Source
 from sayonce_edge.model.records import Pool
+from sayonce_edge.model.voice_params import VoiceParams
+from sayonce_edge.text.align import retime
+from sayonce_edge.text.screen import speakable
+
+
+async def fixed_clips(
+    checker: Checker, whole: Clip, example: Example, params: VoiceParams
+) -> dict[str, Clip]:
+    """By the key of each part. One whose cut is in doubt is left out."""
+    if whole.timings.text != example.text:  # A cached clip may be of another spelling.
+        whole = replace(whole, timings=retime(whole.timings, example.text))
+    edges = sorted({0, len(example.text), *chain.from_iterable(map(_range, example.fixed))})
+    spans = [(start, end) for start, end in pairwise(edges) if speakable(example.text[start:end])]
+    clips = dict(zip(spans, await checker.cut(whole, spans, params), strict=True))
+    return {span.part.key: clip for span in example.fixed if (clip := clips.get(_range(span)))}
+
+
+def _range(span: FixedSpan) -> tuple[int, int]:
+    return span.start, span.end
+
 
 BUSY_DELAYS = (0.5, 1, 2, 4, 8, 15)
 """Seconds between tries while the queue is full of calls, or the provider says to slow down."""
@@ -45,28 +66,28 @@ class Publisher:
         record = await self._origin.tiers.stored(job.spec(part, Keep.PUBLISHED).address(Pool.PUBLISHED))
         return take_id(record.body) if record else None
 
-    async def to_speak(self, needs: Needs, missing: Sequence[Part]) -> list[Part]:
+    async def to_speak(self, plan: RowPlan, missing: Sequence[Part]) -> list[Part]:
         """What the engine will be given in order to publish `missing`."""
-        job = needs.job
+        job = plan.job
         unmade = {part.key: part for part in missing if not await self._is_cached(job, part)}
         wholes = []
-        for example in needs.examples:
+        for example in plan.examples:
             cut = [unmade.pop(span.part.key, None) for span in example.fixed]
             if any(cut) and not await self._is_cached(job, example.whole):
                 wholes.append(example.whole)
         return [*wholes, *unmade.values()]
 
-    def to_retake(self, needs: Needs) -> list[Part]:
+    def to_retake(self, plan: RowPlan) -> list[Part]:
         """What the engine will be given in order to publish a row afresh."""
-        return [*(example.whole for example in needs.examples), *needs.alone]
+        return [*(example.whole for example in plan.examples), *plan.alone]
 
-    async def publish(self, needs: Needs, paid: list[Part], *, afresh: bool = False) -> None:
+    async def publish(self, plan: RowPlan, paid: list[Part], *, afresh: bool = False) -> None:
         """Adds to `paid` as it goes. With `afresh`, each old take stays until its new one is whole."""
-        job, done = needs.job, set[str]()
-        for example in needs.examples:
+        job, done = plan.job, set[str]()
+        for example in plan.examples:
             async with self._lock(example.whole):
                 done |= await self._cut(job, example, paid, afresh)
-        for part in needs.parts:
+        for part in plan.parts:
             async with self._lock(part):
                 if part.key in done or (not afresh and await self.published(job, part) is not None):
                     continue

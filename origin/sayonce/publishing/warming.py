@@ -2,24 +2,75 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
 
+from sayonce.cache.policy import Keep
+from sayonce.cache.purger import batches
 from sayonce.catalogue import Row
 from sayonce.library.editions import Filters
 from sayonce.library.entries import Entry, entry_address, read_entry, templates_folder
 from sayonce.origin import Origin
 from sayonce.planning.planner import Part
-from sayonce.publishing.needs import Manner, Needs, needs_of
 from sayonce.publishing.publisher import Interrupted, Publisher
-from sayonce.publishing.rendering import Recipe, rendered
-from sayonce.publishing.retakes import replacing
+from sayonce.publishing.renditions import Recipe, build_rendition
+from sayonce.publishing.row_plan import RowPlan, WarmOptions, plan_row
 from sayonce.replies.job import Job
 from sayonce.store.blobs import StoreError
 from sayonce_edge.auth.access import Access
 from sayonce_edge.errors import Cause, Refusal
-from sayonce_edge.model.records import Address, Record
+from sayonce_edge.model.formats import format_named
+from sayonce_edge.model.records import Address, Pool, Record
+from sayonce_edge.state.published import rendition_key
+from sayonce_edge.state.purge_notices import HASH_LENGTH, Removal
+
+
+@asynccontextmanager
+async def replacing(origin: Origin, plan: RowPlan) -> AsyncIterator[None]:
+    """Wraps the writing of a row's new clips. If only some were written, those are still carried through.
+
+    Each object is overwritten in place, so a caller gets the old take or the new one, and never a miss.
+    """
+    job = plan.job
+    try:
+        yield
+    finally:
+        try:
+            await _render_again(origin, job.access.tenant, job.generation, {part.key for part in plan.parts})
+        finally:
+            old_takes = Removal(pools=(), keys=frozenset(part.key[:HASH_LENGTH] for part in plan.parts))
+            async with origin.purger.purging(job.access.tenant, old_takes):
+                for part in plan.parts:
+                    await origin.store.delete(job.spec(part, Keep.PUBLISHED).address(Pool.LEARNED))
+
+
+async def _render_again(origin: Origin, tenant: str, generation: int, keys: Collection[str]) -> None:
+    renditions = (each async for each in origin.store.scan(Pool.PUBLISHED, tenant) if rendition_key(each))
+    async for batch in batches(renditions):
+        for address, old in zip(batch, await asyncio.gather(*map(origin.store.head, batch)), strict=True):
+            if old and any(key in keys for _, key in old.meta["clips"]):
+                await _replace(origin, address, old, generation)
+
+
+async def _replace(origin: Origin, address: Address, old: Record, generation: int) -> None:
+    recipe = Recipe(old.meta["sources"], old.meta["clips"], old.meta["speed"])
+    audio_format = format_named(address.key.partition(".")[2])
+    try:
+        rendition, takes = await build_rendition(
+            origin.store, address.tenant, recipe, audio_format, timestamps=bool(old.meta["timings"])
+        )
+    except Refusal:
+        # One of its other clips is gone. It must not go on playing the old take.
+        await origin.store.delete(address)
+        return
+    record = Record(
+        {**old.meta, **rendition.to_meta(), "takes": takes}, rendition.audio, origin.clock(), None
+    )
+    if takes != old.meta["takes"] and not await origin.tiers.put(address, record, generation):
+        raise Interrupted
+
 
 BATCH_SECONDS = 5.0
 """No row is begun after this, so progress is reported often and no proxy gives up on the call."""
@@ -28,7 +79,7 @@ _ABOUT_THE_ACCOUNT = frozenset({401, 402, 403, 429})
 _ABOUT_THE_GATEWAY = frozenset({Cause.UNAVAILABLE, Cause.ENGINE_BUSY})
 
 
-class Standing(StrEnum):
+class RowStatus(StrEnum):
     PUBLISHED = auto()
     UNLISTED = auto()
     """Whole in the store, but edges have not been told."""
@@ -39,8 +90,8 @@ class Standing(StrEnum):
 
 
 @dataclass(slots=True)
-class Verdict:
-    standing: Standing = Standing.DEFERRED
+class RowResult:
+    standing: RowStatus = RowStatus.DEFERRED
     problem: str | None = None
     name: str | None = None
     """Its entry's."""
@@ -53,8 +104,8 @@ class Verdict:
 
 
 @dataclass(slots=True)
-class Batch:
-    verdicts: list[Verdict]
+class BatchResult:
+    verdicts: list[RowResult]
     stopped: str | None = None
     """Why no more rows should be sent."""
     may_pass: bool = False
@@ -86,62 +137,66 @@ class Warmer:
         widest = max(queue.admission.widest for queue in self._origin.queues.values())
         return min(max(widest // 2 + 2, _FEWEST_WORKERS), _MOST_WORKERS)
 
-    async def survey(self, rows: Sequence[Row], manner: Manner, access: Access, *, afresh: bool) -> Batch:
+    async def survey(
+        self, rows: Sequence[Row], options: WarmOptions, access: Access, *, afresh: bool
+    ) -> BatchResult:
         """Changes nothing."""
         await self._origin.state.refresh()
         filters = None
         if self._origin.state.current.tenant(access.tenant).published:
             filters = await self._origin.editions.filters(access.tenant)
 
-        async def look(needs: Needs, verdict: Verdict) -> Standing:
+        async def look(plan: RowPlan, result: RowResult) -> RowStatus:
             if afresh:
-                verdict.note(self._publisher.to_retake(needs))
-            elif gaps := await self._gaps(needs):
-                verdict.note(await self._publisher.to_speak(needs, gaps.clips))
+                result.note(self._publisher.to_retake(plan))
+            elif gaps := await self._gaps(plan):
+                result.note(await self._publisher.to_speak(plan, gaps.clips))
             else:
-                return Standing.PUBLISHED if _is_listed(needs, filters) else Standing.UNLISTED
-            return Standing.WANTING
+                return RowStatus.PUBLISHED if _is_listed(plan, filters) else RowStatus.UNLISTED
+            return RowStatus.WANTING
 
-        return await self._each(rows, manner, access, look)
+        return await self._each(rows, options, access, look)
 
-    async def publish(self, rows: Sequence[Row], manner: Manner, access: Access, *, afresh: bool) -> Batch:
+    async def publish(
+        self, rows: Sequence[Row], options: WarmOptions, access: Access, *, afresh: bool
+    ) -> BatchResult:
         """Edges learn of the rows when the edition is next rebuilt."""
         await self._origin.state.refresh()
 
-        async def warm(needs: Needs, verdict: Verdict) -> Standing:
+        async def warm(plan: RowPlan, result: RowResult) -> RowStatus:
             paid: list[Part] = []
             try:
                 if afresh:
-                    async with replacing(self._origin, needs):
-                        await self._publisher.publish(needs, paid, afresh=True)
-                        await self._complete(needs)
+                    async with replacing(self._origin, plan):
+                        await self._publisher.publish(plan, paid, afresh=True)
+                        await self._complete(plan)
                 else:
-                    await self._publisher.publish(needs, paid)
-                    await self._complete(needs)
+                    await self._publisher.publish(plan, paid)
+                    await self._complete(plan)
             finally:
-                verdict.note(paid)
-            return Standing.UNLISTED
+                result.note(paid)
+            return RowStatus.UNLISTED
 
         # A retake moves the generation, which would interrupt the rows beside it.
-        return await self._each(rows, manner, access, warm, workers=1 if afresh else None)
+        return await self._each(rows, options, access, warm, workers=1 if afresh else None)
 
     async def _each(
         self,
         rows: Sequence[Row],
-        manner: Manner,
+        options: WarmOptions,
         access: Access,
-        work: Callable[[Needs, Verdict], Awaitable[Standing]],
+        work: Callable[[RowPlan, RowResult], Awaitable[RowStatus]],
         workers: int | None = None,
-    ) -> Batch:
-        batch = Batch([Verdict() for _ in rows])
+    ) -> BatchResult:
+        batch = BatchResult([RowResult() for _ in rows])
         waiting, deadline = zip(rows, batch.verdicts, strict=True), time.monotonic() + BATCH_SECONDS
 
         async def worker() -> None:
-            for row, verdict in waiting:
+            for row, result in waiting:
                 try:
-                    needs = await self._needs(row, manner, access)
-                    verdict.name, verdict.tag = needs.entry.name, needs.entry.tag
-                    verdict.standing = await work(needs, verdict)
+                    plan = await self._plan(row, options, access)
+                    result.name, result.tag = plan.entry.name, plan.entry.tag
+                    result.standing = await work(plan, result)
                 except Interrupted:
                     return
                 except StoreError as error:
@@ -150,7 +205,7 @@ class Warmer:
                     if refusal.status in _ABOUT_THE_ACCOUNT or refusal.cause in _ABOUT_THE_GATEWAY:
                         batch.stopped, batch.may_pass = refusal.message, False
                     else:
-                        verdict.standing, verdict.problem = Standing.BAD, refusal.message
+                        result.standing, result.problem = RowStatus.BAD, refusal.message
                 if batch.stopped or time.monotonic() > deadline:
                     return
 
@@ -159,26 +214,26 @@ class Warmer:
                 group.create_task(worker())
         return batch
 
-    async def _needs(self, row: Row, manner: Manner, access: Access) -> Needs:
-        needs = await needs_of(row, manner, access, self._origin.state.current, self._origin.library)
-        queue = self._origin.queues[needs.job.resolved.engine]
+    async def _plan(self, row: Row, options: WarmOptions, access: Access) -> RowPlan:
+        plan = await plan_row(row, options, access, self._origin.state.current, self._origin.library)
+        queue = self._origin.queues[plan.job.resolved.engine]
         # An engine that did not start, for want of a key say, matters only once there is something to speak.
         if not queue.setup_problem:
-            queue.check(needs.job.resolved.params)
-        return needs
+            queue.check(plan.job.resolved.params)
+        return plan
 
-    async def _gaps(self, needs: Needs) -> _Gaps:
-        store, tenant = self._origin.store, needs.job.access.tenant
-        takes = {part.key: await self._publisher.published(needs.job, part) for part in needs.parts}
-        if missing := [part for part in needs.parts if takes[part.key] is None]:
+    async def _gaps(self, plan: RowPlan) -> _Gaps:
+        store, tenant = self._origin.store, plan.job.access.tenant
+        takes = {part.key: await self._publisher.published(plan.job, part) for part in plan.parts}
+        if missing := [part for part in plan.parts if takes[part.key] is None]:
             return _Gaps(missing)
 
         async def is_current(address: Address, job: Job) -> bool:
             record = await self._origin.tiers.stored(address)
             return record is not None and record.meta.get("takes") == [takes[part.key] for part in job.parts]
 
-        before = await read_entry(store, entry_address(tenant, needs.entry.name))
-        entry = needs.entry.over(before)
+        before = await read_entry(store, entry_address(tenant, plan.entry.name))
+        entry = plan.entry.over(before)
         *copies, _ = addresses = entry.addresses(tenant)
         is_recorded = entry == before and all([await read_entry(store, copy) == entry for copy in copies])
         # An entry that landed after a purge that named it would be deleted later, so it is written again.
@@ -186,43 +241,43 @@ class Warmer:
             is_recorded = all([await self._origin.tiers.stored(each, whole=False) for each in addresses])
         return _Gaps(
             [],
-            [address for address, job in needs.renditions.items() if not await is_current(address, job)],
+            [address for address, job in plan.renditions.items() if not await is_current(address, job)],
             None if is_recorded else entry,
             [address for address in before.addresses(tenant) if address not in addresses] if before else [],
         )
 
-    async def _complete(self, needs: Needs) -> None:
+    async def _complete(self, plan: RowPlan) -> None:
         """The entry is written last, so it never names audio that is not there."""
-        gaps, origin, tenant = await self._gaps(needs), self._origin, needs.job.access.tenant
+        gaps, origin, tenant = await self._gaps(plan), self._origin, plan.job.access.tenant
         if gaps.clips:
             raise Interrupted
         for address in gaps.renditions:
-            await self._put(needs, address, await self._rendition(needs, needs.renditions[address]))
+            await self._put(plan, address, await self._rendition(plan, plan.renditions[address]))
         if gaps.entry:
             for address in gaps.obsolete:
                 await origin.store.delete(address)
             for address in gaps.entry.addresses(tenant):
-                await self._put(needs, address, Record(gaps.entry.to_meta(), b"", origin.clock(), None))
+                await self._put(plan, address, Record(gaps.entry.to_meta(), b"", origin.clock(), None))
 
-    async def _rendition(self, needs: Needs, job: Job) -> Record:
+    async def _rendition(self, plan: RowPlan, job: Job) -> Record:
         labels, speech, speed = job.labels(), job.speech, job.resolved.params.speed
         recipe = Recipe([part.source for part in job.parts], labels["clips"], speed)
-        rendition, takes = await rendered(
+        rendition, takes = await build_rendition(
             self._origin.store, job.access.tenant, recipe, speech.format, timestamps=speech.timestamps
         )
-        meta = {"tag": needs.entry.tag, "sources": recipe.sources, "speed": speed, "takes": takes}
+        meta = {"tag": plan.entry.tag, "sources": recipe.sources, "speed": speed, "takes": takes}
         return Record(labels | rendition.to_meta() | meta, rendition.audio, self._origin.clock(), None)
 
-    async def _put(self, needs: Needs, address: Address, record: Record) -> None:
-        if not await self._origin.tiers.put(address, record, needs.job.generation):
+    async def _put(self, plan: RowPlan, address: Address, record: Record) -> None:
+        if not await self._origin.tiers.put(address, record, plan.job.generation):
             raise Interrupted
 
 
-def _is_listed(needs: Needs, filters: Filters | None) -> bool:
+def _is_listed(plan: RowPlan, filters: Filters | None) -> bool:
     if filters is None:
         return False
-    members = [*(job.key for job in needs.renditions.values()), *needs.entry.words]
-    names = [part.key for part in needs.parts] + [templates_folder(needs.entry.tag)] * needs.entry.is_template
+    members = [*(job.key for job in plan.renditions.values()), *plan.entry.words]
+    names = [part.key for part in plan.parts] + [templates_folder(plan.entry.tag)] * plan.entry.is_template
     return all(bytes.fromhex(member) in filters.for_edges for member in members) and all(
         name.encode() in filters.for_origins for name in names
     )

@@ -13,11 +13,11 @@ from typing import NamedTuple
 
 from sayonce.catalogue.lists import TIMESTAMPED, separator_after_ids
 from sayonce.catalogue.rows import Problem
-from sayonce.catalogue.saved import Unreadable, damage, text_lines
 from sayonce.catalogue.tables import HEADER_WITHIN, RunsOn, Table, csv_table, heading
 from sayonce.replay import turns
 from sayonce.replay.times import Times
 from sayonce.replay.turns import Fields
+from sayonce.text_files import Unreadable, damage, text_lines
 from sayonce_edge.errors import Refusal
 from sayonce_edge.text.screen import screen, speakable
 
@@ -37,7 +37,7 @@ class LogError(Exception):
     """The log cannot be replayed. The message names the cause."""
 
 
-class Entry(NamedTuple):
+class LogEntry(NamedTuple):
     text: str
     time: float
     """Seconds from the first entry. It never goes backwards."""
@@ -87,7 +87,7 @@ class Log:
             causes = [*self.skipped.omissions(), *self.skipped.first[:1]]
             raise LogError(" ".join([f"{path} has no text to speak.", *causes]))
 
-    def __iter__(self) -> Iterator[Entry]:
+    def __iter__(self) -> Iterator[LogEntry]:
         """A log with no times is spread evenly over half an hour."""
         now = 0.0
         for index, (line, fields) in enumerate(islice(self._rows(Skipped()), self.count)):
@@ -96,7 +96,7 @@ class Log:
             elif "time" in fields:
                 with _blaming(f"{self.path}, line {line}"):
                     now = max(now, self.times.elapsed(fields["time"]))
-            yield Entry(
+            yield LogEntry(
                 fields["text"], now, fields.get("session"), fields.get("subject"), fields.get("voice")
             )
 

@@ -9,8 +9,8 @@ from itertools import groupby, islice
 from sayonce.planning.cuts import Slot, SourceWord
 from sayonce.planning.numbers import number_slots
 from sayonce.planning.patterns import Pattern, Placeholder, Tokenized, Wildcard, pauses
-from sayonce.replay.names import Names, is_common
-from sayonce.replay.tally import Count
+from sayonce.replay.counting import Count
+from sayonce.replay.names import NameFinder, is_common
 
 _FEWEST_VARIANTS = 4
 _FEWEST_FIXED_WORDS = 2
@@ -67,7 +67,7 @@ class Family:
     members: list[tuple[Sentence, list[Slot]]]
 
 
-def families(sentences: Sequence[Sentence], names: Names) -> Iterator[Family]:
+def families(sentences: Sequence[Sentence], names: NameFinder) -> Iterator[Family]:
     """Each sentence joins at most one. The work is capped, and the most promising sentences get it first."""
     index: defaultdict[_Pair, list[Sentence]] = defaultdict(list)
     for sentence in sentences:
@@ -81,15 +81,15 @@ def families(sentences: Sequence[Sentence], names: Names) -> Iterator[Family]:
         shared = sorted(len(index[pair]) for pair in _pairs(sentence))
         return shared[len(shared) // 3] * len(sentence.text) if shared else 0
 
-    search = _Search(index, names)
+    search = _FamilySearch(index, names)
     for seed in islice(filter(search.is_open, sorted(sentences, key=promise, reverse=True)), _MOST_SEEDS):
         # If its neighbours differ in too much, its numbers and names may still make slots.
         if family := search.family(seed, _neighbours(seed, index)) or search.family(seed, ()):
             yield family
 
 
-class _Search:
-    def __init__(self, index: dict[_Pair, list[Sentence]], names: Names) -> None:
+class _FamilySearch:
+    def __init__(self, index: dict[_Pair, list[Sentence]], names: NameFinder) -> None:
         self._index = index
         self._names = names
         self._taken: set[Sentence] = set()
@@ -135,7 +135,7 @@ def _by_typical_punctuation(family: Family) -> Callable[[tuple[Sentence, list[Sl
     return lambda member: -times[written[member[0]]]
 
 
-def _holds_values(family: Family, fixed_words: int, names: Names) -> bool:
+def _holds_values(family: Family, fixed_words: int, names: NameFinder) -> bool:
     """Slots are for things such as names, places and numbers, not for rewordings.
 
     "I hope {value}" would cut up unrelated sentences, and make most of each one personal.

@@ -68,7 +68,7 @@ def is_common(word: SourceWord) -> bool:
     return folded(word) in _COMMON
 
 
-class Names:
+class NameFinder:
     def __init__(self, sentences: Iterable[Sequence[SourceWord]]) -> None:
         self._total, self._lower, self._proper = Counter[str](), Counter[str](), Counter[str]()
         self._addressed, self._placed = Counter[str](), Counter[str]()

@@ -8,22 +8,45 @@ from typing import Any, NamedTuple, TypeVar, cast
 
 from sayonce.cache.policy import Keep, Policy
 from sayonce.cache.shadow import ShadowCache
-from sayonce.config.loading import Config
+from sayonce.config.loading import Config, parse
 from sayonce.config.settings import MEGABYTE
 from sayonce.origin import EDGE_SHARE_OF_MEMORY
 from sayonce.planning.cuts import Cut
 from sayonce.planning.planner import Part, Planner
 from sayonce.planning.reuse_choices import CHOICES, Choice
 from sayonce.planning.templates import Template, Templates
-from sayonce.replay.casting import Casting
-from sayonce.replay.log import Entry
-from sayonce.replay.tally import Tally, caller_of
+from sayonce.replay.counting import BoundedCounter, caller_of
+from sayonce.replay.log import LogEntry
 from sayonce_edge.keys.cache_keys import Keys, Role
 from sayonce_edge.keys.profiles import ResolvedVoice
 from sayonce_edge.lru import Lru
 from sayonce_edge.model.request import SpeechRequest
 from sayonce_edge.model.rules import Reuse, StoreMode
 from sayonce_edge.model.voice_params import VoiceParams
+from sayonce_edge.text.language import primary
+
+_ANY_VOICE = "any"
+
+
+class LogVoices:
+    """A voice that no profile names gets the `[defaults]`, whether or not there is an engine for it."""
+
+    def __init__(self, config: Config, voice: str | None = None, language: str | None = None) -> None:
+        voices, built_in = config.voices, parse({}).voices.profiles
+        self._voices = replace(voices, open_engines=voices.open_engines or tuple(voices.engines))
+        self._language = language
+        own = (
+            name
+            for name, profile in voices.profiles.items()
+            if (name not in built_in or profile.params != built_in[name].params)
+            and (language is None or primary(language) == primary(profile.params.language))
+        )
+        self._default = voice or next(own, _ANY_VOICE)
+
+    def resolve(self, voice: str | None) -> ResolvedVoice:
+        params = VoiceParams(voice or self._default, language=self._language)
+        return self._voices.resolve(SpeechRequest("native", "", params))
+
 
 Value = TypeVar("Value")
 
@@ -38,7 +61,7 @@ _VOICES = 256
 _UNSET = VoiceParams("")
 
 
-class Row(NamedTuple):
+class TemplateRow(NamedTuple):
     """A catalogue's row. With no voice, it is warmed in every voice that the log uses."""
 
     template: Template
@@ -152,24 +175,24 @@ def warming_cost(planner: Planner, template: Template, publish: Callable[[Part],
 
 
 class Simulation:
-    def __init__(self, config: Config, casting: Casting, catalogue: Sequence[Row] = ()) -> None:
-        self._casting = casting
+    def __init__(self, config: Config, voices: LogVoices, catalogue: Sequence[TemplateRow] = ()) -> None:
+        self._voices = voices
         self._catalogue = catalogue
         self._unused_rows = Counter(row.voice for row in catalogue if row.voice)
         self._gateways = [_Gateway(choice, config) for choice in CHOICES]
         self._planners: Lru[str | None, list[_Remembering]] = Lru(_VOICES)
         self._memo: Lru[tuple[Any, ...], Any] = Lru(_MEMO_BYTES)
         self._plans: Lru[tuple[str | None, str], list[list[Part]]] = Lru(_MEMO_BYTES)
-        self._refused: Tally[tuple[str, str]] = Tally(_REFUSED_CHARACTERS)
+        self._refused: BoundedCounter[tuple[str, str]] = BoundedCounter(_REFUSED_CHARACTERS)
 
-    def run(self, entries: Iterable[Entry]) -> Findings:
+    def run(self, entries: Iterable[LogEntry]) -> Findings:
         replies = characters = 0
         now = 0.0
         by_sentence = CHOICES.index(Choice(Reuse.SENTENCE))
         for entry in entries:
             replies, characters, now = replies + 1, characters + len(entry.text), entry.time
             speech = SpeechRequest("native", entry.text, _UNSET, session=entry.session, subject=entry.subject)
-            planners = self._planners.get(entry.voice) or self._cast(entry.voice)
+            planners = self._planners.get(entry.voice) or self._planners_for(entry.voice)
             plans = self._plans.get((entry.voice, entry.text)) or self._plan(speech, entry.voice, planners)
             for gateway, planner, parts in zip(self._gateways, planners, plans, strict=True):
                 gateway.speak(parts, speech, planner.resolved, now)
@@ -189,8 +212,8 @@ class Simulation:
         self._plans.put((voice, speech.text), plans, _size(speech.text, sum(map(len, plans))))
         return plans
 
-    def _cast(self, voice: str | None) -> list[_Remembering]:
-        resolved = self._casting.resolve(voice)
+    def _planners_for(self, voice: str | None) -> list[_Remembering]:
+        resolved = self._voices.resolve(voice)
         names = {None, voice, resolved.profile, resolved.params.voice}
         rows = [row.template for row in self._catalogue if row.voice in names]
         for name in filter(None, names):
@@ -207,7 +230,7 @@ class Simulation:
         self._planners.put(voice, planners)
         return planners
 
-    def _note_refused(self, parts: Sequence[Part], entry: Entry, shadow: ShadowCache) -> None:
+    def _note_refused(self, parts: Sequence[Part], entry: LogEntry, shadow: ShadowCache) -> None:
         for part in parts:
             if (
                 (part.personal or not part.plausible)

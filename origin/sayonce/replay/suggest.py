@@ -10,13 +10,12 @@ from itertools import islice
 from sayonce.planning.cuts import SourceWord
 from sayonce.planning.planner import Planner
 from sayonce.planning.templates import Template, Tokenizer, escaped, sentences
-from sayonce.replay.casting import Casting
-from sayonce.replay.log import Entry
+from sayonce.replay.counting import BoundedCounter, Count, caller_of
+from sayonce.replay.log import LogEntry
 from sayonce.replay.mining import Family, Sentence, families
-from sayonce.replay.names import CALENDAR, Names, folded, is_inflected
-from sayonce.replay.saving import digest
-from sayonce.replay.simulation import KEYS, Row, warming_cost
-from sayonce.replay.tally import Count, Tally, caller_of
+from sayonce.replay.names import CALENDAR, NameFinder, folded, is_inflected
+from sayonce.replay.simulation import KEYS, LogVoices, TemplateRow, warming_cost
+from sayonce.replay.suggestion_file import digest
 from sayonce_edge.gate.judge import judge
 from sayonce_edge.keys.profiles import ResolvedVoice
 from sayonce_edge.text.personal import personal_reason
@@ -42,42 +41,42 @@ _LABELLED_NUMBER = re.compile(
 
 @dataclass(frozen=True, slots=True)
 class Suggestion:
-    rows: list[Row]
+    rows: list[TemplateRow]
     cost: int
     """Characters to warm."""
 
 
 @dataclass(frozen=True, slots=True)
 class _Candidate:
-    row: Row
+    row: TemplateRow
     worth: float
     """Characters of the log that it speaks, for each one warmed."""
 
 
-def suggest(entries: Iterable[Entry], casting: Casting, budget_share: float) -> Suggestion:
+def suggest(entries: Iterable[LogEntry], voices: LogVoices, budget_share: float) -> Suggestion:
     """The best rows first, until warming would cost `budget_share` of the log's characters."""
-    resolve = lru_cache(256)(casting.resolve)
+    resolve = lru_cache(256)(voices.resolve)
 
     @lru_cache(_REMEMBERED)
     def pieces(voice: str | None, text: str) -> list[str]:
         resolved = resolve(voice)
         return [repair(each, resolved.params.language) for each in sentences(text, resolved)]
 
-    tally, characters = Tally[tuple[str | None, str]](_COUNTED_CHARACTERS), 0
+    counter, characters = BoundedCounter[tuple[str | None, str]](_COUNTED_CHARACTERS), 0
     for entry in entries:
         characters += len(entry.text)
         split = pieces if len(entry.text) <= 2 * _LONGEST_SENTENCE else pieces.__wrapped__
         for text in split(entry.voice, entry.text):
             if len(text) <= _LONGEST_SENTENCE:
-                tally.add((entry.voice, text), len(text) + _ENTRY_CHARACTERS, caller_of(entry))
+                counter.add((entry.voice, text), len(text) + _ENTRY_CHARACTERS, caller_of(entry))
 
     by_voice: defaultdict[str | None, dict[str, Count]] = defaultdict(dict)
     room = _MINED_CHARACTERS
-    for (voice, text), count in tally:
+    for (voice, text), count in counter:
         if (room := room - len(text)) < 0:
             break
         by_voice[voice][text] = count
-    del tally
+    del counter
     candidates = [
         each for voice, counts in by_voice.items() for each in _candidates(counts, voice, resolve(voice))
     ]
@@ -99,7 +98,7 @@ def _candidates(counts: dict[str, Count], voice: str | None, resolved: ResolvedV
         for text, count in counts.items()
         if judge(text, language).plausible
     ]
-    names = Names(each.words for each in heard)
+    names = NameFinder(each.words for each in heard)
     found: list[tuple[str, dict[str, list[str]], float]] = []
     doubtful, covered = set[Sentence](), set[Sentence]()
     for family in families(heard, names):
@@ -120,7 +119,7 @@ def _candidates(counts: dict[str, Count], voice: str | None, resolved: ResolvedV
             )
         except ValueError:  # such as a slot inside markup
             continue
-        candidates.append(_Candidate(Row(template, voice), worth))
+        candidates.append(_Candidate(TemplateRow(template, voice), worth))
     return candidates
 
 
@@ -132,7 +131,7 @@ def _labelled(text: str) -> str | None:
 class _Values:
     """What one slot of a family held, and which of it may be listed."""
 
-    def __init__(self, family: Family, index: int, names: Names) -> None:
+    def __init__(self, family: Family, index: int, names: NameFinder) -> None:
         self.counts: defaultdict[str, Count] = defaultdict(lambda: Count(0))
         self.of: dict[Sentence, str] = {}
         words: dict[str, Sequence[SourceWord]] = {}
@@ -165,7 +164,7 @@ class _Values:
         return 10 * rare <= len(self.counts)
 
 
-def _kind(words: Sequence[SourceWord], names: Names) -> str:
+def _kind(words: Sequence[SourceWord], names: NameFinder) -> str:
     if any(folded(word) in CALENDAR for word in words):
         return "time"
     if any(word.has_digit for word in words):

@@ -2,7 +2,7 @@
 
 from sayonce.engines.espeak import EspeakSettings
 from sayonce.planning.templates import Template
-from sayonce.publishing.cutting import fixed_clips
+from sayonce.publishing.publisher import fixed_clips
 from sayonce_edge.model.voice_params import VoiceParams
 from scripts.measure_alignment import record
 from tests.support.planning import planner

@@ -5,8 +5,7 @@ import json
 import unicodedata
 import wave
 
-from sayonce.publishing.export import Export
-from sayonce.publishing.file_names import file_names
+from sayonce.publishing.export import Export, file_names
 from tests.support.catalogue import warm
 from tests.support.gateway import VOICE, merged, settings_for, status
 from tests.support.paths import ROOT

@@ -6,23 +6,22 @@ import pytest
 
 from sayonce.config.loading import parse
 from sayonce.planning.templates import Template
-from sayonce.replay.casting import Casting
-from sayonce.replay.log import Entry
-from sayonce.replay.simulation import Row, Simulation
-from sayonce.replay.tally import Tally
+from sayonce.replay.counting import BoundedCounter
+from sayonce.replay.log import LogEntry
+from sayonce.replay.simulation import LogVoices, Simulation, TemplateRow
 from tests.support.gateway import settings_for
 from tests.support.process import sayonce, write_config
 
 
 def replayed(entries, catalogue=(), **sections):
     config = parse(sections)
-    findings = Simulation(config, Casting(config), catalogue).run(entries)
+    findings = Simulation(config, LogVoices(config), catalogue).run(entries)
     return findings, {saving.choice.name: saving for saving in findings.savings}
 
 
 def test_each_setting_saves_what_it_can_reuse():
     texts = ["Hello. Okay, wait 5 minutes.", "Hello. Sorry, wait 5 minutes.", "Hello. Okay, wait 7 minutes."]
-    _, savings = replayed([Entry(text, 0, str(call)) for call, text in enumerate(texts)])
+    _, savings = replayed([LogEntry(text, 0, str(call)) for call, text in enumerate(texts)])
     assert {name: (each.characters, each.first_audio) for name, each in savings.items()} == {
         "whole": (0, 0),
         "sentence": (14, 2),
@@ -35,29 +34,32 @@ def test_each_setting_saves_what_it_can_reuse():
 @pytest.mark.parametrize(
     ("later", "saved", "is_stored"),
     [
-        (Entry("Hello.", 60, "b"), 6, True),
-        (Entry("Hello.", 60, "a"), 6, False),
-        (Entry("Hello.", 2 * 86400, "b"), 0, False),
-        (Entry("Hello.", 60, "b", voice="another"), 0, True),
+        (LogEntry("Hello.", 60, "b"), 6, True),
+        (LogEntry("Hello.", 60, "a"), 6, False),
+        (LogEntry("Hello.", 2 * 86400, "b"), 0, False),
+        (LogEntry("Hello.", 60, "b", voice="another"), 0, True),
     ],
 )
 def test_time_session_and_voice_count(later, saved, is_stored):
-    earlier = [Entry("Hello.", 0, session, voice="earlier") for session in "xyz"]
-    saving = replayed([*earlier, Entry("Hello.", 0, "a"), later])[1]["sentence"]
+    earlier = [LogEntry("Hello.", 0, session, voice="earlier") for session in "xyz"]
+    saving = replayed([*earlier, LogEntry("Hello.", 0, "a"), later])[1]["sentence"]
     saving.characters -= 2 * len("Hello.")
     assert (saving.characters, saving.stored_bytes > 0) == (saved, is_stored)
 
 
 def test_a_private_clip_is_a_hit_for_its_subject_only():
-    entries = [Entry("Hello.", 0, subject=subject) for subject in ("a", "b", "a", None)]
+    entries = [LogEntry("Hello.", 0, subject=subject) for subject in ("a", "b", "a", None)]
     assert replayed(entries, defaults={"store": "private"})[1]["sentence"].characters == 6
 
 
 def test_frequent_refusals_are_listed_until_they_are_warmed():
     helpline = "Call 1800 123."
-    entries = [Entry(f"{helpline} Your code is {4000 + call}.", 0, str(call)) for call in range(3)]
+    entries = [LogEntry(f"{helpline} Your code is {4000 + call}.", 0, str(call)) for call in range(3)]
     assert replayed(entries)[0].refused == [(helpline, 3, "digits")]
-    catalogue = [Row(Template.parse("a", helpline)), Row(Template.parse("b", "Your code is {code}."))]
+    catalogue = [
+        TemplateRow(Template.parse("a", helpline)),
+        TemplateRow(Template.parse("b", "Your code is {code}.")),
+    ]
     findings, savings = replayed(entries, catalogue)
     assert findings.refused == []
     assert findings.characters - savings["sentence"].characters == 3 * len("4000.")
@@ -66,9 +68,9 @@ def test_frequent_refusals_are_listed_until_they_are_warmed():
 
 def test_rows_in_a_voice_that_the_log_never_uses_are_counted():
     voices = [None, "asha", "provider-id", "hindi", "other", "other"]
-    catalogue = [Row(Template.parse("a", "Hello."), voice) for voice in voices]
+    catalogue = [TemplateRow(Template.parse("a", "Hello."), voice) for voice in voices]
     profiles = {"asha": {"voice": "provider-id"}}
-    findings, _ = replayed([Entry("Hello.", 0, voice="asha")], catalogue, voices=profiles)
+    findings, _ = replayed([LogEntry("Hello.", 0, voice="asha")], catalogue, voices=profiles)
     assert findings.unused_rows == {"other": 2, "hindi": 1}
 
 
@@ -82,7 +84,7 @@ async def test_the_command_says_when_a_catalogue_is_for_another_voice(tmp_path):
 
 
 def test_a_full_tally_keeps_what_is_frequent():
-    tally = Tally(100)
+    tally = BoundedCounter(100)
     for index in range(1000):
         tally.add("often" if index % 2 else index, 1, index)
     counts = dict(tally)
@@ -95,7 +97,9 @@ async def test_it_agrees_with_a_real_gateway(start, sim, store, rules):
     openings = ["नमस्कार.", "हो,", "Okay,", "Sorry."]
     endings = ["गाडी {} मिनिटांत येईल.", "you owe ${}.", "please hold."]
     entries = [
-        Entry(f"{dice.choice(openings)} {dice.choice(endings).format(dice.randrange(5))}", 0, str(turn // 3))
+        LogEntry(
+            f"{dice.choice(openings)} {dice.choice(endings).format(dice.randrange(5))}", 0, str(turn // 3)
+        )
         for turn in range(40)
     ]
     cached = 0

@@ -7,11 +7,10 @@ import pytest
 from sayonce.catalogue import read
 from sayonce.config.loading import parse
 from sayonce.planning.templates import Template
-from sayonce.replay.casting import Casting
-from sayonce.replay.log import Entry
-from sayonce.replay.saving import WRITERS
-from sayonce.replay.simulation import Row
+from sayonce.replay.log import LogEntry
+from sayonce.replay.simulation import LogVoices, TemplateRow
 from sayonce.replay.suggest import suggest
+from sayonce.replay.suggestion_file import WRITERS
 from sayonce_edge.text.repair import repair
 
 NAMES = ["Asha", "Will", "Ravi", "Meera", "Tom"]
@@ -27,8 +26,8 @@ def suggested(*scripts, calls=150, budget=1):
         choices = {"name": NAMES, "city": CITIES, "naav": MARATHI_NAMES, "gaav": MARATHI_CITIES}
         values = {slot: dice.choice(among) for slot, among in choices.items()}
         values |= {"n": dice.randrange(1, 9), "code": dice.randrange(1000, 1003), "call": call}
-        entries += [Entry(script.format(**values), 0, str(call)) for script in scripts]
-    return suggest(entries, Casting(parse({})), budget)
+        entries += [LogEntry(script.format(**values), 0, str(call)) for script in scripts]
+    return suggest(entries, LogVoices(parse({})), budget)
 
 
 def templates(suggestion):
@@ -71,7 +70,7 @@ def test_places_and_small_numbers_are_listed():
 def test_nothing_personal_is_written_however_often_it_is_heard(script):
     found = suggested(script, "Please hold.")
     written = WRITERS[".jsonl"](
-        [Row(Template("", row.template.text, row.template.values)) for row in found.rows]
+        [TemplateRow(Template("", row.template.text, row.template.values)) for row in found.rows]
     )
     assert "Please hold." in written
     assert [secret for secret in [*NAMES, *MARATHI_NAMES, "100"] if secret in written] == []
@@ -92,8 +91,8 @@ def test_a_word_that_only_looks_like_a_name_makes_no_slot():
 
 
 def test_what_one_caller_hears_is_left_out():
-    entries = [Entry("You live by the old mill.", 0, str(call), "one person") for call in range(9)]
-    assert suggest(entries, Casting(parse({})), 1).rows == []
+    entries = [LogEntry("You live by the old mill.", 0, str(call), "one person") for call in range(9)]
+    assert suggest(entries, LogVoices(parse({})), 1).rows == []
 
 
 def test_rewordings_make_no_template():
@@ -108,8 +107,10 @@ def test_the_budget_goes_to_the_most_heard():
 
 
 ROWS = [
-    Row(Template.parse("a", '=1+1 is "two", {{really}}')),
-    Row(Template.parse("b", "-5 at {time}\nin {city}", {"time": ["10:30", "07"], "city": ["पुणे", "no"]}), "v"),
+    TemplateRow(Template.parse("a", '=1+1 is "two", {{really}}')),
+    TemplateRow(
+        Template.parse("b", "-5 at {time}\nin {city}", {"time": ["10:30", "07"], "city": ["पुणे", "no"]}), "v"
+    ),
 ]
 
 
@@ -117,7 +118,10 @@ ROWS = [
 def test_every_format_reads_back(tmp_path, suffix):
     path = tmp_path / f"catalogue{suffix}"
     path.write_bytes(WRITERS[suffix](ROWS).encode())
-    back = [Row(Template(row.id, repair(row.text, None), row.values), row.voice) for row in read(path).rows]
+    back = [
+        TemplateRow(Template(row.id, repair(row.text, None), row.values), row.voice)
+        for row in read(path).rows
+    ]
     assert back == ROWS
 
 
@@ -128,5 +132,5 @@ def test_no_cell_is_a_formula():
 
 def test_a_word_that_is_never_the_same_is_a_slot():
     scripts = [f"Your parcel {a}{b}x is ready." for a in "bcdfghjklmnp" for b in "aeiou"]
-    entries = [Entry(text, 0, str(call)) for call, text in enumerate(scripts)]
-    assert templates(suggest(entries, Casting(parse({})), 1)) == {"Your parcel {value} is ready.": {}}
+    entries = [LogEntry(text, 0, str(call)) for call, text in enumerate(scripts)]
+    assert templates(suggest(entries, LogVoices(parse({})), 1)) == {"Your parcel {value} is ready.": {}}

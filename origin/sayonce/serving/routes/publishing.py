@@ -12,9 +12,9 @@ from sayonce.cache.tiers import voice_tag
 from sayonce.catalogue import MAX_ROWS, Row
 from sayonce.origin import Origin
 from sayonce.publishing import listing, pruning
-from sayonce.publishing.casting import request_for
-from sayonce.publishing.like import pattern_from
-from sayonce.publishing.needs import Manner
+from sayonce.publishing.example_request import pattern_from
+from sayonce.publishing.row_plan import WarmOptions
+from sayonce.publishing.row_voices import request_for
 from sayonce.publishing.warming import Warmer
 from sayonce.serving.routes.admin import AdminCall, admin_calls
 from sayonce.serving.routes.signed import SignedRequests
@@ -34,15 +34,15 @@ def routes(origin: Origin, signed: SignedRequests) -> APIRouter:
     @router.post("/warm")
     async def warm(call: Annotated[AdminCall, Depends(admin_call)]) -> Response:
         rows = await asyncio.to_thread(lambda: [_row(each) for each in call.body.items("rows") or ()])
-        manner = await asyncio.to_thread(_manner, call.body)
+        options = await asyncio.to_thread(_options, call.body)
         act = warmer.survey if call.body.flag("dry_run") else warmer.publish
-        batch = await act(rows, manner, call.access, afresh=bool(call.body.flag("retake")))
+        batch = await act(rows, options, call.access, afresh=bool(call.body.flag("retake")))
         return await asyncio.to_thread(lambda: JSONResponse(asdict(batch)))
 
     @router.post("/cast")
     async def cast(call: Annotated[AdminCall, Depends(admin_call)]) -> Any:
         """Who would speak a row with this voice and language."""
-        pattern, voices = _manner(call.body).pattern, origin.state.current.voices
+        pattern, voices = _options(call.body).pattern, origin.state.current.voices
         voice, language = call.body.name("voice"), call.body.language("language")
         try:
             resolved = voices.resolve(request_for(pattern, voice, language, voices))
@@ -103,7 +103,7 @@ def _row(given: Any) -> Row:
     return Row(0, name, text, fields.name("voice"), listed, fields.language("language"))
 
 
-def _manner(body: Fields) -> Manner:
+def _options(body: Fields) -> WarmOptions:
     pattern = pattern_from(body.object("like").rest)
     formats = [format_named(name) for name in dict.fromkeys(_strings(body, "formats"))]
-    return Manner(pattern, formats or [pattern.format], bool(body.flag("pieces")))
+    return WarmOptions(pattern, formats or [pattern.format], bool(body.flag("pieces")))

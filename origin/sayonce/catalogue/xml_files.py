@@ -7,8 +7,8 @@ from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
 from sayonce.catalogue.languages import language_of
-from sayonce.catalogue.rows import Entry, LeftOut, Problem, message, script
-from sayonce.catalogue.saved import Unreadable
+from sayonce.catalogue.rows import Item, LeftOut, Problem, message, script
+from sayonce.text_files import Unreadable
 from sayonce_edge.http.fields import MAX_DEPTH
 
 _LINE = " line"
@@ -20,7 +20,7 @@ _FREESWITCH_EXPANSION = re.compile(r"\$?\$\{[^{}]{0,80}\}?")
 _MAX_REFERENCES = 16
 
 
-def xml_entries(path: Path) -> Iterator[Entry]:
+def xml_entries(path: Path) -> Iterator[Item]:
     root = _parsed(path)
     if root.tag == "resources":
         return _android(root)
@@ -62,7 +62,7 @@ def _parsed(path: Path) -> Element:
     return builder.close()
 
 
-def _android(root: Element) -> Iterator[Entry]:
+def _android(root: Element) -> Iterator[Item]:
     strings = {f"@string/{each.get('name')}": _written(each) for each in root.findall("string")}
     for resource in root:
         name = resource.get("name", "")
@@ -97,7 +97,7 @@ def _unescaped(text: str) -> str:
     return _ANDROID_TOKEN.sub(meant, text).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
-def _freeswitch(element: Element, language: str | None, folder: str) -> Iterator[Entry]:
+def _freeswitch(element: Element, language: str | None, folder: str) -> Iterator[Item]:
     """A prompt's id is its path under the voice's folder, such as `ivr/ivr-welcome`."""
     line = int(element.attrib[_LINE])
     if element.tag == "prompt":
@@ -120,7 +120,7 @@ def _freeswitch(element: Element, language: str | None, folder: str) -> Iterator
             )
 
 
-def _macro(macro: Element, language: str | None) -> Iterator[Entry]:
+def _macro(macro: Element, language: str | None) -> Iterator[Item]:
     spoken = macro.findall(".//action[@function='speak-text']")
     for action in macro.iter("action"):
         line, name = int(action.attrib[_LINE]), macro.get("name", "")

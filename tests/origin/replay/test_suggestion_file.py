@@ -2,7 +2,7 @@ import pytest
 
 from sayonce.cli.common import CommandError
 from sayonce.cli.replay import replay
-from sayonce.replay.saving import WRITERS
+from sayonce.replay.suggestion_file import WRITERS
 
 
 @pytest.fixture

@@ -7,8 +7,8 @@ import javaproperties
 import polib
 
 from sayonce.catalogue.languages import language_of
-from sayonce.catalogue.rows import Entry, LeftOut, message
-from sayonce.catalogue.saved import Unreadable
+from sayonce.catalogue.rows import Item, LeftOut, message
+from sayonce.text_files import Unreadable
 from sayonce_edge.text.language import primary
 
 _KEY = re.compile(r"[A-Za-z0-9]+(?:[_.][A-Za-z0-9-]+)+")
@@ -16,7 +16,7 @@ _PO_LINE = re.compile(r'\s*(?:#.*|(?:msg\w+(?:\[\d\])?\s+)?"(?:[^"\\]|\\.)*")?\s
 _MESSAGE_FORMAT = re.compile(r"\{\d+[,}]")
 
 
-def po_entries(lines: Sequence[str]) -> Iterator[Entry]:
+def po_entries(lines: Sequence[str]) -> Iterator[Item]:
     for number, line in enumerate(lines, start=1):
         # polib takes the last character of a string for its quote, and would drop it unseen.
         if not _PO_LINE.fullmatch(line):
@@ -31,7 +31,7 @@ def po_entries(lines: Sequence[str]) -> Iterator[Entry]:
         yield from _po_entry(entry, language or None)
 
 
-def _po_entry(entry: polib.POEntry, language: str | None) -> Iterator[Entry]:
+def _po_entry(entry: polib.POEntry, language: str | None) -> Iterator[Item]:
     line = entry.linenum or 1
     if entry.obsolete or entry.fuzzy:
         yield LeftOut(line, "obsolete" if entry.obsolete else "marked fuzzy")
@@ -50,7 +50,7 @@ def _po_entry(entry: polib.POEntry, language: str | None) -> Iterator[Entry]:
         )
 
 
-def properties_entries(lines: Sequence[str]) -> Iterator[Entry]:
+def properties_entries(lines: Sequence[str]) -> Iterator[Item]:
     line = 1
     try:
         for element in javaproperties.parse("".join(lines)):

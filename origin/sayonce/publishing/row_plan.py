@@ -13,7 +13,7 @@ from sayonce.library.entries import Entry
 from sayonce.library.planners import CataloguePlanner, Library
 from sayonce.planning.planner import Example, Part, Planner
 from sayonce.planning.templates import Template, sliced_like
-from sayonce.publishing.casting import request_for
+from sayonce.publishing.row_voices import request_for
 from sayonce.replies.job import Job, spoken_whole
 from sayonce_edge.auth.access import Access
 from sayonce_edge.errors import Cause, Refusal
@@ -33,7 +33,7 @@ _MAX_PIECES_TO_COMBINE = 4
 
 
 @dataclass(frozen=True, slots=True)
-class Manner:
+class WarmOptions:
     """How a catalogue's rows will be asked for."""
 
     pattern: SpeechRequest
@@ -43,7 +43,7 @@ class Manner:
 
 
 @dataclass(frozen=True, slots=True)
-class Needs:
+class RowPlan:
     job: Job
     """The row's voice, tenant and generation. It has no parts."""
     alone: list[Part]
@@ -60,18 +60,20 @@ class Needs:
         return list({part.key: part for part in (*fixed, *self.alone)}.values())
 
 
-async def needs_of(row: Row, manner: Manner, access: Access, state: EdgeState, library: Library) -> Needs:
+async def plan_row(
+    row: Row, options: WarmOptions, access: Access, state: EdgeState, library: Library
+) -> RowPlan:
     """Raises a `Refusal` that can be shown beside the row's line."""
-    speech = replace(request_for(manner.pattern, row.voice, row.language, state.voices), text=row.text)
+    speech = replace(request_for(options.pattern, row.voice, row.language, state.voices), text=row.text)
     resolved = await library.watcher.resolve(speech, state.voices)
     # A clip that was published without a language, or under other text rules, is not paid for again.
     published = await library.clip_keys(state, access.tenant)
     planner = CataloguePlanner(resolved, state.keys(access.tenant), cached=published)
     job = Job(speech, access, planner, state.tenant(access.tenant).generation, [], "")
-    return await asyncio.to_thread(_planned, row, manner, job)
+    return await asyncio.to_thread(_planned, row, options, job)
 
 
-def _planned(row: Row, manner: Manner, job: Job) -> Needs:
+def _planned(row: Row, options: WarmOptions, job: Job) -> RowPlan:
     speech, planner = job.speech, job.planner
     try:
         template = Template.parse(row.id, row.text, row.values)
@@ -82,14 +84,16 @@ def _planned(row: Row, manner: Manner, job: Job) -> Needs:
     if template.slots and not examples:
         raise Refusal(Cause.UNSUPPORTED_OPTION, "This voice's audio effects rule out joining a template.")
     texts = [] if template.slots else [template.filled({})]
-    if manner.pieces:
+    if options.pieces:
         sentences = sliced_like(planner.as_spoken(template).sentences, template.skeleton)
         pieces = (piece for each in sentences for piece in _pieces(each, planner))
         texts += [piece for piece in dict.fromkeys(pieces) if not template.names_in(piece)]
     plans = {text: _in_whole_sentences(planner).plan(replace(speech, text=text)) for text in texts}
     if not all(plans.values()):
         raise Refusal(Cause.UNSPEAKABLE_TEXT, "The text has only markdown, emoji or signs.")
-    renditions = dict(each for text, parts in plans.items() for each in _renditions(job, text, parts, manner))
+    renditions = dict(
+        each for text, parts in plans.items() for each in _renditions(job, text, parts, options)
+    )
 
     of_template = list({part.key: part for example in examples for part in example.parts}.values())
     own = of_template or plans[texts[0]]
@@ -105,13 +109,13 @@ def _planned(row: Row, manner: Manner, job: Job) -> Needs:
         written_in=row.language,
         is_template=bool(template.slots),
         values={slot: list(values) for slot, values in template.values.items()},
-        formats=[each.name for each in manner.formats],
+        formats=[each.name for each in options.formats],
         sources=[part.source for part in own],
         clips=[[part.fingerprint, part.key] for part in (*own, *(p for p in planned if p.key not in keys))],
         renditions=[[address.fingerprint, address.key] for address in renditions],
         words=_words(planner, [*own, *planned]),
     )
-    return Needs(job, alone, [example for example in examples if example.fixed], renditions, entry)
+    return RowPlan(job, alone, [example for example in examples if example.fixed], renditions, entry)
 
 
 def _in_whole_sentences(planner: Planner) -> Planner:
@@ -124,10 +128,12 @@ def _in_whole_sentences(planner: Planner) -> Planner:
     return replace(planner, resolved=replace(planner.resolved, rules=whole))
 
 
-def _renditions(job: Job, text: str, parts: list[Part], manner: Manner) -> Iterator[tuple[Address, Job]]:
+def _renditions(
+    job: Job, text: str, parts: list[Part], options: WarmOptions
+) -> Iterator[tuple[Address, Job]]:
     keys, resolved = job.planner.keys, job.resolved
     spoken = spoken_whole(parts, resolved)
-    for audio_format in manner.formats:
+    for audio_format in options.formats:
         speech = replace(job.speech, text=text, format=audio_format)
         key = keys.rendition(spoken, resolved, speech)
         address = rendition_address(job.access.tenant, keys.fingerprint(spoken), key, audio_format)

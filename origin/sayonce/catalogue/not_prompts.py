@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from sayonce.catalogue.saved import Unreadable
+from sayonce.text_files import Unreadable
 
 _ADVICE = "Save the prompts as a table: id, text"
 _SUFFIXES = {

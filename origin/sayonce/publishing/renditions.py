@@ -38,7 +38,7 @@ def take_id(pcm: bytes) -> int:
     return zlib.crc32(pcm)
 
 
-async def rendered(
+async def build_rendition(
     store: Store, tenant: str, recipe: Recipe, audio_format: AudioFormat, *, timestamps: bool = False
 ) -> tuple[Rendition, list[int]]:
     """Also gives the `take_id` of each clip."""

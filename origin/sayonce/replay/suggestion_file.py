@@ -11,7 +11,7 @@ from typing import Any
 
 import yaml
 
-from sayonce.replay.simulation import Row
+from sayonce.replay.simulation import TemplateRow
 
 _FORMULA_STARTS = tuple("=+-@\t\r＝＋－＠")
 # A spreadsheet takes a cell that starts with this for text, and repair drops it before anything is spoken.
@@ -55,7 +55,7 @@ def _is_suggested(record: Any) -> bool:
     return name in (f"prompt-{ending}", f"template-{ending}")
 
 
-def _records(rows: Sequence[Row]) -> list[dict[str, Any]]:
+def _records(rows: Sequence[TemplateRow]) -> list[dict[str, Any]]:
     records = []
     for template, voice in rows:
         values = {name: list(listed) for name, listed in template.values.items()}
@@ -64,7 +64,7 @@ def _records(rows: Sequence[Row]) -> list[dict[str, Any]]:
     return records
 
 
-def _table(rows: Sequence[Row], delimiter: str) -> str:
+def _table(rows: Sequence[TemplateRow], delimiter: str) -> str:
     records = _records(rows)
     columns = ["id", "text", *(name for name in ("voice", "values") if any(name in each for each in records))]
     table = io.StringIO()
@@ -79,15 +79,15 @@ def _table(rows: Sequence[Row], delimiter: str) -> str:
     return f"{mark}{delimiter.join(columns)}\r\n{table.getvalue()}"
 
 
-def _yaml(rows: Sequence[Row]) -> str:
+def _yaml(rows: Sequence[TemplateRow]) -> str:
     return yaml.safe_dump(_records(rows), allow_unicode=True, sort_keys=False, width=1000)
 
 
-def _json_lines(rows: Sequence[Row]) -> str:
+def _json_lines(rows: Sequence[TemplateRow]) -> str:
     return "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in _records(rows))
 
 
-WRITERS: dict[str, Callable[[Sequence[Row]], str]] = {
+WRITERS: dict[str, Callable[[Sequence[TemplateRow]], str]] = {
     ".csv": partial(_table, delimiter=","),
     ".tsv": partial(_table, delimiter="\t"),
     ".yaml": _yaml,

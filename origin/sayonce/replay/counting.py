@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from sayonce.replay.log import Entry
+from sayonce.replay.log import LogEntry
 
 Item = TypeVar("Item", bound=Hashable)
 
@@ -30,12 +30,12 @@ class Count:
             self.callers = tuple({*self.callers, *callers})[:ENOUGH_CALLERS]
 
 
-def caller_of(entry: Entry) -> int:
+def caller_of(entry: LogEntry) -> int:
     """With neither a subject nor a session, each minute stands for one caller, as it does for sightings."""
     return hash(entry.subject or entry.session or entry.time // _ANONYMOUS_SECONDS)
 
 
-class Tally(Generic[Item]):
+class BoundedCounter(Generic[Item]):
     """Exact until it is full. Then the rarer half is forgotten, so counts are lower bounds."""
 
     def __init__(self, capacity: int) -> None:
