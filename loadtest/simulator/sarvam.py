@@ -8,7 +8,7 @@ from aiohttp import web
 from loadtest.simulator.api import Alignment, Answer, Api, Call, Invalid, choice_in, text_in, without
 from loadtest.simulator.script import Fault
 from loadtest.simulator.speech import Piece
-from sayonce_edge.dialects.sarvam import CODECS
+from sayonce_edge.dialects.sarvam.http import CODECS
 from sayonce_edge.model.formats import BITRATES, COMPRESSED, OPUS_RATES, PCM_RATES, AudioFormat, Codec
 
 _LANGUAGES = [f"{each}-IN" for each in ("bn", "en", "gu", "hi", "kn", "ml", "mr", "od", "pa", "ta", "te")]

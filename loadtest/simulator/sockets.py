@@ -11,7 +11,7 @@ from aiohttp import WSMsgType, web
 
 from loadtest.simulator.server import Simulator
 from loadtest.simulator.speech import MS_PER_CHARACTER, Piece, audio_for, pieces
-from sayonce_edge.dialects import sarvam
+from sayonce_edge.dialects.sarvam import http as sarvam
 from sayonce_edge.http.fields import Fields
 from sayonce_edge.model.formats import DEFAULT_FORMAT, AudioFormat, format_named
 

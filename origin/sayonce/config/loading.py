@@ -23,6 +23,7 @@ from sayonce.config.settings import (
 )
 from sayonce.engines.interface import EngineSettings
 from sayonce.engines.registry import KINDS
+from sayonce_edge.dialects import DIALECTS
 from sayonce_edge.hashing.signing import MIN_SECRET_CHARACTERS
 from sayonce_edge.keys.profiles import EngineFacts, Profile, Profiles
 from sayonce_edge.model.rules import Rules
@@ -30,7 +31,15 @@ from sayonce_edge.model.voice_params import VoiceParams
 from sayonce_edge.text.screen import speakable
 
 DEFAULT_PATH = Path("sayonce.toml")
-_SECTIONS = ("server", "store", "keep", "cluster", "defaults", "engines", "voices")
+_SECTIONS: dict[str, Any] = {
+    "server": ServerSettings,
+    "store": StoreSettings,
+    "keep": KeepSettings,
+    "cluster": ClusterSettings,
+    "defaults": DefaultSettings,
+    "engines": dict[str, reduce(or_, KINDS.values())],  # type: ignore[misc]
+    "voices": dict[str, VoiceSettings],
+}
 _BUILT_IN_ENGINE = "espeak"
 _BUILT_IN_VOICES = {
     "marathi": ("mr", "mr"),
@@ -112,12 +121,18 @@ def parse(values: Mapping[str, Any], folder: Path = Path()) -> Config:
             raise ConfigError(f"{name}: unknown section{_suggestion(name, _SECTIONS)}")
     store = _section(StoreSettings, values.get("store", {}), "store")
     if "://" not in store.url and store.url:
-        store = store.model_copy(update={"url": _anchored(store.url, folder, "store.url")})
+        store = store.model_copy(update={"url": _absolute(store.url, folder, "store.url")})
     engines = _engines(_table(values.get("engines", {}), "engines"), folder)
-    open_engines = tuple(engines)
-    # OPENAI_API_KEY adds nothing: most shells have it for other work, and that dialect's clients are as
-    # likely to mean a self-hosted server.
-    dialect_engines = _add_from_environment(engines, "sarvam", "SARVAM_API_KEY")
+    # A provider's key in the environment stands for its engine, unless the config has one.
+    configured = {*engines, *(each.kind for each in engines.values())}
+    added = [
+        name
+        for name, dialect in DIALECTS.items()
+        if dialect.key_variable and os.environ.get(dialect.key_variable) and name not in configured
+    ]
+    engines |= {kind: KINDS[kind](kind=kind) for kind in added}
+    dialect_engines = tuple(kind for kind in added if not DIALECTS[kind].serves_any_dialect)
+    open_engines = tuple(name for name in engines if name not in dialect_engines)
     engines.setdefault(_BUILT_IN_ENGINE, KINDS["espeak"](kind="espeak"))
     return Config(
         _server(values.get("server", {}), folder),
@@ -130,17 +145,7 @@ def parse(values: Mapping[str, Any], folder: Path = Path()) -> Config:
 
 
 def json_schema() -> dict[str, Any]:
-    engine = reduce(or_, KINDS.values())
-    sections: dict[str, Any] = {
-        "server": ServerSettings,
-        "store": StoreSettings,
-        "keep": KeepSettings,
-        "cluster": ClusterSettings,
-        "defaults": DefaultSettings,
-        "engines": dict[str, engine],  # type: ignore[valid-type]
-        "voices": dict[str, VoiceSettings],
-    }
-    fields: dict[str, Any] = {name: (kind, Field(default_factory=dict)) for name, kind in sections.items()}
+    fields: dict[str, Any] = {name: (kind, Field(default_factory=dict)) for name, kind in _SECTIONS.items()}
     schema = create_model("sayonce.toml", __base__=Section, **fields).model_json_schema()
     for kind in KINDS.values():
         schema["$defs"][kind.__name__].setdefault("required", []).append("kind")
@@ -157,7 +162,7 @@ def secret() -> str:
     return value
 
 
-def _anchored(path: str, folder: Path, key: str) -> str:
+def _absolute(path: str, folder: Path, key: str) -> str:
     if "\0" in path:
         raise ConfigError(f"{key}: a path cannot hold a null character")
     try:
@@ -172,7 +177,7 @@ def _server(values: Any, folder: Path) -> ServerSettings:
         raise ConfigError("server.tls_cert: must be given with server.tls_key")
     files = {name: path for name in ("tls_cert", "tls_key") if (path := getattr(server, name))}
     return server.model_copy(
-        update={name: _anchored(path, folder, f"server.{name}") for name, path in files.items()}
+        update={name: _absolute(path, folder, f"server.{name}") for name, path in files.items()}
     )
 
 
@@ -195,18 +200,9 @@ def _engines(sections: Mapping[str, Any], folder: Path) -> dict[str, EngineSetti
             raise ConfigError(f"{key}.kind: the built-in voices use this engine, so choose another name")
         for setting, value in values.items():
             if setting.endswith("_dir") and isinstance(value, str):
-                values[setting] = _anchored(value, folder, f"{key}.{setting}")
+                values[setting] = _absolute(value, folder, f"{key}.{setting}")
         engines[name] = _section(KINDS[kind], values, key)
-    _add_from_environment(engines, "elevenlabs", "ELEVENLABS_API_KEY")
     return engines
-
-
-def _add_from_environment(engines: dict[str, EngineSettings], kind: str, variable: str) -> tuple[str, ...]:
-    """A provider's key stands for its engine, unless the config has one. Returns the names added."""
-    if not os.environ.get(variable) or kind in engines or any(each.kind == kind for each in engines.values()):
-        return ()
-    engines[kind] = KINDS[kind](kind=kind)
-    return (kind,)
 
 
 def _voices(
@@ -227,10 +223,8 @@ def _voices(
         profiles.setdefault(
             name, Profile(_BUILT_IN_ENGINE, VoiceParams(voice, language=language), defaults.rules)
         )
-    for key, profile in [
-        ("defaults", defaults),
-        *((f"voices.{name}", each) for name, each in profiles.items()),
-    ]:
+    by_key = {"defaults": defaults} | {f"voices.{name}": each for name, each in profiles.items()}
+    for key, profile in by_key.items():
         if (other := profile.rules.fallback) is not None and other not in profiles:
             raise ConfigError(f"{key}.fallback: there is no [voices.{other}]{_suggestion(other, profiles)}")
         if profile.rules.apology is not None and not speakable(profile.rules.apology):

@@ -20,9 +20,10 @@ from sayonce.engines.hosted import (
 )
 from sayonce.engines.interface import Chunk, Utterance
 from sayonce_edge.dialects.elevenlabs import DIALECT
+from sayonce_edge.dialects.elevenlabs.stored_state import VOICE
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.http.fields import present
-from sayonce_edge.keys.provider_state import VOICE, Resource
+from sayonce_edge.keys.provider_state import Resource
 from sayonce_edge.model.formats import FORMATS, AudioFormat, Codec
 from sayonce_edge.model.voice_params import DIALOGUE, VoiceParams
 from sayonce_edge.text import reply_language

@@ -13,25 +13,19 @@ from websockets.exceptions import InvalidStatus, WebSocketException
 from sayonce.engines.elevenlabs_models import ModelFields
 from sayonce.engines.hosted import HostedSettings
 from sayonce.engines.interface import EngineFailure, EngineSettings, EngineSetupError
+from sayonce_edge.dialects import DIALECTS
 from sayonce_edge.dialects.elevenlabs import DIALECT
-from sayonce_edge.dialects.elevenlabs import socket as elevenlabs
-from sayonce_edge.dialects.sarvam import socket as sarvam
 from sayonce_edge.dialects.socket_protocol import Dial
 
-_SOCKETS = {
-    "elevenlabs": ("xi-api-key", (elevenlabs.SPEECH_ROUTE, elevenlabs.DIALOGUE_ROUTE)),
-    "sarvam": ("api-subscription-key", (sarvam.ROUTE,)),
-}
-"""For each kind of engine, the header that takes its key, and its routes."""
 _MAX_MESSAGE_BYTES = 8 * 2**20
 _CLOSE_SECONDS = 1
 
 # The library's debug lines hold the key and the callers' text.
 _silent = logging.Logger(__name__, logging.CRITICAL)
-_trusting = cache(ssl.create_default_context)
+_tls_context = cache(ssl.create_default_context)
 
 
-class _Direct(connect):
+class _NoRedirects(connect):
     def process_redirect(self, exc: Exception) -> Exception:
         """Following one would hand the key to another server."""
         return exc
@@ -53,17 +47,19 @@ def _query(dial: Dial) -> str:
 
 async def open_provider_socket(settings: EngineSettings, key: str, dial: Dial) -> ClientConnection:
     """Raises `EngineFailure` if there is no socket to open."""
-    header, routes = _SOCKETS.get(settings.kind, ("", ()))
-    if not (isinstance(settings, HostedSettings) and any(route.fullmatch(dial.path) for route in routes)):
+    dialect = DIALECTS.get(settings.kind)
+    has_route = dialect and any(route.fullmatch(dial.path) for route in dialect.sockets)
+    if not (dialect and has_route and isinstance(settings, HostedSettings)):
         raise EngineFailure("The engine has no such socket.")
     url = f"ws{settings.base_url.removeprefix('http')}{dial.path}"
+    headers = {dialect.key_header: key} if dialect.key_header else {"authorization": f"Bearer {key}"}
     try:
-        return await _Direct(
+        return await _NoRedirects(
             f"{url}?{query}" if (query := _query(dial)) else url,
-            additional_headers={header: key} if key else {},
+            additional_headers=headers if key else {},
             user_agent_header="sayonce",
             # Reading the trusted certificates takes tens of milliseconds.
-            ssl=await asyncio.to_thread(_trusting) if url.startswith("wss") else None,
+            ssl=await asyncio.to_thread(_tls_context) if url.startswith("wss") else None,
             proxy=None,
             compression=None,
             open_timeout=settings.connect_timeout,

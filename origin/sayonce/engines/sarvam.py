@@ -10,7 +10,7 @@ from sayonce.engines.checks import refuse_dialogue, refuse_named_style, refuse_o
 from sayonce.engines.hosted import API_KEY_ENV, BASE_URL, MAX_UNSTREAMED_BYTES, Hosted, HostedSettings
 from sayonce.engines.interface import Chunk, EngineFailure, Utterance
 from sayonce.engines.replies import NOT_AUDIO, audio_from
-from sayonce_edge.dialects.sarvam import CODECS, DEFAULT_KBPS, DEFAULT_MODEL
+from sayonce_edge.dialects.sarvam.http import CODECS, DEFAULT_KBPS, DEFAULT_MODEL
 from sayonce_edge.http.fields import present
 from sayonce_edge.model.formats import BITRATES, OPUS_RATES, PCM_RATES, AudioFormat, Codec
 from sayonce_edge.model.voice_params import VoiceParams

@@ -3,21 +3,18 @@
 import re
 from dataclasses import replace
 from typing import Any
-from urllib.parse import quote, urlencode, urlsplit
+from urllib.parse import urlsplit
 
 from sayonce_edge.dialects import DIALECTS
+from sayonce_edge.dialects.parsing import NO_VOICE, query_string
 from sayonce_edge.errors import Cause, Refusal
-from sayonce_edge.http.fields import Fields, json_object, present
+from sayonce_edge.http.fields import Fields, json_object
 from sayonce_edge.http.messages import Request, json_bytes
 from sayonce_edge.model.request import SpeechRequest
 from sayonce_edge.routes.urls import SPEECH_URL, speech_in_url
 
-_SARVAM = {"speaker", "target_language_code", "pace", "speech_sample_rate", "output_audio_codec"}
-_ELEVENLABS = {"model_id", "voice_id", "voice_settings", "language_code", "output_format"}
-# ElevenLabs' SDK takes these beside the body's fields, and sends them in the URL.
-_ELEVENLABS_QUERY = ("output_format", "optimize_streaming_latency", "enable_logging")
 _STAND_IN = "text"
-_NO_VOICE = "-"
+_TEXT_FIELDS = {name for dialect in DIALECTS.values() for name in dialect.text_fields}
 
 
 def pattern_from(like: dict[str, Any]) -> SpeechRequest:
@@ -28,7 +25,7 @@ def pattern_from(like: dict[str, Any]) -> SpeechRequest:
         raise Refusal(Cause.INVALID_REQUEST, f"The request to copy cannot be read. {refusal}") from None
     if len({turn.voice for turn in speech.turns}) > 1:
         raise Refusal(Cause.UNSUPPORTED_OPTION, "The request to copy is a dialogue. Give one with one voice.")
-    params = replace(speech.params, voice="") if speech.params.voice == _NO_VOICE else speech.params
+    params = replace(speech.params, voice="") if speech.params.voice == NO_VOICE else speech.params
     return replace(
         speech, text="", params=params, context={}, zero_retention=False, template=None, values={}, turns=()
     )
@@ -42,31 +39,13 @@ def _target_and_body(like: dict[str, Any]) -> tuple[str, dict[str, Any]]:
         body = {name: value for name, value in fields.rest.items() if name not in ("method", "headers")}
     else:
         body = json_object(given.encode() if isinstance(given, str) else json_bytes(given))
-    target = target or _usual_target(body)
+    # The first dialects registered claim the most bodies, so the last ones are asked first.
+    guesses = (dialect.url_for_body(body) for dialect in reversed(DIALECTS.values()))
+    target = target or next(filter(None, guesses), "/v1/speech")
     query = like.get("query") or like.get("params") or ""
-    body = {name: value for name, value in body.items() if given or name not in ("query", "params")}
-    extra = _query_string(query) if isinstance(query, dict) else str(query).lstrip("?")
-    return f"{target}{'&' if '?' in target else '?'}{extra}", body
-
-
-def _usual_target(body: dict[str, Any]) -> str:
-    """Tells the dialect by the names in a bare body, and takes out of it what belongs in the URL."""
-    if "input" in body:
-        return "/v1/audio/speech"
-    if body.keys() & _SARVAM or str(body.get("model")).startswith("bulbul"):
-        return "/text-to-speech"
-    if not ("inputs" in body or body.keys() & _ELEVENLABS):
-        return "/v1/speech"
-    query = _query_string(present(**{name: body.pop(name, None) for name in _ELEVENLABS_QUERY}))
-    if "inputs" in body:
-        return f"/v1/text-to-dialogue?{query}"
-    return f"/v1/text-to-speech/{quote(str(body.pop('voice_id', _NO_VOICE)), safe='')}?{query}"
-
-
-def _query_string(values: dict[str, Any]) -> str:
-    return urlencode(
-        {name: str(each).lower() if type(each) is bool else each for name, each in values.items()}
-    )
+    kept = {name: value for name, value in body.items() if given or name not in ("query", "params")}
+    extra = query_string(query) if isinstance(query, dict) else str(query).lstrip("?")
+    return f"{target}{'&' if '?' in target else '?'}{extra}", kept
 
 
 def _parsed(target: str, body: dict[str, Any]) -> SpeechRequest:
@@ -80,8 +59,7 @@ def _parsed(target: str, body: dict[str, Any]) -> SpeechRequest:
             return speech_in_url(route["ending"], f"text={_STAND_IN}&{url.query}")
         for dialect in DIALECTS.values():
             if route := dialect.route.fullmatch(path):
-                has_text = body.keys() & {"text", "input", "inputs", "template"}
-                filled = body if has_text else body | {"input" if "/audio/" in path else "text": _STAND_IN}
+                filled = body if body.keys() & _TEXT_FIELDS else body | {dialect.text_fields[0]: _STAND_IN}
                 return dialect.parse(Request("POST", path, url.query, body=json_bytes(filled)), route)
     raise Refusal(
         Cause.INVALID_REQUEST,

@@ -163,7 +163,7 @@ class ProviderWatcher:
         return [
             name
             for name, facts in engines.items()
-            if facts.kind == "elevenlabs" and facts.identity["base_url"] == resource.base_url
+            if facts.dialect.stored_resources and facts.identity["base_url"] == resource.base_url
         ]
 
     async def _read(

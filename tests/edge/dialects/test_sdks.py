@@ -15,7 +15,7 @@ import sarvamai
 from loadtest.simulator import MS_PER_CHARACTER, Fault, audio_for
 from sayonce.audio.encode import encode
 from sayonce_edge.dialects.openai import RESPONSE_FORMATS
-from sayonce_edge.dialects.sarvam import CODECS
+from sayonce_edge.dialects.sarvam.http import CODECS
 from sayonce_edge.model.formats import ALL_FORMATS, FORMATS, Codec
 from tests.support.gateway import SHARED
 from tests.support.sdks import joined, sdks

@@ -8,6 +8,7 @@ from enum import StrEnum, auto
 from functools import lru_cache
 from typing import Any
 
+from sayonce_edge.dialects import KEY_HEADERS
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.from_json import from_fields
 from sayonce_edge.hashing.signing import Signer, b64, unb64
@@ -19,7 +20,6 @@ from sayonce_edge.state.edge_state import EdgeState
 
 DEFAULT_TENANT = "default"
 TENANT_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,62}")
-_KEY_HEADERS = ("xi-api-key", "api-subscription-key")
 _LOOPBACK = r"(?:localhost|127(?:\.[0-9]{1,3}){3}|\[::1\])(?::[0-9]{1,5})?"
 _LOOPBACK_HOST = re.compile(_LOOPBACK, re.IGNORECASE)
 _LOOPBACK_ORIGIN = re.compile(f"https?://{_LOOPBACK}", re.IGNORECASE)
@@ -114,7 +114,7 @@ class AccessKeys:
 
 
 def _key_in(headers: Mapping[str, str]) -> str:
-    for name in _KEY_HEADERS:
+    for name in KEY_HEADERS:
         if key := headers.get(name):
             return key
     scheme, _, key = headers.get("authorization", "").partition(" ")

@@ -4,28 +4,14 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from sayonce_edge.auth.access import Access, KeyRole
+from sayonce_edge.dialects import DIALECTS
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.http.fields import checked_name, invalid
 from sayonce_edge.keys.profiles import ResolvedVoice
 from sayonce_edge.model.request import SpeechRequest
 from sayonce_edge.model.rules import StoreMode
 
-_TUNING = frozenset(
-    {
-        "settings.stability",
-        "settings.similarity",
-        "settings.similarity_boost",
-        "settings.use_speaker_boost",
-        "options.seed",
-        "options.loudness",
-        "options.temperature",
-        "options.enable_preprocessing",
-        "options.apply_text_normalization",
-        "options.apply_language_text_normalization",
-        "query.optimize_streaming_latency",
-    }
-)
-"""The providers' fields that can neither add to a bill nor name something in the operator's account."""
+_TUNING_FIELDS = {name for dialect in DIALECTS.values() for name in dialect.tuning_fields}
 
 
 def with_headers(speech: SpeechRequest, headers: Mapping[str, str]) -> SpeechRequest:
@@ -51,7 +37,7 @@ def store_mode(speech: SpeechRequest, resolved: ResolvedVoice, access: Access) -
     if speech.zero_retention:
         return StoreMode.NONE
     mode = speech.store or access.store or resolved.rules.store
-    # A profile that vouches for its text as not personal cannot vouch for a stranger's.
+    # `shared` skips the test for personal text. Anyone can send text with a public key, so that is tested.
     return StoreMode.AUTO if mode is StoreMode.SHARED and access.role is KeyRole.PUBLIC else mode
 
 
@@ -61,16 +47,16 @@ def check_allowed(speech: SpeechRequest, resolved: ResolvedVoice, access: Access
             raise Refusal(Cause.FORBIDDEN, "A public key may use only voice profiles.")
         if speech.store or speech.subject or speech.context:
             raise Refusal(Cause.FORBIDDEN, "A public key may not send a store mode, a subject or context.")
-        if not access.catalogue_only and (field := _beyond_tuning(speech, resolved)):
+        if not access.catalogue_only and (field := _forbidden_field(speech, resolved)):
             raise Refusal(Cause.FORBIDDEN, f"A public key may not send `{field[:40]}` to the engine.")
     if store_mode(speech, resolved, access) is StoreMode.PRIVATE and not speech.subject:
         raise invalid("Sayonce-Subject", "given when the store mode is private")
 
 
-def _beyond_tuning(speech: SpeechRequest, resolved: ResolvedVoice) -> str | None:
-    """A budget counts only the text, and a field such as `instructions` is billed too."""
+def _forbidden_field(speech: SpeechRequest, resolved: ResolvedVoice) -> str | None:
+    """A field that is not mere tuning. A budget counts only the text, and some fields are billed too."""
     for group in ("settings", "options", "query"):
         for name in getattr(speech.params, group):
-            if (parameter := f"{group}.{name}") in resolved.parameters and parameter not in _TUNING:
+            if (parameter := f"{group}.{name}") in resolved.parameters and parameter not in _TUNING_FIELDS:
                 return str(name)
     return None

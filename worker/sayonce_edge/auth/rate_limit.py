@@ -3,6 +3,8 @@
 from bisect import bisect_left
 from collections.abc import Awaitable, Callable, Collection
 
+from sayonce_edge.lru import Lru
+
 _MAX_KEYS = 10_000
 
 
@@ -11,7 +13,7 @@ class TokenBuckets:
 
     def __init__(self, clock: Callable[[], float]) -> None:
         self._clock = clock
-        self._buckets: dict[str, tuple[float, float]] = {}
+        self._buckets: Lru[str, tuple[float, float]] = Lru(_MAX_KEYS)
 
     async def allow(self, key_id: str, per_minute: int) -> bool:
         return self.take(key_id, per_minute)
@@ -19,17 +21,15 @@ class TokenBuckets:
     def take(self, key_id: str, per_minute: int) -> bool:
         """A refusal costs the key nothing."""
         now = self._clock()
-        tokens, then = self._buckets.pop(key_id, (per_minute, now))
+        tokens, then = self._buckets.peek(key_id) or (per_minute, now)
         tokens = min(per_minute, tokens + max(now - then, 0) * per_minute / 60)
         is_allowed = tokens >= 1
-        self._buckets[key_id] = tokens - is_allowed, now
-        if len(self._buckets) > _MAX_KEYS:
-            del self._buckets[next(iter(self._buckets))]
+        self._buckets.put(key_id, (tokens - is_allowed, now))
         return is_allowed
 
 
 class PlatformRateLimiter:
-    """For a platform whose limiters see many isolates, but each has a fixed limit.
+    """For a platform whose limiters see many isolates, but each has a fixed limit, called a rung.
 
     A key is held to its exact rate here, and by the platform to the lowest rung at or above it.
     """

@@ -1,14 +1,31 @@
-"""Dialects: the wire formats that clients speak to Sayonce."""
+"""Dialects: the wire formats that clients speak to Sayonce. Each is a folder that defines `DIALECT`."""
 
+from importlib import import_module
 from typing import Any
 
-from sayonce_edge.dialects import elevenlabs, native, openai, sarvam
+from sayonce_edge.dialects.dialect import Dialect
 from sayonce_edge.errors import Refusal
 
-DIALECTS = {each.name: each for each in (elevenlabs.DIALECT, sarvam.DIALECT, openai.DIALECT, native.DIALECT)}
+# To register a dialect, name its folder here. Where two claim a path or a key, the earlier one wins.
+_FOLDERS = ("elevenlabs", "sarvam", "openai", "native")
+
+# A Worker's imports are snapshotted when it is deployed, so these must not wait for a request.
+_ALL: list[Dialect] = [import_module(f"{__name__}.{folder}").DIALECT for folder in _FOLDERS]
+DIALECTS = {each.name: each for each in _ALL}
+
+KEY_HEADERS = tuple(each.key_header for each in _ALL if each.key_header)
+"""The headers, besides `Authorization`, that may carry an access key on any route."""
+CREDENTIALS = (
+    *(name for each in _ALL for name in (each.key_header, *each.key_fields) if name),
+    *("api-key", "api_key", "authorization", "single_use_token"),
+)
+"""The fields of a body, a URL or a socket's message that may carry one."""
+VARY = ", ".join(("origin", "authorization", *KEY_HEADERS))
+"""A URL leaves out the tenant, so a client's cache must not answer one key with another's audio."""
 
 
 def error_for(path: str, refusal: Refusal) -> Any:
     """The JSON of a refusal, in the shape that clients of `path` expect, whether or not it is served."""
-    owners = (each for each in DIALECTS.values() if each.territory and each.territory.match(path))
-    return next(owners, native.DIALECT).error(refusal)
+    owners = [each for each in _ALL if each.route.fullmatch(path)]
+    owners += [each for each in _ALL if each.api_paths and each.api_paths.match(path)]
+    return (owners[0] if owners else DIALECTS["native"]).error(refusal)

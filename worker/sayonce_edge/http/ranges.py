@@ -8,15 +8,13 @@ from sayonce_edge.model.rendition import Rendition
 _RANGE = re.compile(r"bytes=[ \t]*([0-9]*)-([0-9]*)[ \t]*", re.IGNORECASE)
 _TAG = re.compile(r'(W/)?("[^"]*")')
 _MAX_DIGITS = 18
-_VARY = "origin, authorization, xi-api-key, api-subscription-key"
-"""A URL leaves out the tenant, so a client's cache must not answer one key with another's audio."""
 _NEVER_REUSE = "no-store, max-age=0"
 """FreeSWITCH and Asterisk ignore `no-store`. With no `max-age`, FreeSWITCH replays its copy for a day."""
 
 
-def served(request: Request, rendition: Rendition, headers: dict[str, str]) -> Response:
+def served(request: Request, rendition: Rendition, headers: dict[str, str], vary: str) -> Response:
     audio, etag = rendition.audio, f'"{rendition.tag}"'
-    headers = {**headers, "etag": etag, "accept-ranges": "bytes", "vary": _VARY}
+    headers = {**headers, "etag": etag, "accept-ranges": "bytes", "vary": vary}
     if headers["cache-control"] == "no-store":
         headers["cache-control"] = _NEVER_REUSE
     must_match, must_differ = request.headers.get("if-match"), request.headers.get("if-none-match")

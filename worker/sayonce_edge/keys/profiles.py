@@ -20,44 +20,14 @@ from sayonce_edge.text.repair import repair
 from sayonce_edge.text.screen import screen, speakable
 from sayonce_edge.text.spoken import spoken_form
 
-
-def carried_over(
-    asked: VoiceParams, spoken: Dialect, heard: Dialect | None, profile: VoiceParams
-) -> VoiceParams:
-    """Drops what only the `spoken` dialect's provider understands. `heard` is the engine's, if it has one.
-
-    What is dropped reaches neither the engine nor the key, so it cannot change the sound. Unknown fields
-    reach both.
-    """
-    if spoken is heard or not spoken.own_fields:
-        return asked
-
-    def without_own(group: str, values: Mapping[str, Any]) -> dict[str, Any]:
-        return {name: value for name, value in values.items() if f"{group}.{name}" not in spoken.own_fields}
-
-    is_engines_model = heard and asked.model and asked.model.startswith(heard.model_prefixes)
-    # Providers disagree on whether a tag has a region, so the profile's spelling of a language stands.
-    is_profiles_language = primary(asked.language) == primary(profile.language)
-    return replace(
-        asked,
-        model=asked.model if is_engines_model else None,
-        language=None if is_profiles_language else asked.language,
-        style=None if "style" in spoken.own_fields else asked.style,
-        settings=without_own("settings", asked.settings),
-        options=without_own("options", asked.options),
-        query=without_own("query", asked.query),
-    )
-
-
 _SCALARS = ("model", "language", "speed", "pitch", "style")
 _MAPPINGS = ("settings", "options", "query")
 _NEUTRAL = {"speed": 1, "pitch": 0}
-_LANGUAGE_GUESSERS = ("elevenlabs", "openai")
-_HOW_TO_OPEN = {
-    "elevenlabs": "start Sayonce with ELEVENLABS_API_KEY set to use ElevenLabs' voices",
-    "sarvam": "start Sayonce with SARVAM_API_KEY set to use Sarvam's speakers",
-    "openai": 'add an engine with kind = "openai" to sayonce.toml',
-}
+
+
+def _dialect_of(kind: str) -> Dialect:
+    """A kind of engine that has no dialect gets Sayonce's own, which has no provider's quirks."""
+    return DIALECTS.get(kind) or DIALECTS["native"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +41,10 @@ class EngineFacts:
     @property
     def kind(self) -> str:
         return str(self.identity["kind"])
+
+    @property
+    def dialect(self) -> Dialect:
+        return _dialect_of(self.kind)
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,7 +88,10 @@ class ResolvedVoice:
     @property
     def guesses_language(self) -> bool:
         """Whether the engine takes the language from the text that it is given."""
-        return self.params.language is None and self.parameters.get("engine.kind") in _LANGUAGE_GUESSERS
+        return (
+            self.params.language is None
+            and _dialect_of(self.parameters.get("engine.kind", "")).guesses_language
+        )
 
     def unmarked(self, text: str) -> str:
         """`text` with what this voice does not speak hidden. Its length stays the same."""
@@ -141,25 +118,30 @@ class Profiles:
 
     def resolve(self, request: SpeechRequest) -> ResolvedVoice:
         voice = request.params.voice or self._unnamed_voice(request)
-        name, profile, engine = self._cast(voice, request.dialect)
+        name, profile, engine = self._profile_for(voice, request.dialect)
         facts = self.engines[engine]
         base = profile.params if name else replace(profile.params, voice=voice)
-        params = _voice_params(request, base, facts.kind, profile.rules.mode)
+        params = _voice_params(request, base, facts.dialect, profile.rules.mode)
         if len({self.profile_named(turn.voice) or turn.voice for turn in request.turns}) > 1:
             turns = self._dialogue(request, engine, profile.rules, params.language)
             params = replace(params, options={**params.options, DIALOGUE: turns})
             if not all(self.profile_named(turn.voice) for turn in request.turns):
                 name = None
-        edits = provider_state.stored_parameters(self.histories, self.resources(engine, params), params)
+        resources = self.resources(engine, params)
+        edits = provider_state.stored_parameters(facts.dialect, self.histories, resources, params)
         return ResolvedVoice(name, engine, params, profile.rules, _parameters(facts, params) | edits)
 
     def resources(self, engine: str, params: VoiceParams) -> list[provider_state.Resource]:
-        return provider_state.resources_of(self.engines[engine].identity, params) if self.is_watched else []
+        facts = self.engines[engine]
+        if not (self.is_watched and (stored := facts.dialect.stored_resources)):
+            return []
+        return [provider_state.Resource(facts.identity["base_url"], *each) for each in stored(params)]
 
     def before_edits(self, resolved: ResolvedVoice) -> Iterator[ResolvedVoice]:
         """How the same request resolved under each earlier state of the provider, newest first."""
         resources, seen = self.resources(resolved.engine, resolved.params), [resolved.parameters]
-        for edits in provider_state.earlier_parameters(self.histories, resources, resolved.params):
+        dialect = self.engines[resolved.engine].dialect
+        for edits in provider_state.earlier_parameters(dialect, self.histories, resources, resolved.params):
             if (parameters := _configured(resolved.parameters) | edits) not in seen:
                 seen.append(parameters)
                 yield replace(resolved, parameters=parameters)
@@ -181,16 +163,16 @@ class Profiles:
                 return name
         raise Refusal(Cause.VOICE_NOT_FOUND, f"No voice profile speaks {language!r}. Name a `voice`.")
 
-    def _cast(self, voice: str, dialect: str) -> tuple[str | None, Profile, str]:
+    def _profile_for(self, voice: str, dialect: str) -> tuple[str | None, Profile, str]:
         """The name of the voice's profile if it has one, the profile that applies, and its engine."""
         name = self.profile_named(voice)
         profile = self.defaults if name is None else self.profiles[name]
         engine = profile.engine or self._own_engine(dialect) or next(iter(self.open_engines), None)
         if engine is None:
-            advice = _HOW_TO_OPEN.get(dialect, _HOW_TO_OPEN["elevenlabs"])
-            raise Refusal(
-                Cause.VOICE_NOT_FOUND, f"Unknown voice {voice!r}. Name a voice profile, or {advice}."
+            hint = next(
+                each.engine_hint for each in (DIALECTS[dialect], *DIALECTS.values()) if each.engine_hint
             )
+            raise Refusal(Cause.VOICE_NOT_FOUND, f"Unknown voice {voice!r}. Name a voice profile, or {hint}.")
         return name, profile, engine
 
     def _own_engine(self, dialect: str) -> str | None:
@@ -204,7 +186,7 @@ class Profiles:
         screen(request.text, may_be_silent=True)
         turns = []
         for voice, start, end in request.turns:
-            name, profile, its_engine = self._cast(voice, request.dialect)
+            name, profile, its_engine = self._profile_for(voice, request.dialect)
             if its_engine != engine or profile.rules.store is not rules.store:
                 raise Refusal(
                     Cause.UNSUPPORTED_OPTION,
@@ -232,10 +214,7 @@ class Profiles:
     def from_json(cls, values: Mapping[str, Any]) -> "Profiles":
         return cls(
             {name: Profile.from_json(profile) for name, profile in values["profiles"]},
-            {
-                name: EngineFacts(facts["identity"], facts["files"])
-                for name, facts in values["engines"].items()
-            },
+            {name: from_fields(EngineFacts, facts) for name, facts in values["engines"].items()},
             Profile.from_json(values["defaults"]),
             tuple(values["open_engines"]),
             tuple(values.get("dialect_engines", ())),
@@ -244,24 +223,45 @@ class Profiles:
         )
 
 
-def _voice_params(request: SpeechRequest, base: VoiceParams, kind: str, mode: Mode) -> VoiceParams:
-    """The request's fields over its profile's, as an engine of this kind is to get them."""
-    spoken, heard = DIALECTS[request.dialect], DIALECTS.get(kind)
-    params = _overlaid(base, carried_over(request.params, spoken, heard, base))
+def _voice_params(request: SpeechRequest, base: VoiceParams, engine: Dialect, mode: Mode) -> VoiceParams:
+    """The request's fields over its profile's, as an engine with this dialect is to get them."""
+    client, asked = DIALECTS[request.dialect], request.params
+    params = _overlaid(base, asked if client is engine else _translated(asked, base, client, engine))
     if DIALOGUE in params.options or DIALOGUE in params.settings:
         # Its words would be spoken without passing the gate, the budget or the personal test.
         raise Refusal(Cause.UNSUPPORTED_OPTION, f"`{DIALOGUE}` is reserved. Use /v1/text-to-dialogue.")
-    if request.implied and spoken is heard and params.model is None:
+    if client is engine and request.implied and params.model is None:
         params = replace(params, model=request.implied.model)
-    if kind == request.dialect == "elevenlabs" and _insists_on_language(request.params, base, mode):
-        params = replace(params, insists_on_language=True)
-    return heard.tidy(params) if heard else params
+    if client is engine and engine.insists_on_language and asked.language is not None:
+        # A client that chose both the model and the language gets the provider's own answer to that pair.
+        chose_both = asked.model is not None and primary(asked.language) != primary(base.language)
+        if chose_both or mode is Mode.OBSERVE:
+            params = replace(params, insists_on_language=True)
+    return engine.normalise(params)
 
 
-def _insists_on_language(asked: VoiceParams, profile: VoiceParams, mode: Mode) -> bool:
-    """A client that chose both the model and the language gets the provider's own answer to that pair."""
-    chose_both = asked.model is not None and primary(asked.language) != primary(profile.language)
-    return asked.language is not None and (chose_both or mode is Mode.OBSERVE)
+def _translated(asked: VoiceParams, profile: VoiceParams, client: Dialect, engine: Dialect) -> VoiceParams:
+    """Drops what only the client's provider understands, for an engine of another kind.
+
+    What is dropped reaches neither the engine nor the key, so it cannot change the sound. Unknown fields
+    reach both.
+    """
+    if not client.own_fields:
+        return asked
+
+    def without_own(group: str, values: Mapping[str, Any]) -> dict[str, Any]:
+        return {name: value for name, value in values.items() if f"{group}.{name}" not in client.own_fields}
+
+    return replace(
+        asked,
+        model=asked.model if asked.model and asked.model.startswith(engine.model_prefixes) else None,
+        # Providers disagree on whether a tag has a region, so the profile's spelling of a language stands.
+        language=None if primary(asked.language) == primary(profile.language) else asked.language,
+        style=None if "style" in client.own_fields else asked.style,
+        settings=without_own("settings", asked.settings),
+        options=without_own("options", asked.options),
+        query=without_own("query", asked.query),
+    )
 
 
 def _overlaid(base: VoiceParams, asked: VoiceParams) -> VoiceParams:
@@ -274,7 +274,7 @@ def _overlaid(base: VoiceParams, asked: VoiceParams) -> VoiceParams:
 
 def _parameters(facts: EngineFacts, params: VoiceParams) -> dict[str, Any]:
     """Defaults go only after the overlay: a caller who spells one out still overrides the profile."""
-    defaults = DIALECTS[facts.kind].defaults if facts.kind in DIALECTS else {}
+    defaults = facts.dialect.defaults
     flat = {f"engine.{name}": value for name, value in facts.identity.items()}
     flat |= {"voice": params.voice, "voice_file": facts.files.get(params.voice)}
     flat |= {name: getattr(params, name) for name in _SCALARS}

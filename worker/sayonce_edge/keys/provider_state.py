@@ -1,4 +1,4 @@
-"""What ElevenLabs stores that changes the sound with no change in the request, and how keys follow it.
+"""What a provider stores that changes the sound with no change in the request, and how keys follow it.
 
 The first state that is learned of a voice or a dictionary is its baseline, and adds nothing to a key. Later
 states add each value that has been edited, with when. So an edit misses, and so does undoing it: a clip that
@@ -9,12 +9,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from sayonce_edge.dialects.dialect import Dialect
 from sayonce_edge.model.voice_params import DIALOGUE, VoiceParams
 
 PREFIX = "stored."
 """How the parameters that come from the provider's state begin."""
-VOICE, DICTIONARY = "voice", "dictionary"
-_MAX_DICTIONARIES = 3  # The provider's limit for one request.
 _OWN_SPEED = {f"{PREFIX}speed": "overridden"}
 
 
@@ -69,30 +68,19 @@ def histories_from_json(rows: list[Any]) -> Histories:
     }
 
 
-def resources_of(identity: Mapping[str, Any], params: VoiceParams) -> list[Resource]:
-    """The voices, and the dictionaries without a version, that an engine with this identity would use."""
-    if identity["kind"] != "elevenlabs":
-        return []
-    url = identity["base_url"]
-    voices = [turn["voice_id"] for turn in params.options.get(DIALOGUE, ())] or [params.voice]
-    resources = [Resource(url, VOICE, voice) for voice in dict.fromkeys(voices)]
-    locators = params.options.get("pronunciation_dictionary_locators")
-    for locator in locators[:_MAX_DICTIONARIES] if isinstance(locators, list) else ():
-        match locator:
-            case {"pronunciation_dictionary_id": str(name)} if not locator.get("version_id"):
-                resources.append(Resource(url, DICTIONARY, name))
-    return resources
-
-
 def stored_parameters(
-    histories: Histories, resources: list[Resource], params: VoiceParams, at: float | None = None
+    dialect: Dialect,
+    histories: Histories,
+    resources: list[Resource],
+    params: VoiceParams,
+    at: float | None = None,
 ) -> dict[str, Any]:
     """What the provider's state adds to a key: the edits that the request does not override."""
     parameters: dict[str, Any] = {}
     for resource in resources:
         if resource in histories:
             for name, value in histories[resource].edits(at).items():
-                if not _is_overridden(name, params):
+                if not dialect.overrides_stored(params, name):
                     parameters[f"{PREFIX}{resource.kind}.{resource.id}.{name}"] = value
     if resources and params.speed == 1 and DIALOGUE not in params.options:
         # A key with no speed in it holds audio at the voice's baseline speed. A request for speed 1 may
@@ -104,19 +92,12 @@ def stored_parameters(
 
 
 def earlier_parameters(
-    histories: Histories, resources: list[Resource], params: VoiceParams
+    dialect: Dialect, histories: Histories, resources: list[Resource], params: VoiceParams
 ) -> Iterator[dict[str, Any]]:
     """Everything that `stored_parameters` may have given before now, newest first. It can repeat itself."""
     times = {version.since for each in resources if each in histories for version in histories[each].versions}
     for at in sorted(times, reverse=True):
-        yield stored_parameters(histories, resources, params, at)
+        yield stored_parameters(dialect, histories, resources, params, at)
     # Before anything had been read, and before speed 1 was told apart from no speed.
-    yield stored_parameters({}, resources, params)
+    yield stored_parameters(dialect, {}, resources, params)
     yield {}
-
-
-def _is_overridden(name: str, params: VoiceParams) -> bool:
-    if DIALOGUE in params.options and name != "stability":
-        return False  # The dialogue route is not sent the request's other settings.
-    own = {**params.settings, "speed": params.speed, "style": params.style}
-    return own.get(name) is not None

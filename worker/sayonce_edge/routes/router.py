@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from sayonce_edge.auth.access import Access, Guard, KeyRole
 from sayonce_edge.auth.permissions import check_names, with_headers
-from sayonce_edge.dialects import DIALECTS, native
+from sayonce_edge.dialects import DIALECTS, VARY, native
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.http import cors, ranges
 from sayonce_edge.http.fields import Fields, json_object
@@ -143,7 +143,7 @@ class Edge:
             return None
         headers = {"content-type": ticket.content_type, **spoken.outcome.headers()}
         if request.method in _READING:
-            return ranges.served(request, spoken.audio, headers)
+            return ranges.served(request, spoken.audio, headers, VARY)
         return Response(200, headers, spoken.audio.audio)
 
     async def _speak(self, request: Request, call: KeyedRequest, *, is_whole: bool = False) -> Reply:
@@ -180,7 +180,7 @@ class Edge:
         spoken = await self._speak(request, call, is_whole=True)
         assert isinstance(spoken.audio, Rendition)
         headers = {"content-type": call.speech.content_type, **spoken.outcome.headers()}
-        return replace(ranges.served(request, spoken.audio, headers), close=spoken.close)
+        return replace(ranges.served(request, spoken.audio, headers, VARY), close=spoken.close)
 
     async def _make_link(self, request: Request, state: EdgeState, access: Access) -> Response:
         if access.role is KeyRole.PUBLIC:
@@ -214,7 +214,9 @@ class Edge:
             rendition = Rendition(await held.read(self._ports.max_held_bytes))
         except TooLarge:
             raise too_long(self._ports.max_held_bytes) from None
-        response = ranges.served(request, rendition, headers | {"cache-status": "sayonce; hit; detail=store"})
+        response = ranges.served(
+            request, rendition, headers | {"cache-status": "sayonce; hit; detail=store"}, VARY
+        )
         memory = self._ports.memory.reserve(len(rendition.audio))
 
         async def release() -> None:

@@ -8,7 +8,7 @@ from secrets import token_hex
 
 from sayonce_edge.auth.access import Access, Guard, KeyRole
 from sayonce_edge.auth.permissions import check_allowed, with_headers
-from sayonce_edge.dialects.parsing import CREDENTIALS
+from sayonce_edge.dialects import CREDENTIALS, KEY_HEADERS
 from sayonce_edge.dialects.socket_protocol import Dial
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.http.fields import Fields, json_object
@@ -52,7 +52,8 @@ class SocketCaller:
         fields = Fields(json_object(data))
         keys = [key for name in CREDENTIALS if (key := fields.text(name))]
         if keys and not self.is_known:
-            headers = {**self._request.headers, "xi-api-key": bare_key(keys[0])}
+            # The key came in a message. From now on the guard finds it in the header that it reads first.
+            headers = {**self._request.headers, KEY_HEADERS[0]: bare_key(keys[0])}
             self._request = replace(self._request, headers=headers)
         return fields, *await self.check()
 

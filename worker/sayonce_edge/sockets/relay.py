@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NoReturn
 
 from sayonce_edge.auth.access import Access, KeyRole
-from sayonce_edge.dialects.parsing import CREDENTIALS
+from sayonce_edge.dialects import CREDENTIALS
 from sayonce_edge.dialects.socket_protocol import EndOf, Message, SocketProtocol
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.http.fields import Fields

@@ -8,7 +8,7 @@ from functools import cache
 from typing import Any, NamedTuple
 from urllib.parse import quote, unquote
 
-from sayonce_edge.dialects.elevenlabs import dialogue_from, speech_from
+from sayonce_edge.dialects.elevenlabs.http import dialogue_from, speech_from
 from sayonce_edge.dialects.parsing import MAX_TURNS, MAX_VOICES, query_flag, query_integer
 from sayonce_edge.dialects.socket_protocol import (
     IDLE_SECONDS,
@@ -32,7 +32,7 @@ from sayonce_edge.text.language import primary
 SPEECH_ROUTE = re.compile(r"/v1/text-to-speech/(?P<voice>[^/]+)/(?P<multi>multi-)?stream-input/?")
 DIALOGUE_ROUTE = re.compile(r"/v1/text-to-dialogue/(?P<multi>multi-)?stream-input/?")
 
-_ABOUT_BUFFERING = ("generation_config", "try_trigger_generation", "keep_alive")
+_BUFFERING_FIELDS = ("generation_config", "try_trigger_generation", "keep_alive")
 _OPTIONS_IN_URL = ("seed", "apply_text_normalization", "apply_language_text_normalization")
 _DIALOGUE_SETTINGS = ("stability", "similarity")
 
@@ -67,13 +67,13 @@ class _BaseSocket:
             apply_language_text_normalization=query_flag(query, "apply_language_text_normalization"),
         )
         self._query = query
-        speech_from("", "", *self._request(Fields({})))
+        speech_from("", "", *self._request(Fields({})))  # Refuses a bad URL during the handshake.
 
     def _request(self, fields: Fields) -> tuple[Fields, dict[str, str]]:
         return Fields(self._body | fields.rest), dict(self._query)
 
     def _controls(self, fields: Fields) -> Message:
-        for name in _ABOUT_BUFFERING:
+        for name in _BUFFERING_FIELDS:
             fields.rest.pop(name, None)
         ids = fields.text("context_id"), fields.text("contextId")
         context = "" if self.has_one_context else ids[0] or ids[1] or ""
@@ -125,29 +125,24 @@ class _BaseSocket:
         }
         query = {**profile.query, **options, **present(model_id=profile.model), **query}
         path += "/stream-input" if self.has_one_context else "/multi-stream-input"
-        return Dial(
-            engine,
-            profile.voice,
-            path,
-            query,
-            None if "language_code" in query else primary(profile.language),
-        )
+        language = None if "language_code" in query else primary(profile.language)
+        return Dial(engine, profile.voice, path, query, language)
 
 
-def _over_profile(
+def _with_profile(
     message: dict[str, Any], profile: VoiceParams, settings: Mapping[str, Any], opens: bool
 ) -> dict[str, Any]:
-    """Later messages may repeat a context's settings, and must then match its first."""
+    """Fills in the profile's settings and options where the client gave none.
+
+    A later message may repeat its context's settings, and the provider then wants them to match the first
+    message's. So the profile's go into those messages too.
+    """
     given = message.get("voice_settings")
     own = present(**given) if isinstance(given, dict) else {}
     if settings and (opens or own):
         message = message | {"voice_settings": {**settings, **own}}
     options = {name: value for name, value in profile.options.items() if name not in _OPTIONS_IN_URL}
     return message | {name: value for name, value in options.items() if opens and message.get(name) is None}
-
-
-def _timed(pattern: SpeechRequest) -> SpeechRequest:
-    return replace(pattern, timestamps=True)
 
 
 class SpeechSocket(_BaseSocket):
@@ -168,7 +163,7 @@ class SpeechSocket(_BaseSocket):
 
     def opening(self, fields: Fields) -> Opening:
         pattern = speech_from("", self._voice, *self._request(fields))
-        return Opening(_timed(pattern), sends_sentences=self._sends_sentences)
+        return Opening(replace(pattern, timestamps=True), sends_sentences=self._sends_sentences)
 
     def first_pattern(self, _message: Mapping[str, Any]) -> SpeechRequest:
         return self.opening(Fields({})).pattern
@@ -181,7 +176,7 @@ class SpeechSocket(_BaseSocket):
             return message
         profile = cast(self.first_pattern(message))
         settings = {**profile.settings, **present(speed=profile.speed, style=profile.style)}
-        return _over_profile(message, profile, settings, opens)
+        return _with_profile(message, profile, settings, opens)
 
 
 class DialogueSocket(_BaseSocket):
@@ -213,7 +208,7 @@ class DialogueSocket(_BaseSocket):
         if not 0 < len(voices) <= MAX_VOICES or not all(isinstance(voice, str) for voice in voices):
             raise invalid("voices", f"a list of 1 to {MAX_VOICES} voice ids, in a context's first message")
         pattern = dialogue_from([{"text": "", "voice_id": voices[0]}], *self._request(fields))
-        return Opening(_timed(pattern), list(dict.fromkeys(voices)))
+        return Opening(replace(pattern, timestamps=True), list(dict.fromkeys(voices)))
 
     def first_pattern(self, message: Mapping[str, Any]) -> SpeechRequest | None:
         return self.opening(Fields({"voices": message["voices"]})).pattern if "voices" in message else None
@@ -234,4 +229,4 @@ class DialogueSocket(_BaseSocket):
         profiles = [profile_of(voice) for voice in self.opening(Fields({"voices": voices})).voices]
         settings = {name: value for name, value in profiles[0].settings.items() if name in _DIALOGUE_SETTINGS}
         message = message | {"voices": [profile.voice for profile in profiles]}
-        return _over_profile(message, profiles[0], settings, opens)
+        return _with_profile(message, profiles[0], settings, opens)

@@ -1,13 +1,9 @@
 """Sayonce's own route, `POST /v1/speech`."""
 
 import re
-from typing import Any
 
-from sayonce_edge.dialects import json_audio as timestamped
 from sayonce_edge.dialects.dialect import Dialect
-from sayonce_edge.dialects.elevenlabs import take_context
-from sayonce_edge.dialects.parsing import drop_credentials
-from sayonce_edge.errors import Refusal
+from sayonce_edge.dialects.parsing import drop_credentials, take_context
 from sayonce_edge.http.fields import Fields, invalid, json_object
 from sayonce_edge.http.messages import Request
 from sayonce_edge.model.formats import DEFAULT_FORMAT, format_named
@@ -28,7 +24,7 @@ def speech_from(body: Fields) -> SpeechRequest:
     timestamps = bool(body.flag("timestamps"))
     context = take_context(body)
     return SpeechRequest(
-        dialect=DIALECT.name,
+        dialect="native",
         text=(" ".join(values.values()) or template or "") if text is None else text,
         params=_voice_params(body),
         format=audio_format,
@@ -65,8 +61,4 @@ def _voice_params(body: Fields) -> VoiceParams:
     )
 
 
-def _error(refusal: Refusal) -> Any:
-    return {"error": {"code": refusal.code, "message": refusal.message}}
-
-
-DIALECT: Dialect = Dialect("native", re.compile(r"/v1/speech/?"), _parse, timestamped.wrap, _error)
+DIALECT = Dialect("native", re.compile(r"/v1/speech/?"), _parse, text_fields=("text", "template"))

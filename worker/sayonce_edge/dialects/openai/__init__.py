@@ -4,11 +4,12 @@ import re
 from collections.abc import AsyncIterator
 from dataclasses import replace
 from typing import Any
+from urllib.parse import unquote
 
-from sayonce_edge.dialects.dialect import Dialect
+from sayonce_edge.dialects.dialect import Dialect, VoiceList
 from sayonce_edge.dialects.json_audio import as_short_strings
 from sayonce_edge.dialects.parsing import body_and_query, format_choice, required_text
-from sayonce_edge.errors import Refusal
+from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.http.fields import Fields, invalid, present
 from sayonce_edge.http.messages import Request, json_bytes
 from sayonce_edge.model.formats import format_named
@@ -27,6 +28,7 @@ RESPONSE_FORMATS = {
 DEFAULT_MODEL = "gpt-4o-mini-tts"
 """The route has no default. The engine sends this when neither a request nor its profile names a model."""
 
+_MODELS_ROUTE = re.compile(r"/v1/models(?:/(?P<model>[^/]+))?/?")
 _SHAPES = {"audio": Shape.AUDIO, "sse": Shape.EVENTS}
 _DEFAULTS = {"model": DEFAULT_MODEL, "options.instructions": ""}
 _ERROR_TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
@@ -46,7 +48,7 @@ def _parse(request: Request, _route: re.Match[str]) -> SpeechRequest:
         options=present(instructions=body.text("instructions")) | body.rest,
         query=query,
     )
-    return SpeechRequest(DIALECT.name, text, params, audio_format, shape, stream=shape is Shape.EVENTS)
+    return SpeechRequest("openai", text, params, audio_format, shape, stream=shape is Shape.EVENTS)
 
 
 def _voice(body: Fields) -> str:
@@ -60,8 +62,8 @@ def _voice(body: Fields) -> str:
     return voice
 
 
-def _tidy(params: VoiceParams) -> VoiceParams:
-    """The body is flat."""
+def _normalise(params: VoiceParams) -> VoiceParams:
+    """The body has no object for voice settings, so they are sent as options."""
     return replace(params, settings={}, options={**params.settings, **params.options})
 
 
@@ -84,17 +86,38 @@ def _error(refusal: Refusal) -> Any:
     return {"error": {"message": refusal.message, "type": kind, "param": None, "code": refusal.code}}
 
 
-DIALECT: Dialect = Dialect(
+def _listing(request: Request, voices: VoiceList) -> Any:
+    if not (route := _MODELS_ROUTE.fullmatch(request.path)):
+        return None
+    models = {
+        name: {"id": name, "object": "model", "created": 0, "owned_by": "sayonce"}
+        for name in voices.by_model()
+    }
+    if not route["model"]:
+        return {"object": "list", "data": list(models.values())}
+    if (name := unquote(route["model"])) not in models:
+        raise Refusal(Cause.NOT_FOUND, "No voice profile uses that model.")
+    return models[name]
+
+
+# There is no `key_variable`: most shells have OPENAI_API_KEY for other work, and this dialect's clients are
+# as likely to mean a self-hosted server.
+DIALECT = Dialect(
     "openai",
     re.compile(r"/v1/audio/speech/?"),
     _parse,
-    _events,
-    _error,
+    error=_error,
+    api_paths=re.compile(
+        r"/v1/(?:audio|chat|completions|embeddings|files|images|realtime|responses)(?:/|$)|/v1/models/."
+    ),
+    wrap=_events,
+    listing=_listing,
+    text_fields=("input",),
+    url_for_body=lambda body: "/v1/audio/speech" if "input" in body else None,
     defaults=_DEFAULTS,
     own_fields=frozenset(_DEFAULTS),
     model_prefixes=("tts-1", "gpt-"),
-    tidy=_tidy,
-    territory=re.compile(
-        r"/v1/(?:audio|chat|completions|embeddings|files|images|realtime|responses)(?:/|$)|/v1/models/."
-    ),
+    normalise=_normalise,
+    guesses_language=True,
+    engine_hint='add an engine with kind = "openai" to sayonce.toml',
 )

@@ -7,7 +7,7 @@ from secrets import token_hex
 from typing import Any
 
 from sayonce_edge.dialects.parsing import query_flag, required_text
-from sayonce_edge.dialects.sarvam import speech_from
+from sayonce_edge.dialects.sarvam.http import speech_from
 from sayonce_edge.dialects.socket_protocol import (
     IDLE_SECONDS,
     Cast,
