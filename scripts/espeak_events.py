@@ -6,7 +6,7 @@ from typing import Any
 
 import espeakng_loader
 
-from sayonce.engines.local.espeak_worker import Callback
+from sayonce.engines.kinds.espeak.worker import Callback
 
 VOICES = {"en": "en-us", "hi": "hi", "mr": "mr", "zh": "cmn"}
 

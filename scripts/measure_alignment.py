@@ -23,9 +23,9 @@ import numpy as np
 from sayonce.alignment.checker import Checked, Checker
 from sayonce.alignment.words import ends_a_clause, gap_at, gaps, last_word
 from sayonce.audio.levels import frame_powers, samples_of, speech_bounds
-from sayonce.engines.espeak import EspeakSettings
 from sayonce.engines.interface import Chunk, EngineSettings, Utterance
-from sayonce.engines.piper import PiperSettings
+from sayonce.engines.kinds.espeak.engine import EspeakSettings
+from sayonce.engines.kinds.piper.engine import PiperSettings
 from sayonce.engines.registry import build_engine
 from sayonce.fills.take import Take
 from sayonce_edge.errors import Refusal

@@ -9,7 +9,7 @@ from loadtest.rig.client import client
 from loadtest.rig.processes import ROOT, RigError
 from loadtest.traffic.figures import spread
 from sayonce.engines.interface import EngineSetupError
-from sayonce.engines.local.piper_download import download_voice
+from sayonce.engines.kinds.piper.download import download_voice
 
 _VOICE = "en_US-ljspeech-medium"
 _FOLDER = ROOT / ".tools" / "piper"

@@ -9,9 +9,10 @@ from pathlib import Path
 import pytest
 
 from sayonce.engines.interface import EngineSetupError
-from sayonce.engines.local.piper_download import download_voice
+from sayonce.engines.kinds.piper.download import download_voice
+from sayonce.engines.kinds.piper.engine import Piper
 
-PIPER_VOICE = "en_US-ljspeech-medium"
+PIPER_VOICE = Piper.example_voice
 _FOLDER = Path(__file__).parents[2] / ".tools" / "piper"
 
 
@@ -25,7 +26,7 @@ def piper_voices_dir():
 @cache
 def _fetch():
     if find_spec("piper") is None:
-        return "Piper is not installed: pip install 'sayonce[piper]'"
+        return "Piper is not installed. In the Sayonce clone, run: pip install '.[piper]'"
     try:
         with ThreadPoolExecutor(1) as thread:  # The caller may be inside an event loop.
             thread.submit(asyncio.run, download_voice(PIPER_VOICE, _FOLDER)).result()

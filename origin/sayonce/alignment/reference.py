@@ -12,8 +12,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from sayonce.audio.levels import Samples
-from sayonce.engines.espeak import Espeak, EspeakSettings, installed_voices
 from sayonce.engines.interface import EngineFailure, EngineSetupError, Utterance
+from sayonce.engines.kinds.espeak.engine import Espeak, EspeakSettings, installed_voices
 from sayonce_edge.errors import Refusal
 from sayonce_edge.model.voice_params import VoiceParams
 from sayonce_edge.text.language import primary

@@ -71,8 +71,8 @@ class Encoder:
         return header + data
 
     @cached_property
-    def _stages(self) -> list["_Stage"]:
-        stages: list[_Stage] = []
+    def _stages(self) -> list["Converter"]:
+        stages: list[Converter] = []
         if self._format.sample_rate != self._source_rate:
             stages.append(_Resampler(self._source_rate, self._format.sample_rate))
         if self._format.codec in _MUXED:
@@ -91,8 +91,10 @@ def encode(pcm: bytes, sample_rate: int, audio_format: AudioFormat) -> bytes:
     return with_true_sizes(data) if audio_format.codec is Codec.WAV else data
 
 
-class _Stage(Protocol):
-    def feed(self, pcm: bytes) -> bytes: ...
+class Converter(Protocol):
+    """Takes a stream in pieces, and returns whatever output is ready."""
+
+    def feed(self, data: bytes, /) -> bytes: ...
 
     def finish(self) -> bytes: ...
 
@@ -224,7 +226,7 @@ class _Pipe:
         return b"".join(written)
 
 
-def _free_with(stage: _Stage, owner: av.AudioResampler | av.AudioCodecContext) -> None:
+def _free_with(stage: Converter, owner: av.AudioResampler | av.AudioCodecContext) -> None:
     """Frees `owner`'s filter graph when `stage` goes, however the reply ended.
 
     PyAV's graph and its filters refer to each other, and it offers no way to close them. The collector cannot

@@ -1,1 +1,1 @@
-"""Engines: what Sayonce calls to make speech."""
+"""Engines make speech. Each is in `kinds/`, and builds on `interface.py`, `hosted/` or `local/`."""

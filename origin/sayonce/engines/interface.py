@@ -1,13 +1,19 @@
-"""What the origin needs from an engine. Queueing, retries and the breaker are the origin's business."""
+"""The base class of every engine. Queueing, retries and the breaker are the origin's business."""
 
+import re
+from abc import ABC, abstractmethod
+from base64 import b64decode
 from collections.abc import AsyncGenerator, Callable, Collection, Mapping
+from contextlib import aclosing
 from dataclasses import dataclass, field
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, ClassVar, Generic, Protocol, TypeVar, runtime_checkable
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from sayonce_edge.errors import Cause, Refusal
+from sayonce_edge.keys.provider_state import Resource
 from sayonce_edge.model.formats import AudioFormat
-from sayonce_edge.model.voice_params import VoiceParams
+from sayonce_edge.model.voice_params import DIALOGUE, VoiceParams
 from sayonce_edge.timings import Timings
 
 
@@ -70,32 +76,122 @@ class EngineSetupError(Exception):
     """The engine cannot start. The message tells the operator what to change."""
 
 
-class Engine(Protocol):
-    async def start(self, voices: Collection[str]) -> Mapping[str, str]:
-        """Get ready to speak the profiles' `voices`, or raise `EngineSetupError`.
+class ReadForbidden(Exception):
+    """The API key may speak, but may not read what the account stores."""
 
-        Returns a digest for each voice that is a local file, so that a changed file changes the key.
-        """
 
-    def check(self, params: VoiceParams) -> None:
-        """Raise a `Refusal` that names the voice or option this engine cannot honour. No I/O."""
+class ProviderBusy(Exception):
+    """The provider asked for fewer requests."""
 
-    def sample_rate(self, params: VoiceParams) -> int: ...
 
-    def speak(self, utterance: Utterance) -> AsyncGenerator[Chunk, None]:
+Settings = TypeVar("Settings", bound=EngineSettings)
+
+
+class Engine(ABC, Generic[Settings]):
+    """A subclass needs only `name`, `example_voice` and `synthesize`. The rest has defaults."""
+
+    name: ClassVar[str]
+    """What messages call it."""
+    example_voice: ClassVar[str]
+    """The voice that the contract tests speak with."""
+    # A name can end up in a path or a URL. Escaping would not do: servers decode %2F before they route.
+    voice_pattern: ClassVar[re.Pattern[str]] = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,127}")
+    has_timings: ClassVar[bool] = False
+    """Whether its chunks time every character."""
+    has_pitch: ClassVar[bool] = False
+    has_dialogue: ClassVar[bool] = False
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self._is_closed = False
+
+    @abstractmethod
+    def synthesize(self, utterance: Utterance) -> AsyncGenerator[Chunk, None]:
         """Mono 16-bit little-endian PCM as it is made. Ending without an error vouches that it is whole.
 
         Raises `Refusal` for the provider's own 4xx, and `EngineFailure` for anything else.
         """
 
-    async def close(self) -> None: ...
+    def sample_rate(self, params: VoiceParams) -> int:
+        return 24000
+
+    def has_voice(self, voice: str) -> bool:
+        return bool(self.voice_pattern.fullmatch(voice))
+
+    def no_such_voice(self, voice: str) -> str:
+        return f"{self.name} has no voice {voice[:40]!r} here."
+
+    async def start(self, voices: Collection[str]) -> Mapping[str, str]:
+        """Get ready to speak the profiles' `voices`, or raise `EngineSetupError`. A reload calls it again.
+
+        Returns a digest for each voice that is a local file, so that a changed file changes the key.
+        """
+        for voice in voices:
+            if not self.has_voice(voice):
+                raise EngineSetupError(self.no_such_voice(voice))
+        return {}
+
+    def check(self, params: VoiceParams) -> None:
+        """Raise a `Refusal` that names the voice or option this engine cannot honour. No I/O."""
+        if not self.has_voice(params.voice):
+            raise Refusal(Cause.VOICE_NOT_FOUND, self.no_such_voice(params.voice))
+        if params.pitch and not self.has_pitch:
+            raise unsupported(f"{self.name} has no pitch option.")
+        self.check_options(params)
+        # A numeric style is one of ElevenLabs' voice settings, and is ignored like the others.
+        if isinstance(params.style, str):
+            raise unsupported(f"{self.name} has no style option.")
+        if DIALOGUE in params.options and not self.has_dialogue:
+            raise unsupported(f"{self.name} cannot speak a dialogue between several voices.")
+
+    def check_options(self, params: VoiceParams) -> None:
+        """For an engine's own limits, such as a range of speeds."""
+
+    async def speak(self, utterance: Utterance) -> AsyncGenerator[Chunk, None]:
+        """What the origin calls: `check`, then `synthesize`."""
+        self.check(utterance.params)
+        if self._is_closed:
+            raise EngineFailure("The engine is not running.")
+        async with aclosing(self.synthesize(utterance)) as chunks:
+            async for chunk in chunks:
+                yield chunk
+
+    def takes_language_hint(self, params: VoiceParams) -> bool:
+        """Whether the `reply_` entries of an utterance's context can reach this voice's model."""
+        return False
+
+    async def read_stored(self, resource: Resource) -> Mapping[str, Any] | None:
+        """The values that the provider stores for `resource` and that change the sound, if it says.
+
+        Raises `ReadForbidden` or `ProviderBusy`.
+        """
+        return None
+
+    async def close(self) -> None:
+        """After this, `speak` must raise `EngineFailure`. It may be called twice."""
+        self._is_closed = True
 
 
 @runtime_checkable
-class Relay(Protocol):
+class RelayingEngine(Protocol):
     """An engine that encodes for itself, so that observe mode can pass its bytes on untouched."""
 
     def relay(
         self, utterance: Utterance, audio_format: AudioFormat, *, timestamps: bool, stream: bool
     ) -> AsyncGenerator[Chunk, None]:
         """Like `speak`, in `audio_format` and by the route that the caller would have used."""
+
+
+def unsupported(message: str) -> Refusal:
+    return Refusal(Cause.UNSUPPORTED_OPTION, message)
+
+
+def not_audio() -> EngineFailure:
+    return EngineFailure("The provider sent something other than audio.")
+
+
+def audio_from(encoded: Any) -> bytes:
+    try:
+        return b64decode(encoded, validate=True)
+    except (TypeError, ValueError):
+        raise not_audio() from None

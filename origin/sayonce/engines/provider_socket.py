@@ -10,9 +10,9 @@ from urllib.parse import urlencode
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import InvalidStatus, WebSocketException
 
-from sayonce.engines.elevenlabs_models import ModelFields
-from sayonce.engines.hosted import HostedSettings
+from sayonce.engines.hosted.engine import HostedSettings
 from sayonce.engines.interface import EngineFailure, EngineSettings, EngineSetupError
+from sayonce.engines.kinds.elevenlabs.models import ModelFields
 from sayonce_edge.dialects import DIALECTS
 from sayonce_edge.dialects.elevenlabs import DIALECT
 from sayonce_edge.dialects.socket_protocol import Dial

@@ -14,7 +14,7 @@ from sayonce.cache.prefetch import Prefetch
 from sayonce.cache.shadow import ShadowCache
 from sayonce.cluster.budgets import Budgets, Prepaid
 from sayonce.cluster.sightings import SharedSightings
-from sayonce.engines.interface import Relay
+from sayonce.engines.interface import RelayingEngine
 from sayonce.fills.admission import Priority
 from sayonce.fills.engine_queue import EngineQueue
 from sayonce.library.planners import Library
@@ -98,7 +98,7 @@ class ReplyBuilder:
 
         try:
             try:
-                if job.resolved.rules.mode is Mode.OBSERVE and isinstance(queue.engine, Relay):
+                if job.resolved.rules.mode is Mode.OBSERVE and isinstance(queue.engine, RelayingEngine):
                     return replace(await self._relay(job, queue, queue.engine), release=release)
                 if not await failover.stay_with_fallback():
                     failover.opened = await self._open(job)
@@ -231,7 +231,7 @@ class ReplyBuilder:
             provider_headers=opened.feed.provider_headers(),
         )
 
-    async def _relay(self, job: Job, queue: EngineQueue, engine: Relay) -> Reply:
+    async def _relay(self, job: Job, queue: EngineQueue, engine: RelayingEngine) -> Reply:
         """The text goes whole and unrepaired, as it did before Sayonce was in the way."""
         characters, access = len(job.speech.text), job.access
         await self.budgets.charge(access, characters)

@@ -3,14 +3,16 @@
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 
-from sayonce.engines.interface import Chunk, Relay, Utterance
+from sayonce.engines.interface import Chunk, RelayingEngine, Utterance
 from sayonce.fills.admission import Turn
 from sayonce.fills.engine_queue import EngineQueue
 from sayonce.replies.job import Job
 from sayonce_edge.timings import Piece
 
 
-async def relayed(job: Job, queue: EngineQueue, engine: Relay, turn: Turn) -> AsyncGenerator[Piece, None]:
+async def relayed(
+    job: Job, queue: EngineQueue, engine: RelayingEngine, turn: Turn
+) -> AsyncGenerator[Piece, None]:
     """Only the queue is timed: a route that does not stream is as slow as it was without Sayonce."""
     speech = job.speech
     utterance = Utterance(speech.text, job.resolved.params, speech.context, speech.zero_retention)

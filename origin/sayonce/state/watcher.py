@@ -5,9 +5,9 @@ import logging
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from typing import Any
 
-from sayonce.engines.interface import Engine
-from sayonce.engines.stored_state import ProviderBusy, ReadForbidden, ReadsStoredState
+from sayonce.engines.interface import Engine, ProviderBusy, ReadForbidden
 from sayonce.state.readings import MAX_RESOURCES, Reading, idle_resource
 from sayonce.state.shared_state import SharedState
 from sayonce.store.blobs import StoreError
@@ -30,7 +30,9 @@ _MAX_FIRST_READS = 16
 
 
 class ProviderWatcher:
-    def __init__(self, state: SharedState, engines: Mapping[str, Engine], clock: Callable[[], float]) -> None:
+    def __init__(
+        self, state: SharedState, engines: Mapping[str, Engine[Any]], clock: Callable[[], float]
+    ) -> None:
         self._state = state
         self._engines = engines
         self._clock = clock
@@ -170,7 +172,7 @@ class ProviderWatcher:
         self, resource: Resource, name: str, *, is_used: bool, is_in_profile: bool
     ) -> Reading | None:
         engine, began = self._engines.get(name), self._clock()
-        if not isinstance(engine, ReadsStoredState):
+        if engine is None:
             return None
         try:
             async with asyncio.timeout(_READ_SECONDS):

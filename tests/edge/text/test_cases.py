@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from sayonce.engines.local.reading import reading_of
+from sayonce.engines.local.text import espeak_text
 from sayonce.planning.planner import Planner
 from sayonce_edge.keys.cache_keys import Keys
 from sayonce_edge.keys.profiles import ResolvedVoice
@@ -71,7 +71,7 @@ def test_what_reaches_the_engine(case):
         assert (spanish.text, spanish.context["reply_language"]) == ("No.", "es")
         assert spanish.key != english.key
         return
-    read = (reading_of(part.text, case["language"]).text for part in planned(case["text"], case["language"]))
+    read = (espeak_text(part.text, case["language"]).text for part in planned(case["text"], case["language"]))
     assert " ".join(" ".join(read).split()) == READINGS[case["text"]]
 
 
@@ -83,5 +83,5 @@ def test_a_number_is_sent_with_its_language(case):
 
 def test_espeak_says_the_amounts_in_words():
     written = ["$4.50", "Rs. 1,25,000"]
-    said = phonemes([("en", reading_of(text, "en").text) for text in written])
+    said = phonemes([("en", espeak_text(text, "en").text) for text in written])
     assert said == [["fˈɔː dˈɒləz fˈɪfti sˈɛnts"], ["wˈɒn lˈak twˈɛnti fˈaɪv θˈaʊzənd ɹˈuːpiːz"]]

@@ -5,7 +5,7 @@ from collections import defaultdict
 
 import pytest
 
-from sayonce.engines.local.reading import reading_of
+from sayonce.engines.local.text import espeak_text
 from sayonce_edge.text.markdown import unmarked
 from sayonce_edge.text.repair import repair
 from sayonce_edge.text.spoken import spoken_form, with_plain_signs
@@ -73,7 +73,7 @@ def test_texts_that_share_a_key_are_said_alike(language, voice):
     groups = sent_by_key(language)
     assert len(groups) > 100
     texts = [text for group in groups for text in group]
-    said = dict(zip(texts, phonemes([(voice, reading_of(text, voice).text) for text in texts]), strict=True))
+    said = dict(zip(texts, phonemes([(voice, espeak_text(text, voice).text) for text in texts]), strict=True))
     assert [group for group in groups if any(said[text] != said[group[0]] for text in group)] == []
 
 

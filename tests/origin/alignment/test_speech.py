@@ -12,9 +12,9 @@ from sayonce.alignment.aligner import align
 from sayonce.alignment.reference import References, voice_for
 from sayonce.alignment.sound import Sound
 from sayonce.alignment.words import gaps, last_word
-from sayonce.engines.espeak import Espeak, EspeakSettings, installed_voices
 from sayonce.engines.interface import EngineFailure
-from sayonce.engines.piper import PiperSettings
+from sayonce.engines.kinds.espeak.engine import Espeak, EspeakSettings, installed_voices
+from sayonce.engines.kinds.piper.engine import PiperSettings
 from sayonce_edge.timings import Timings
 from scripts.measure_alignment import Trial, record
 from tests.support.engines import running, say

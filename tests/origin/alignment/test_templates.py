@@ -1,6 +1,6 @@
 """A template's fixed words, cut from an example whose engine gave no timings."""
 
-from sayonce.engines.espeak import EspeakSettings
+from sayonce.engines.kinds.espeak.engine import EspeakSettings
 from sayonce.planning.templates import Template
 from sayonce.publishing.publisher import fixed_clips
 from sayonce_edge.model.voice_params import VoiceParams

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 from sayonce.audio.join import Joiner
-from sayonce.engines.espeak import Espeak, EspeakSettings
 from sayonce.engines.interface import Utterance
-from sayonce.engines.piper import Piper, PiperSettings
+from sayonce.engines.kinds.espeak.engine import Espeak, EspeakSettings
+from sayonce.engines.kinds.piper.engine import Piper, PiperSettings
 from sayonce_edge.model.voice_params import VoiceParams
 from tests.support.piper import PIPER_VOICE, piper_voices_dir
 

@@ -1,4 +1,4 @@
-"""What the origin may assume of any engine."""
+"""What the origin may assume of any engine. A new kind is tested as soon as its file exists."""
 
 import asyncio
 from contextlib import aclosing
@@ -6,32 +6,32 @@ from contextlib import aclosing
 import numpy as np
 import pytest
 
+from sayonce.engines.hosted.engine import HostedSettings
 from sayonce.engines.interface import EngineFailure, EngineSetupError, Utterance
-from sayonce.engines.registry import KINDS, build_engine
+from sayonce.engines.registry import ENGINES, KINDS, build_engine
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.model.voice_params import VoiceParams
 from tests.support.engines import running, say
-from tests.support.piper import PIPER_VOICE, piper_voices_dir
+from tests.support.piper import piper_voices_dir
 
 SHORT = "Yes, please."
 LONG = "Your order has left the depot. It should reach you before noon."
-VOICES = {"elevenlabs": "asha", "sarvam": "ritu", "openai": "ash", "espeak": "en-us", "piper": PIPER_VOICE}
-UNTIMED = ("sarvam", "openai")
 
 
 @pytest.fixture(params=KINDS)
 def settings(request, sim):
-    match request.param:
-        case "elevenlabs" | "sarvam" | "openai":
-            return KINDS[request.param](base_url=sim.url)
-        case "piper":
-            return KINDS["piper"](voices_dir=str(piper_voices_dir()), concurrency=1)
-    return KINDS[request.param]()
+    """An engine's default settings, except that no test leaves this machine or the checkout."""
+    kind = KINDS[request.param]
+    if issubclass(kind, HostedSettings):
+        return kind(base_url=sim.url)
+    if request.param == "piper":
+        return kind(voices_dir=str(piper_voices_dir()), concurrency=1)
+    return kind()
 
 
 @pytest.fixture
 def voice(settings):
-    return VOICES[settings.kind]
+    return ENGINES[settings.kind].example_voice
 
 
 @pytest.fixture
@@ -40,7 +40,7 @@ async def engine(settings, voice):
         yield engine
 
 
-async def test_it_speaks_whole_audible_audio_and_times_every_character_or_none(engine, settings, voice):
+async def test_it_speaks_whole_audible_audio_and_times_every_character_or_none(engine, voice):
     heard = await say(engine, LONG, voice)
     samples = np.frombuffer(heard.audio, "<i2")
     duration = len(samples) * 1000 / engine.sample_rate(VoiceParams(voice))
@@ -48,7 +48,7 @@ async def test_it_speaks_whole_audible_audio_and_times_every_character_or_none(e
 
     assert 35 < duration / len(LONG) < 120
     assert 1000 < samples.std() < 10_000
-    assert timings.text == ("" if settings.kind in UNTIMED else LONG)
+    assert timings.text == (LONG if engine.has_timings else "")
     if not timings.text:
         return
     assert list(timings.starts) == sorted(timings.starts)
@@ -107,10 +107,10 @@ async def test_an_elevenlabs_request_passes_the_check_but_a_named_style_does_not
     assert raised.value.cause is Cause.UNSUPPORTED_OPTION
 
 
-async def test_a_dialogue_is_spoken_or_refused_by_name(engine, settings, voice):
+async def test_a_dialogue_is_spoken_or_refused_by_name(engine, voice):
     turns = [{"text": SHORT, "voice_id": voice}, {"text": LONG, "voice_id": "other"}]
     speaking = say(engine, f"{SHORT} {LONG}", voice, options={"dialogue": turns})
-    if settings.kind == "elevenlabs":
+    if engine.has_dialogue:
         assert (await speaking).timings.text == f"{SHORT} {LONG}"
     else:
         with pytest.raises(Refusal, match="dialogue"):
@@ -127,3 +127,14 @@ async def test_once_closed_it_fails_and_may_be_closed_again(engine, voice):
 def test_settings_are_described_and_name_their_kind(kind):
     assert all(field.description for field in KINDS[kind].model_fields.values())
     assert KINDS[kind](revision="2").identity().items() >= {"kind": kind, "revision": "2"}.items()
+
+
+def test_the_built_in_kinds_keep_their_order_and_their_abilities():
+    built_in = [(kind, each.has_timings, each.has_dialogue) for kind, each in ENGINES.items()][:5]
+    assert built_in == [
+        ("elevenlabs", True, True),
+        ("sarvam", False, False),
+        ("openai", False, False),
+        ("espeak", True, False),
+        ("piper", True, False),
+    ]

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from sayonce.engines.espeak import EspeakSettings, installed_voices
-from sayonce.engines.local.reading import reading_of
+from sayonce.engines.kinds.espeak.engine import EspeakSettings, installed_voices
+from sayonce.engines.local.text import espeak_text
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.model.voice_params import VoiceParams
 from tests.support.engines import running, say
@@ -132,7 +132,7 @@ async def test_nothing_is_dropped_or_obeyed(engine, written, said):
     ],
 )
 def test_reading(voice, written, read):
-    reading = reading_of(written, voice)
+    reading = espeak_text(written, voice)
     assert " ".join(reading.text.split()) == read
     assert len(reading.sources) == len(reading.text)
     assert list(reading.sources) == sorted(reading.sources)

@@ -5,8 +5,8 @@ import asyncio
 import pytest
 
 from loadtest.simulator import MS_PER_CHARACTER, Fault
+from sayonce.engines.hosted.engine import portions
 from sayonce.engines.interface import EngineFailure, EngineSetupError, Utterance
-from sayonce.engines.portions import portions
 from sayonce.engines.registry import KINDS
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.model.formats import format_named

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from sayonce.audio.encode import encode
 from sayonce.engines.interface import EngineFailure, EngineSetupError, Utterance
-from sayonce.engines.openai import OpenAISettings
+from sayonce.engines.kinds.openai.engine import OpenAISettings
 from sayonce_edge.dialects.openai import RESPONSE_FORMATS
 from sayonce_edge.errors import Refusal
 from sayonce_edge.model.voice_params import VoiceParams

@@ -5,15 +5,17 @@ import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestServer
 
-from sayonce.engines import piper
 from sayonce.engines.interface import EngineFailure, EngineSetupError
-from sayonce.engines.piper import Piper, PiperSettings
+from sayonce.engines.kinds.piper import engine as piper
+from sayonce.engines.kinds.piper.engine import Piper, PiperSettings
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.model.voice_params import VoiceParams
 from tests.support.engines import running, say
 from tests.support.piper import PIPER_VOICE, piper_voices_dir
 
-pytest.importorskip("piper", reason="Piper is not installed: pip install 'sayonce[piper]'")
+pytest.importorskip(
+    "piper", reason="Piper is not installed. In the Sayonce clone, run: pip install '.[piper]'"
+)
 
 NAME = "mr_IN-chorus-low"
 MODEL = b"not really a model"
@@ -168,5 +170,5 @@ async def test_speakers_are_checked_and_pitch_is_refused(folder):
 
 async def test_without_the_extra_it_says_what_to_install(monkeypatch):
     monkeypatch.setattr(piper, "find_spec", lambda name: None)
-    with pytest.raises(EngineSetupError, match=r"sayonce\[piper\]"):
+    with pytest.raises(EngineSetupError, match=r"In the Sayonce clone, run: pip install '\.\[piper\]'"):
         await Piper(PiperSettings()).start([])

@@ -1,8 +1,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sayonce.engines.local.engine import Timeline
 from sayonce.engines.local.frames import Mark
-from sayonce.engines.local.timeline import Timeline
 from sayonce_edge.timings import Timings
 
 

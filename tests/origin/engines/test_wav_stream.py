@@ -3,9 +3,9 @@ import struct
 import numpy as np
 import pytest
 
-from sayonce.engines.decoding import decoded
+from sayonce.engines.hosted.pcm import decoded
+from sayonce.engines.hosted.wav import WavReader
 from sayonce.engines.interface import Chunk, EngineFailure
-from sayonce.engines.wav_stream import WavReader
 from sayonce_edge.model.wav import streaming_header, with_true_sizes
 from tests.origin.engines.compatible_servers import kokoro_wav, pitch_and_seconds, tone
 from tests.support.engines import listen

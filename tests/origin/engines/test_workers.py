@@ -8,14 +8,14 @@ import pytest
 
 from sayonce.engines.interface import EngineFailure
 from sayonce.engines.local import pool as pool_module
-from sayonce.engines.local.pool import Pool
+from sayonce.engines.local.pool import ProcessPool
 from tests.support.piper import PIPER_VOICE, piper_voices_dir
 
 
 @pytest.fixture
 async def pool(monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parent), prepend=os.pathsep)
-    pool = Pool("Unruly", "unruly_worker", size=1, timeout=30)
+    pool = ProcessPool("Unruly", "unruly_worker", size=1, timeout=30)
     yield pool
     await pool.close()
 
@@ -87,10 +87,10 @@ async def test_closing_fails_the_running_job(pool):
 async def test_a_busy_worker_dies_with_a_killed_gateway(pool):
     gateway = """
 import asyncio
-from sayonce.engines.local.pool import Pool
+from sayonce.engines.local.pool import ProcessPool
 
 async def main():
-    async for pid in Pool("Unruly", "unruly_worker", size=1, timeout=60).run({"then": "hang"}):
+    async for pid in ProcessPool("Unruly", "unruly_worker", size=1, timeout=60).run({"then": "hang"}):
         print(int(pid), flush=True)
 
 asyncio.run(main())

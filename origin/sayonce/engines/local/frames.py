@@ -24,7 +24,7 @@ _AUDIO_FRAME_BYTES = 32 * 1024
 _PR_SET_PDEATHSIG = 1
 
 
-class Kind(IntEnum):
+class FrameKind(IntEnum):
     AUDIO = auto()
     MARK = auto()
     DONE = auto()
@@ -49,12 +49,12 @@ class Output:
 
     def audio(self, pcm: bytes) -> None:
         for offset in range(0, len(pcm), _AUDIO_FRAME_BYTES):
-            self.frame(Kind.AUDIO, pcm[offset : offset + _AUDIO_FRAME_BYTES])
+            self.frame(FrameKind.AUDIO, pcm[offset : offset + _AUDIO_FRAME_BYTES])
 
     def mark(self, mark: Mark) -> None:
-        self.frame(Kind.MARK, MARK.pack(*mark))
+        self.frame(FrameKind.MARK, MARK.pack(*mark))
 
-    def frame(self, kind: Kind, payload: bytes = b"") -> None:
+    def frame(self, kind: FrameKind, payload: bytes = b"") -> None:
         self._pipe.write(HEADER.pack(kind, len(payload)) + payload)
         self._pipe.flush()
 
@@ -73,9 +73,9 @@ def serve(speak: Callable[[dict[str, Any], Output], None]) -> None:
             speak(json.loads(jobs.get()), output)
         except Exception as error:
             reason = str(error) if isinstance(error, WorkerError) else type(error).__name__
-            output.frame(Kind.FAILED, reason.encode())
+            output.frame(FrameKind.FAILED, reason.encode())
         else:
-            output.frame(Kind.DONE)
+            output.frame(FrameKind.DONE)
 
 
 def _listen(jobs: queue.Queue[bytes]) -> None:

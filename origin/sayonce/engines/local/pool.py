@@ -9,13 +9,13 @@ from collections.abc import AsyncGenerator, Mapping
 from typing import Any
 
 from sayonce.engines.interface import EngineFailure
-from sayonce.engines.local.frames import HEADER, MARK, Kind, Mark
+from sayonce.engines.local.frames import HEADER, MARK, FrameKind, Mark
 
 _JOBS_PER_WORKER = 5000
 """eSpeak NG leaks about a kilobyte whenever its voice is set, so workers retire."""
 
 
-class Pool:
+class ProcessPool:
     """A worker is used again only after its job's last frame was read, so no job hears another's audio."""
 
     def __init__(self, name: str, module: str, *, size: int, timeout: float) -> None:
@@ -37,9 +37,9 @@ class Pool:
                 worker.stdin.write(json.dumps(job).encode() + b"\n")
                 while not done:
                     kind, payload = await self._read(worker)
-                    done = kind == Kind.DONE
+                    done = kind == FrameKind.DONE
                     if not done:
-                        yield payload if kind == Kind.AUDIO else Mark(*MARK.unpack(payload))
+                        yield payload if kind == FrameKind.AUDIO else Mark(*MARK.unpack(payload))
             finally:
                 self._busy.remove(worker)
                 if done and not self._closed and jobs + 1 < _JOBS_PER_WORKER:
@@ -88,7 +88,7 @@ class Pool:
             raise EngineFailure(f"{self._name} made no progress for {self._timeout:g} seconds.") from None
         except (asyncio.IncompleteReadError, OSError):
             raise EngineFailure(f"The worker for {self._name} died.") from None
-        if kind == Kind.FAILED:
+        if kind == FrameKind.FAILED:
             raise EngineFailure(f"{self._name} failed: {payload.decode()}")
         return kind, payload
 

@@ -1,32 +1,38 @@
 """The Piper engine: neural voices on this machine's CPU."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Collection, Mapping
-from contextlib import aclosing
+import json
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
-from sayonce.engines.checks import refuse_pitch
-from sayonce.engines.interface import Chunk, EngineSettings, EngineSetupError, Utterance
-from sayonce.engines.local.piper_voices import PiperVoice, names_in, read_voice
-from sayonce.engines.local.pool import Pool
-from sayonce.engines.local.utterance import check_options, spoken
+from sayonce.engines.interface import EngineSetupError, unsupported
+from sayonce.engines.kinds.piper.files import digest_of, files_of
+from sayonce.engines.local.engine import TIMEOUT, LocalEngine, LocalSettings
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.model.voice_params import VoiceParams
 
+# The other phonemizers need further packages, and one downloads a model in the middle of a request.
+_PHONEME_TYPES = ("espeak", "text")
 
-class PiperSettings(EngineSettings):
+
+@dataclass(frozen=True, slots=True)
+class PiperVoice:
+    model: Path
+    digest: str
+    sample_rate: int
+    espeak_voice: str
+    speaker_count: int
+    speakers: Mapping[str, int]
+
+
+class PiperSettings(LocalSettings):
     kind: Literal["piper"] = Field(default="piper", description="Piper, on this machine.")
-    concurrency: int = Field(default=2, ge=1, description="The most worker processes.")
-    queue_seconds: float = Field(
-        default=30, gt=0, description="The longest that a new reply waits for a worker."
-    )
-    timeout: float = Field(
-        default=60.0, gt=0, description="Seconds without progress after which a worker is replaced."
-    )
+    timeout: float = Field(default=60.0, gt=0, description=TIMEOUT)
     voices_dir: str | None = Field(
         default=None,
         min_length=1,
@@ -39,69 +45,67 @@ class PiperSettings(EngineSettings):
     )
 
 
-class Piper:
+class Piper(LocalEngine[PiperSettings]):
     """Speaks only the voices found by `start`, so a request can neither name a path nor cause a download."""
 
+    name = "Piper"
+    example_voice = "en_US-ljspeech-medium"
+    worker_module = "sayonce.engines.kinds.piper.worker"
+
     def __init__(self, settings: PiperSettings) -> None:
-        self._settings = settings
+        super().__init__(settings)
         self._voices: dict[str, PiperVoice] = {}
-        worker = "sayonce.engines.local.piper_worker"
-        self._pool = Pool("Piper", worker, size=settings.concurrency, timeout=settings.timeout)
 
     async def start(self, voices: Collection[str]) -> Mapping[str, str]:
         if not (find_spec("piper") and find_spec("platformdirs")):
-            raise EngineSetupError("Piper is not installed. Run: pip install 'sayonce[piper]'")
-        if self._settings.voices_dir is None:
+            raise EngineSetupError(
+                "Piper is not installed. In the Sayonce clone, run: pip install '.[piper]'"
+            )
+        if self.settings.voices_dir is None:
             folder, names = await self._download(voices), list(voices)
         else:
-            folder, names = _survey(self._settings.voices_dir, voices)
+            folder, names = _voices_in(self.settings.voices_dir, voices)
         # A reload only adds voices: the keys in use name the digests that were read before.
         for name in names:
             if name not in self._voices:
-                self._voices[name] = await asyncio.to_thread(read_voice, name, folder)
+                self._voices[name] = await asyncio.to_thread(_read_voice, name, folder)
         return {name: voice.digest for name, voice in self._voices.items()}
 
     def check(self, params: VoiceParams) -> None:
         _speaker(self._voice(params), params)
-        refuse_pitch("Piper", params)
-        check_options("Piper", params)
+        super().check(params)
+
+    def has_voice(self, voice: str) -> bool:
+        return voice in self._voices
 
     def sample_rate(self, params: VoiceParams) -> int:
         return self._voice(params).sample_rate
 
-    async def speak(self, utterance: Utterance) -> AsyncGenerator[Chunk, None]:
-        params = utterance.params
-        self.check(params)
+    def _job(self, params: VoiceParams) -> dict[str, Any]:
         voice = self._voice(params)
-        job = {
+        return {
             "model": str(voice.model),
             "digest": voice.digest,
             "speaker": _speaker(voice, params),
             "speed": params.speed or 1,
         }
-        speech = spoken(
-            self._pool, utterance.text, job, espeak_voice=voice.espeak_voice, sample_rate=voice.sample_rate
-        )
-        async with aclosing(speech):
-            async for chunk in speech:
-                yield chunk
 
-    async def close(self) -> None:
-        await self._pool.close()
+    def _espeak_voice(self, params: VoiceParams) -> str:
+        return self._voice(params).espeak_voice
 
     async def _download(self, voices: Collection[str]) -> Path:
         from platformdirs import user_cache_path
 
-        from sayonce.engines.local.piper_download import download_voice
+        from sayonce.engines.kinds.piper.download import download_voice
 
-        folder = _folder(self._settings.download_dir or str(user_cache_path("sayonce") / "piper"))
+        folder = _folder(self.settings.download_dir or str(user_cache_path("sayonce") / "piper"))
         for name in voices:
             await download_voice(name, folder)
         return folder
 
     def _voice(self, params: VoiceParams) -> PiperVoice:
         if params.voice not in self._voices:
-            raise Refusal(Cause.VOICE_NOT_FOUND, f"Piper has no voice {params.voice[:40]!r} here.")
+            raise Refusal(Cause.VOICE_NOT_FOUND, self.no_such_voice(params.voice))
         return self._voices[params.voice]
 
 
@@ -109,11 +113,12 @@ def _folder(setting: str) -> Path:
     return Path(setting).expanduser()
 
 
-def _survey(voices_dir: str, needed: Collection[str]) -> tuple[Path, list[str]]:
+def _voices_in(voices_dir: str, needed: Collection[str]) -> tuple[Path, list[str]]:
     folder = _folder(voices_dir)
     if not folder.is_dir():
         raise EngineSetupError(f"voices_dir: {folder} is not a folder.")
-    names = names_in(folder)
+    models = sorted(path.stem for path in folder.glob("*.onnx"))
+    names = [name for name in models if all(path.is_file() for path in files_of(name, folder))]
     for name in needed:
         if name not in names:
             raise EngineSetupError(
@@ -121,6 +126,28 @@ def _survey(voices_dir: str, needed: Collection[str]) -> tuple[Path, list[str]]:
                 f"The voices there are: {', '.join(names) or 'none'}."
             )
     return folder, names
+
+
+def _read_voice(name: str, folder: Path) -> PiperVoice:
+    model, config_file = files_of(name, folder)
+    try:
+        config = json.loads(config_file.read_bytes())
+        if (phonemes := config.get("phoneme_type", "espeak")) not in _PHONEME_TYPES:
+            raise EngineSetupError(
+                f"The Piper voice {name} uses {phonemes} phonemes, which are not supported."
+            )
+        return PiperVoice(
+            model=model.absolute(),
+            digest=digest_of(model),
+            sample_rate=int(config["audio"]["sample_rate"]),
+            espeak_voice=str(config["espeak"]["voice"]),
+            speaker_count=int(config["num_speakers"]),
+            speakers=dict(config.get("speaker_id_map", {})),
+        )
+    except OSError as error:
+        raise EngineSetupError(f"Cannot read {error.filename}: {error.strerror}.") from error
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise EngineSetupError(f"{config_file} is not a Piper voice's configuration ({error!r}).") from error
 
 
 def _speaker(voice: PiperVoice, params: VoiceParams) -> int | None:
@@ -136,7 +163,6 @@ def _speaker(voice: PiperVoice, params: VoiceParams) -> int | None:
     ):
         return int(speaker)
     names = f", or a name such as {', '.join(map(repr, list(voice.speakers)[:3]))}" if voice.speakers else ""
-    raise Refusal(
-        Cause.UNSUPPORTED_OPTION,
+    raise unsupported(
         f"For {params.voice}, speaker is a number from 0 to {voice.speaker_count - 1}{names}.",
     )

@@ -11,12 +11,14 @@ from sayonce_edge.text.spoken import respellings
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
+class EspeakText:
     text: str
     sources: tuple[int, ...]
     """For each character of `text`, where in the caller's text it came from."""
 
-    def rewritten(self, pattern: re.Pattern[str], replacement: Callable[[re.Match[str]], str]) -> "Reading":
+    def rewritten(
+        self, pattern: re.Pattern[str], replacement: Callable[[re.Match[str]], str]
+    ) -> "EspeakText":
         sources: list[int] = []
         done = 0
 
@@ -30,7 +32,7 @@ class Reading:
             return new
 
         text = pattern.sub(traced, self.text)
-        return Reading(text, (*sources, *self.sources[done:]))
+        return EspeakText(text, (*sources, *self.sources[done:]))
 
 
 @dataclass(frozen=True, slots=True)
@@ -128,10 +130,10 @@ _FIXED = {
 }
 
 
-def reading_of(text: str, espeak_voice: str) -> Reading:
+def espeak_text(text: str, espeak_voice: str) -> EspeakText:
     """Spellings that share a key are made one, since eSpeak NG would say some of them differently."""
     language = re.split(r"[-+]", espeak_voice.lower())[0]
-    reading = Reading(text, tuple(range(len(text))))
+    reading = EspeakText(text, tuple(range(len(text))))
     for pattern, respelt in respellings(text, language, to_anusvara=True):
         reading = reading.rewritten(pattern, respelt)
     return reading.rewritten(_TRAPS, partial(_replacement, language=language))

@@ -6,10 +6,8 @@ from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
-from sayonce.engines.checks import refuse_dialogue, refuse_named_style, refuse_options
-from sayonce.engines.hosted import API_KEY_ENV, BASE_URL, MAX_UNSTREAMED_BYTES, Hosted, HostedSettings
-from sayonce.engines.interface import Chunk, EngineFailure, Utterance
-from sayonce.engines.replies import NOT_AUDIO, audio_from
+from sayonce.engines.hosted.engine import API_KEY_ENV, BASE_URL, HostedEngine, HostedSettings
+from sayonce.engines.interface import Chunk, Utterance, audio_from, not_audio
 from sayonce_edge.dialects.sarvam.http import CODECS, DEFAULT_KBPS, DEFAULT_MODEL
 from sayonce_edge.http.fields import present
 from sayonce_edge.model.formats import BITRATES, OPUS_RATES, PCM_RATES, AudioFormat, Codec
@@ -42,26 +40,27 @@ class SarvamSettings(HostedSettings):
         return path.removesuffix("/text-to-speech")
 
 
-class Sarvam(Hosted[SarvamSettings]):
-    _voice_id = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.:-]{0,127}")
-    _key_header = "api-subscription-key"
+class Sarvam(HostedEngine[SarvamSettings]):
+    name = "Sarvam"
+    example_voice = "ritu"
+    voice_pattern = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.:-]{0,127}")
+    has_pitch = True
+    key_header = "api-subscription-key"
 
     def check(self, params: VoiceParams) -> None:
-        self._check_voice(params.voice)
-        refuse_named_style("Sarvam", params)
-        refuse_dialogue("Sarvam", params)
-        refuse_options("Sarvam", params, "inputs", "model", "pace", "pitch")
+        super().check(params)
+        self._refuse_options(params, "inputs", "model", "pace", "pitch")
 
     def _max_characters(self, params: VoiceParams) -> int:
         return 1500 if params.model == "bulbul:v2" else 2500
 
     def _pcm(self, utterance: Utterance) -> AsyncGenerator[Chunk, None]:
-        from sayonce.engines.decoding import decoded  # The codecs are slow to import.
-        from sayonce.engines.wav_stream import WavReader
+        from sayonce.engines.hosted.pcm import decoded  # The codecs are slow to import.
+        from sayonce.engines.hosted.wav import WavReader
 
         # Only the streaming route takes a request that names no language.
-        stream = self._settings.stream or utterance.params.language is None
-        rate = self._settings.sample_rate
+        stream = self.settings.stream or utterance.params.language is None
+        rate = self.settings.sample_rate
         return decoded(self._call(utterance, AudioFormat(Codec.WAV, rate), False, stream), WavReader(rate))
 
     def _offers(self, audio_format: AudioFormat, timestamps: bool) -> bool:
@@ -72,20 +71,18 @@ class Sarvam(Hosted[SarvamSettings]):
     async def _call(
         self, utterance: Utterance, audio_format: AudioFormat, timestamps: bool, stream: bool
     ) -> AsyncGenerator[Chunk, None]:
-        from sayonce.engines.provider import parsed, read_all, read_audio
-
         path = "/text-to-speech/stream" if stream else "/text-to-speech"
         body = _body(utterance, audio_format, stream)
-        async with self._provider.post(path, utterance.params.query, body, utterance) as response:
+        async with self._client.post(path, utterance.params.query, body, utterance) as response:
             if stream:
-                async for audio in read_audio(response):
+                async for audio in response.audio():
                     yield Chunk(audio)
                 return
-            match parsed(await read_all(response, MAX_UNSTREAMED_BYTES)):
+            match await response.json():
                 case {"audios": list(audios)}:
                     yield Chunk(b"".join(map(audio_from, audios)))
                 case _:
-                    raise EngineFailure(NOT_AUDIO)
+                    raise not_audio()
 
 
 def _body(utterance: Utterance, audio_format: AudioFormat, stream: bool) -> dict[str, Any]:

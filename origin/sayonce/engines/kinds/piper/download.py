@@ -12,7 +12,7 @@ from rich.console import Console
 from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn, TransferSpeedColumn
 
 from sayonce.engines.interface import EngineSetupError
-from sayonce.engines.local.piper_voices import files_of
+from sayonce.engines.kinds.piper.files import files_of
 
 _VOICE_NAME = re.compile(r"(?P<locale>(?P<language>[a-z]{2,3})_[A-Z]{2})-(?P<name>\w+)-(?P<quality>\w+)")
 _MAX_BYTES = 2**30

@@ -1,28 +1,37 @@
-"""What the engines behind an HTTP API share: their settings, their key, and the checks on their audio."""
+"""The base class of the engines behind an HTTP API: their settings, their key, and checks on their audio."""
 
 import os
 import re
-from abc import ABC, abstractmethod
-from collections.abc import AsyncGenerator, Collection, Mapping
+import unicodedata
+from abc import abstractmethod
+from collections.abc import AsyncGenerator, Collection, Iterator, Mapping
 from contextlib import aclosing
-from typing import TYPE_CHECKING, ClassVar, Generic, TypeVar
+from dataclasses import replace
+from typing import TYPE_CHECKING, ClassVar, TypeVar
 from urllib.parse import urlsplit
 
 from pydantic import Field, field_validator
 
-from sayonce.engines.interface import Chunk, EngineFailure, EngineSettings, EngineSetupError, Utterance
-from sayonce.engines.portions import portions
-from sayonce_edge.errors import Cause, Refusal
+from sayonce.engines.interface import (
+    Chunk,
+    Engine,
+    EngineFailure,
+    EngineSettings,
+    EngineSetupError,
+    Utterance,
+    unsupported,
+)
 from sayonce_edge.model.formats import PCM_RATES, AudioFormat, Codec
 from sayonce_edge.model.voice_params import VoiceParams
+from sayonce_edge.text.screen import speakable
 
 if TYPE_CHECKING:
-    from sayonce.engines.provider import Provider
+    from sayonce.engines.hosted.client import ProviderClient
 
 BASE_URL = "Where the API is."
 API_KEY_ENV = "The name of the environment variable that holds the API key."
-MAX_LINE_BYTES = 16 * 2**20
-MAX_UNSTREAMED_BYTES = 64 * 2**20
+# From the best place for a cut to the worst: a sentence's end, a clause's, a word's.
+_BREAKS = tuple(map(re.compile, (r"[.?!]\s+|[\n।॥。？！]\s*", r"[,;:]\s+|[，、；]\s*", r"\s+")))
 
 
 class HostedSettings(EngineSettings):
@@ -87,45 +96,35 @@ class HostedSettings(EngineSettings):
 Settings = TypeVar("Settings", bound=HostedSettings)
 
 
-class Hosted(ABC, Generic[Settings]):
-    """An `Engine` and a `Relay`, given one provider's calls."""
+class HostedEngine(Engine[Settings]):
+    """A subclass gives `_pcm`, `_offers` and `_call`, and gets `synthesize` and `relay`."""
 
-    _voice_id: ClassVar[re.Pattern[str]]
-    _key_header: ClassVar[str]
-    _key_prefix: ClassVar[str] = ""
-
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
-        self._connected: Provider | None = None
+    key_header: ClassVar[str]
+    _connected: "ProviderClient | None" = None
 
     async def start(self, voices: Collection[str]) -> Mapping[str, str]:
-        from sayonce.engines.provider import Provider  # The HTTP stack is slow to import.
+        from sayonce.engines.hosted.client import ProviderClient  # The HTTP stack is slow to import.
 
-        for voice in voices:
-            if not self._voice_id.fullmatch(voice):
-                raise EngineSetupError(self._no_such_voice(voice))
-        key = self._settings.api_key()
-        key_header, key_prefix = self._key_goes_in(key)
-        self._connected = self._connected or Provider(
-            self._settings.base_url,
-            key_header=key_header,
-            key_prefix=key_prefix,
-            key=key,
-            connect_timeout=self._settings.connect_timeout,
-            read_timeout=self._settings.read_timeout,
+        await super().start(voices)
+        key = self.settings.api_key()
+        self._connected = self._connected or ProviderClient(
+            self.settings.base_url,
+            key,
+            self._credentials(key),
+            connect_timeout=self.settings.connect_timeout,
+            read_timeout=self.settings.read_timeout,
         )
         return {}
 
-    @abstractmethod
-    def check(self, params: VoiceParams) -> None: ...
-
     def sample_rate(self, params: VoiceParams) -> int:
-        return self._settings.sample_rate
+        return self.settings.sample_rate
 
-    async def speak(self, utterance: Utterance) -> AsyncGenerator[Chunk, None]:
-        self.check(utterance.params)
+    def no_such_voice(self, voice: str) -> str:
+        return f"{voice[:40]!r} is not a valid {self.settings.provider} voice id."
+
+    async def synthesize(self, utterance: Utterance) -> AsyncGenerator[Chunk, None]:
         for portion in portions(utterance, self._max_characters(utterance.params)):
-            async with aclosing(_vouched_for(self._pcm(portion), Codec.PCM)) as chunks:
+            async with aclosing(_checked(self._pcm(portion), Codec.PCM)) as chunks:
                 async for chunk in chunks:
                     yield chunk
 
@@ -135,32 +134,31 @@ class Hosted(ABC, Generic[Settings]):
         """A client of another dialect may want what the provider does not offer. That is made here."""
         self.check(utterance.params)
         if self._offers(audio_format, timestamps):
-            return _vouched_for(self._call(utterance, audio_format, timestamps, stream), audio_format.codec)
-        from sayonce.engines.transcoding import transcoded  # The codecs are slow to import.
+            return _checked(self._call(utterance, audio_format, timestamps, stream), audio_format.codec)
+        from sayonce.engines.hosted.pcm import transcoded  # The codecs are slow to import.
 
-        return transcoded(self.speak(utterance), utterance, self._settings.sample_rate, audio_format)
+        return transcoded(self.speak(utterance), utterance, self.settings.sample_rate, audio_format)
 
     async def close(self) -> None:
-        provider, self._connected = self._connected, None
-        if provider is not None:
-            await provider.close()
+        client, self._connected = self._connected, None
+        if client is not None:
+            await client.close()
 
     @property
-    def _provider(self) -> "Provider":
+    def _client(self) -> "ProviderClient":
         if self._connected is None:
             raise EngineFailure("The engine is not running.")
         return self._connected
 
-    def _key_goes_in(self, key: str) -> tuple[str, str]:
-        """The header's name, and what comes before the key in its value."""
-        return self._key_header, self._key_prefix
+    def _credentials(self, key: str) -> dict[str, str]:
+        """The headers that carry the API key."""
+        return {self.key_header: key}
 
-    def _check_voice(self, voice: str) -> None:
-        if not self._voice_id.fullmatch(voice):
-            raise Refusal(Cause.VOICE_NOT_FOUND, self._no_such_voice(voice))
-
-    def _no_such_voice(self, voice: str) -> str:
-        return f"{voice[:40]!r} is not a valid {self._settings.provider} voice id."
+    def _refuse_options(self, params: VoiceParams, *names: str) -> None:
+        """For fields that the engine writes itself. As options they would change the sound behind the key."""
+        for name in names:
+            if name in params.options:
+                raise unsupported(f"`{name}` cannot be passed on to {self.name}.")
 
     def _max_characters(self, params: VoiceParams) -> int | None:
         """A longer text is spoken in several calls, so only an engine without timings may have a limit."""
@@ -180,7 +178,8 @@ class Hosted(ABC, Generic[Settings]):
         """One call, for the provider's own bytes in a format that it offers."""
 
 
-async def _vouched_for(call: AsyncGenerator[Chunk, None], codec: Codec) -> AsyncGenerator[Chunk, None]:
+async def _checked(call: AsyncGenerator[Chunk, None], codec: Codec) -> AsyncGenerator[Chunk, None]:
+    """Passes a call's chunks on, and fails at the end if the audio is empty or stops within a sample."""
     size = 0
     async with aclosing(call) as chunks:
         async for chunk in chunks:
@@ -191,3 +190,33 @@ async def _vouched_for(call: AsyncGenerator[Chunk, None], codec: Codec) -> Async
         raise EngineFailure("The provider sent no audio.")
     if codec is Codec.PCM and size % 2:
         raise EngineFailure("The provider's audio ended in the middle of a sample.")
+
+
+def portions(utterance: Utterance, limit: int | None) -> list[Utterance]:
+    """Consecutive utterances of at most `limit` characters, less any that has nothing to say."""
+    if limit is None or len(utterance.text) <= limit:
+        return [utterance]
+    texts = filter(speakable, _stretches(utterance.text, limit))
+    return [replace(utterance, text=text.strip()) for text in texts] or [utterance]
+
+
+def _stretches(text: str, limit: int) -> Iterator[str]:
+    while len(text) > limit:
+        cut = _cut(text, limit)
+        yield text[:cut]
+        text = text[cut:]
+    yield text
+
+
+def _cut(text: str, limit: int) -> int:
+    """Where to cut: in the second half of what fits, so that the calls are few."""
+    earliest = limit // 2
+    for kind in _BREAKS:
+        if breaks := list(kind.finditer(text, earliest, limit)):
+            return breaks[-1].end()
+    letters = (at for at in range(limit, earliest, -1) if unicodedata.category(text[at])[0] != "M")
+    return next(letters, limit)
+
+
+if TYPE_CHECKING:
+    from sayonce.engines.hosted.client import ProviderClient

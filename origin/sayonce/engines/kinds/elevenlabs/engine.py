@@ -1,27 +1,22 @@
 """The ElevenLabs engine."""
 
-import re
 from collections.abc import AsyncGenerator, Collection, Mapping
 from contextlib import aclosing
 from typing import Any, ClassVar, Literal
 
 from pydantic import Field
 
-from sayonce.engines.checks import refuse_options, refuse_pitch
-from sayonce.engines.elevenlabs_models import LANGUAGE_CODE, REQUEST_IDS, TEXT_CONTEXT, ModelFields
-from sayonce.engines.elevenlabs_replies import TimestampedReply, dictionary_version_in, voice_settings_in
-from sayonce.engines.hosted import (
-    API_KEY_ENV,
-    BASE_URL,
-    MAX_LINE_BYTES,
-    MAX_UNSTREAMED_BYTES,
-    Hosted,
-    HostedSettings,
+from sayonce.engines.hosted.engine import API_KEY_ENV, BASE_URL, HostedEngine, HostedSettings
+from sayonce.engines.interface import Chunk, Utterance, unsupported
+from sayonce.engines.kinds.elevenlabs.models import LANGUAGE_CODE, REQUEST_IDS, TEXT_CONTEXT, ModelFields
+from sayonce.engines.kinds.elevenlabs.replies import (
+    TimestampedReply,
+    dictionary_version_in,
+    voice_settings_in,
 )
-from sayonce.engines.interface import Chunk, Utterance
 from sayonce_edge.dialects.elevenlabs import DIALECT
 from sayonce_edge.dialects.elevenlabs.stored_state import VOICE
-from sayonce_edge.errors import Cause, Refusal
+from sayonce_edge.errors import Refusal
 from sayonce_edge.http.fields import present
 from sayonce_edge.keys.provider_state import Resource
 from sayonce_edge.model.formats import FORMATS, AudioFormat, Codec
@@ -57,37 +52,35 @@ class ElevenLabsSettings(HostedSettings):
         return "flash" if (model or "").startswith(("eleven_flash", "eleven_turbo")) else ""
 
 
-class ElevenLabs(Hosted[ElevenLabsSettings]):
-    # Escaping would not do: servers decode %2F and %2E before they route.
-    _voice_id = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,127}")
-    _key_header = "xi-api-key"
+class ElevenLabs(HostedEngine[ElevenLabsSettings]):
+    name = "ElevenLabs"
+    example_voice = "asha"
+    has_timings = has_dialogue = True
+    key_header = "xi-api-key"
 
     def __init__(self, settings: ElevenLabsSettings) -> None:
         super().__init__(settings)
         self._fields = ModelFields()
 
-    def check(self, params: VoiceParams) -> None:
-        self._check_voice(params.voice)
-        refuse_pitch("ElevenLabs", params)
-        refuse_options("ElevenLabs", params, "model_id", "voice_settings")
+    def check_options(self, params: VoiceParams) -> None:
+        self._refuse_options(params, "model_id", "voice_settings")
         if isinstance(params.style, str):
-            raise Refusal(Cause.UNSUPPORTED_OPTION, "For ElevenLabs, style is a number from 0 to 1.")
+            raise unsupported("For ElevenLabs, style is a number from 0 to 1.")
 
     def takes_language_hint(self, params: VoiceParams) -> bool:
-        """Whether the `reply_` entries of an utterance's context can reach this voice's model."""
         model = _model(params)
         return self._fields.takes(model, TEXT_CONTEXT) or self._fields.obeys(model, "en")
 
     async def read_stored(self, resource: Resource) -> Mapping[str, Any] | None:
-        if self._connected is None or not self._voice_id.fullmatch(resource.id):
+        if self._connected is None or not self.has_voice(resource.id):
             return None
         if resource.kind == VOICE:
-            return voice_settings_in(await self._provider.get(f"/v1/voices/{resource.id}/settings"))
+            return voice_settings_in(await self._client.get(f"/v1/voices/{resource.id}/settings"))
         path = f"/v1/pronunciation-dictionaries/{resource.id}"
-        return dictionary_version_in(await self._provider.get(path))
+        return dictionary_version_in(await self._client.get(path))
 
     def _pcm(self, utterance: Utterance) -> AsyncGenerator[Chunk, None]:
-        pcm = AudioFormat(Codec.PCM, self._settings.sample_rate)
+        pcm = AudioFormat(Codec.PCM, self.settings.sample_rate)
         return self._call(utterance, pcm, True, True, is_relayed=False)
 
     def _offers(self, audio_format: AudioFormat, timestamps: bool) -> bool:
@@ -154,8 +147,6 @@ class ElevenLabs(Hosted[ElevenLabsSettings]):
         timestamps: bool,
         stream: bool,
     ) -> AsyncGenerator[Chunk, None]:
-        from sayonce.engines.provider import parsed, read_all, read_audio, read_lines
-
         params = utterance.params
         if _needs_dialogue_route(params):
             path, body = "/v1/text-to-dialogue", _dialogue_body(utterance, optional)
@@ -163,14 +154,14 @@ class ElevenLabs(Hosted[ElevenLabsSettings]):
             path, body = f"/v1/text-to-speech/{params.voice}", _speech_body(utterance, optional)
         path += ("/stream" if stream else "") + ("/with-timestamps" if timestamps else "")
         reply = TimestampedReply(utterance.text, audio_format)
-        async with self._provider.post(path, _query(utterance, audio_format), body, utterance) as response:
+        async with self._client.post(path, _query(utterance, audio_format), body, utterance) as response:
             if timestamps and stream:
-                async for line in read_lines(response, MAX_LINE_BYTES):
-                    yield reply.chunk(parsed(line))
+                async for message in response.json_lines():
+                    yield reply.chunk(message)
             elif timestamps:
-                yield reply.chunk(parsed(await read_all(response, MAX_UNSTREAMED_BYTES)))
+                yield reply.chunk(await response.json())
             else:
-                async for audio in read_audio(response):
+                async for audio in response.audio():
                     yield Chunk(audio)
         reply.check_turns(params.options.get(DIALOGUE, ()))
 

@@ -14,15 +14,22 @@ import httpx
 from aiohttp.http import HttpProcessingError
 from httpx_aiohttp import AiohttpTransport
 
-from sayonce.engines.interface import EngineFailure, EngineTimeout, Utterance
-from sayonce.engines.replies import NOT_AUDIO, read_error
-from sayonce.engines.stored_state import ProviderBusy, ReadForbidden
+from sayonce.engines.interface import (
+    EngineFailure,
+    EngineTimeout,
+    ProviderBusy,
+    ReadForbidden,
+    Utterance,
+    not_audio,
+)
 from sayonce_edge.errors import Cause, Refusal
 
 log = logging.getLogger(__name__)
 
 _MAX_ERROR_BYTES = 64 * 1024
 _MAX_READ_BYTES = 2 * 1024 * 1024
+_MAX_LINE_BYTES = 16 * 2**20
+_MAX_UNSTREAMED_BYTES = 64 * 2**20
 _MAX_MESSAGE = 500
 _KEEP_ALIVE_SECONDS = 30
 _ABOUT_THE_ACCOUNT = frozenset({401, 402, 403})
@@ -32,16 +39,58 @@ _SECONDS_BETWEEN_WARNINGS = 60
 _NETWORK_ERRORS = (httpx.HTTPError, aiohttp.ClientError, HttpProcessingError, OSError)
 
 
-class Provider:
+class ProviderResponse:
+    """A response whose body is yet to be read, in any of these ways."""
+
+    def __init__(self, response: httpx.Response) -> None:
+        self.headers = response.headers
+        self._response = response
+
+    async def json(self, limit: int = _MAX_UNSTREAMED_BYTES) -> Any:
+        body = bytearray()
+        async for data in self._response.aiter_raw():
+            body += data
+            if len(body) > limit:
+                raise EngineFailure(f"The provider's reply is over {limit} bytes.")
+        return parsed(bytes(body))
+
+    def audio(self) -> AsyncIterator[bytes]:
+        """A body of bare audio. Only HTTP's own framing can show that it was cut, so it must have some."""
+        if self.headers.get("content-type", "").startswith(("text/", "application/json")):
+            raise not_audio()
+        if "content-length" not in self.headers and "transfer-encoding" not in self.headers:
+            raise EngineFailure("The provider's reply has no length and no chunks, so a cut would not show.")
+        return self._response.aiter_raw()
+
+    async def lines(self) -> AsyncIterator[bytes]:
+        """Each line that is not blank, as soon as it is complete."""
+        line = bytearray()
+        async for data in self._response.aiter_raw():
+            for index, part in enumerate(data.split(b"\n")):
+                if index:
+                    if line.strip():
+                        yield bytes(line)
+                    line.clear()
+                line += part
+                if len(line) > _MAX_LINE_BYTES:
+                    raise EngineFailure(f"A line of the provider's reply is over {_MAX_LINE_BYTES} bytes.")
+        if line.strip():
+            yield bytes(line)
+
+    async def json_lines(self) -> AsyncIterator[Any]:
+        async for line in self.lines():
+            yield parsed(line)
+
+
+class ProviderClient:
     """Drives the transport directly: an httpx client would add cookies, redirects and a log of URLs."""
 
     def __init__(
         self,
         base_url: str,
-        *,
-        key_header: str,
-        key_prefix: str,
         key: str,
+        credentials: Mapping[str, str],
+        *,
         connect_timeout: float,
         read_timeout: float,
     ) -> None:
@@ -49,7 +98,7 @@ class Provider:
         self._key = key
         self._timeout = httpx.Timeout(read_timeout, connect=connect_timeout).as_dict()
         self._headers = {"Content-Type": "application/json", "Accept-Encoding": "identity"}
-        self._headers |= {"User-Agent": "sayonce"} | ({key_header: key_prefix + key} if key else {})
+        self._headers |= {"User-Agent": "sayonce", **(credentials if key else {})}
         # The origin limits concurrency. A second limit here would be a second, unseen queue.
         limits = httpx.Limits(max_connections=None, keepalive_expiry=_KEEP_ALIVE_SECONDS)
         self._transport = AiohttpTransport(limits=limits)
@@ -58,7 +107,7 @@ class Provider:
     @asynccontextmanager
     async def post(
         self, path: str, query: Mapping[str, str], body: Mapping[str, Any], utterance: Utterance
-    ) -> AsyncIterator[httpx.Response]:
+    ) -> AsyncIterator[ProviderResponse]:
         """A 200 whose body is yet to be read. A 4xx is a `Refusal`, and the rest an `EngineFailure`."""
         request = self._request(path, query, body)
         try:
@@ -71,7 +120,7 @@ class Provider:
                     raise EngineFailure(f"The provider answered {response.status_code}.")
                 if response.headers.get("content-encoding", "identity") != "identity":
                     raise EngineFailure("The provider compressed its reply, though asked not to.")
-                yield response
+                yield ProviderResponse(response)
             finally:
                 await response.aclose()
         except _NETWORK_ERRORS as error:
@@ -94,8 +143,8 @@ class Provider:
                     raise ReadForbidden
                 if response.status_code == httpx.codes.TOO_MANY_REQUESTS:
                     raise ProviderBusy
-                body = await read_all(response, _MAX_READ_BYTES)
-                return parsed(body) if response.status_code == httpx.codes.OK else None
+                body = await ProviderResponse(response).json(_MAX_READ_BYTES)
+                return body if response.status_code == httpx.codes.OK else None
             finally:
                 await response.aclose()
         except (EngineFailure, *_NETWORK_ERRORS):
@@ -120,7 +169,7 @@ class Provider:
 
     async def _refusal(self, response: httpx.Response) -> Refusal:
         try:
-            message, code = read_error(parsed(await read_all(response, _MAX_ERROR_BYTES)))
+            message, code = _read_error(await ProviderResponse(response).json(_MAX_ERROR_BYTES))
         except (EngineFailure, *_NETWORK_ERRORS):
             message = code = None
         if not isinstance(message, str) or not message:
@@ -155,43 +204,20 @@ class Provider:
         return text.replace(self._key, "[API key]") if self._key else text
 
 
-async def read_all(response: httpx.Response, limit: int) -> bytes:
-    body = bytearray()
-    async for data in response.aiter_raw():
-        body += data
-        if len(body) > limit:
-            raise EngineFailure(f"The provider's reply is over {limit} bytes.")
-    return bytes(body)
-
-
-async def read_audio(response: httpx.Response) -> AsyncIterator[bytes]:
-    """A body of bare audio. Only HTTP's own framing can show that it was cut, so it must have some."""
-    if response.headers.get("content-type", "").startswith(("text/", "application/json")):
-        raise EngineFailure(NOT_AUDIO)
-    if "content-length" not in response.headers and "transfer-encoding" not in response.headers:
-        raise EngineFailure("The provider's reply has no length and no chunks, so a cut would not show.")
-    async for audio in response.aiter_raw():
-        yield audio
-
-
-async def read_lines(response: httpx.Response, limit: int) -> AsyncIterator[bytes]:
-    """Each line that is not blank, as soon as it is complete."""
-    line = bytearray()
-    async for data in response.aiter_raw():
-        for index, part in enumerate(data.split(b"\n")):
-            if index:
-                if line.strip():
-                    yield bytes(line)
-                line.clear()
-            line += part
-            if len(line) > limit:
-                raise EngineFailure(f"A line of the provider's reply is over {limit} bytes.")
-    if line.strip():
-        yield bytes(line)
-
-
 def parsed(data: bytes) -> Any:
     try:
         return json.loads(data)
     except (ValueError, RecursionError):
         raise EngineFailure("The provider's reply is not JSON.") from None
+
+
+def _read_error(body: Any) -> tuple[object, object]:
+    """Whatever stands where the message and the code should. Many servers answer in FastAPI's shapes."""
+    match body:
+        case {"detail": dict(error)} | {"error": dict(error)}:
+            return error.get("message"), error.get("code") or error.get("status")
+        case {"detail": [{"loc": list(place), "msg": message}, *_]}:
+            return f"{'.'.join(map(str, place))}: {message}", None
+        case {"detail": message} | {"error": message} | {"message": message}:
+            return message, None
+    return None, None

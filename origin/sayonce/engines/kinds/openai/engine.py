@@ -3,21 +3,23 @@
 import re
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
-from typing import Any, ClassVar, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
 from urllib.parse import urlsplit
 
 from pydantic import Field, model_validator
 
-from sayonce.engines.checks import refuse_dialogue, refuse_named_style, refuse_pitch
-from sayonce.engines.hosted import API_KEY_ENV, BASE_URL, Hosted, HostedSettings
+from sayonce.engines.hosted.engine import API_KEY_ENV, BASE_URL, HostedEngine, HostedSettings
 from sayonce.engines.interface import Chunk, Utterance
 from sayonce_edge.dialects.openai import DEFAULT_MODEL, RESPONSE_FORMATS
 from sayonce_edge.errors import Refusal
 from sayonce_edge.http.fields import present
+from sayonce_edge.lru import Lru
 from sayonce_edge.model.formats import AudioFormat
 from sayonce_edge.model.voice_params import VoiceParams
 
-_NAME = "An OpenAI-compatible engine"
+if TYPE_CHECKING:
+    from sayonce.engines.kinds.openai.replies import SpeechReply
+
 _FORMAT_NAMES = {audio_format: name for name, audio_format in RESPONSE_FORMATS.items()}
 _ROUTE = "/audio/speech"
 # OpenAI's `tts-1` has no events. In speaches they hold bare PCM at the voice's own rate, which for Piper
@@ -100,93 +102,71 @@ class OpenAISettings(HostedSettings):
         return super().api_key() if is_meant else ""
 
 
-class OpenAI(Hosted[OpenAISettings]):
+class OpenAI(HostedEngine[OpenAISettings]):
+    name = "An OpenAI-compatible engine"
+    example_voice = "ash"
     # Self-hosted servers blend voices, as in `af_bella(2)+af_sky`, and many take the name for a file's.
-    _voice_id = re.compile(r"\w[\w .,:+()-]{0,127}")
-    _key_header = "Authorization"
-    _key_prefix = "Bearer "
+    voice_pattern = re.compile(r"\w[\w .,:+()-]{0,127}")
 
     def __init__(self, settings: OpenAISettings) -> None:
         super().__init__(settings)
-        self._accepted: dict[int, _Delivery] = {}
+        self._accepted: Lru[int, _Delivery] = Lru(_MAX_KINDS_OF_CALL)
         """For each kind of call that the server refused at first, what it then took."""
-
-    def check(self, params: VoiceParams) -> None:
-        self._check_voice(params.voice)
-        refuse_pitch(_NAME, params)
-        refuse_named_style(_NAME, params)
-        refuse_dialogue(_NAME, params)
 
     def _max_characters(self, params: VoiceParams) -> int:
         return 4096
 
-    def _key_goes_in(self, key: str) -> tuple[str, str]:
+    def _credentials(self, key: str) -> dict[str, str]:
         """Azure takes a key in a header of its own, and an Entra token, which is a JWT, as OpenAI does."""
-        is_azure = self._settings.api_version or _is_azure(self._settings.base_url)
-        return ("api-key", "") if is_azure and not key.startswith("eyJ") else super()._key_goes_in(key)
+        is_azure = self.settings.api_version or _is_azure(self.settings.base_url)
+        return (
+            {"api-key": key} if is_azure and not key.startswith("eyJ") else {"Authorization": f"Bearer {key}"}
+        )
 
     async def _pcm(self, utterance: Utterance) -> AsyncGenerator[Chunk, None]:
-        from sayonce.engines.bare_pcm import BarePcmReader, stated_layout  # The codecs are slow to import.
-        from sayonce.engines.decoding import decoded
-        from sayonce.engines.wav_stream import WavReader
-
-        rate = self._settings.sample_rate
-        async with self._reply(utterance, "wav", stream=True) as (headers, opening, audio):
-            is_wav = opening.startswith(b"RIFF")
-            reader = WavReader(rate) if is_wav else BarePcmReader(stated_layout(headers, rate), rate)
-            async for chunk in decoded(audio, reader):
+        async with self._reply(utterance, "wav", stream=True) as reply:
+            async for chunk in reply.pcm(self.settings.sample_rate):
                 yield chunk
 
     def _offers(self, audio_format: AudioFormat, timestamps: bool) -> bool:
-        is_openais_rate = self._settings.sample_rate == RESPONSE_FORMATS["pcm"].sample_rate
+        is_openais_rate = self.settings.sample_rate == RESPONSE_FORMATS["pcm"].sample_rate
         return is_openais_rate and not timestamps and audio_format in _FORMAT_NAMES
 
     async def _call(
         self, utterance: Utterance, audio_format: AudioFormat, timestamps: bool, stream: bool
     ) -> AsyncGenerator[Chunk, None]:
-        """Bare PCM in place of a file, or at another rate than OpenAI's, is made into what was asked for."""
-        from sayonce.engines.bare_pcm import BarePcmReader, starts_like_a_file, stated_layout
-        from sayonce.engines.decoding import decoded
-        from sayonce.engines.samples import SampleLayout
-        from sayonce.engines.transcoding import transcoded
-
-        rate, name = self._settings.sample_rate, _FORMAT_NAMES[audio_format]
-        async with self._reply(utterance, name, stream=stream) as (headers, opening, audio):
-            if opening and not starts_like_a_file(opening):
-                layout = stated_layout(headers, rate)
-                if name != "pcm" or layout != SampleLayout(rate):
-                    pcm = decoded(audio, BarePcmReader(layout, rate))
-                    audio = transcoded(pcm, utterance, rate, audio_format)
-            async with aclosing(audio):
-                async for chunk in audio:
-                    yield chunk
+        rate, name = self.settings.sample_rate, _FORMAT_NAMES[audio_format]
+        async with (
+            self._reply(utterance, name, stream=stream) as reply,
+            aclosing(reply.encoded(utterance, rate, audio_format)) as chunks,
+        ):
+            async for chunk in chunks:
+                yield chunk
 
     @asynccontextmanager
     async def _reply(
         self, utterance: Utterance, response_format: str, *, stream: bool
-    ) -> AsyncIterator[tuple[Mapping[str, str], bytes, AsyncGenerator[Chunk, None]]]:
-        """The headers, the first bytes and all the audio of one synthesis.
+    ) -> AsyncIterator["SpeechReply"]:
+        """One synthesis, whose first bytes have arrived.
 
         Servers differ in what they take, and refuse the rest before they speak. So a refusal that blames the
         events or the format costs nothing, and the call is made again without them. What worked is used for
         calls like it from then on.
         """
-        from sayonce.engines.bare_pcm import SIGNATURE_BYTES
-        from sayonce.engines.decoding import peeked
-        from sayonce.engines.openai_replies import SpeechReply
+        from sayonce.engines.kinds.openai.replies import SpeechReply  # The codecs are slow to import.
 
         params = utterance.params
         model = params.model or DEFAULT_MODEL
-        events = stream and self._settings.events and not _MODELS_WITHOUT_EVENTS.search(model)
+        events = stream and self.settings.events and not _MODELS_WITHOUT_EVENTS.search(model)
         wanted = _Delivery(response_format, events)
         # The options count, so that one caller's odd request does not take the events from everyone else.
         kind_of_call = hash((wanted, model, params.speed in (None, 1), frozenset(params.options)))
-        delivery = self._accepted.get(kind_of_call, wanted)
-        query = self._settings.query(params.query)
+        delivery = self._accepted.get(kind_of_call) or wanted
+        query = self.settings.query(params.query)
         async with AsyncExitStack() as stack:
             while True:
                 try:
-                    call = self._provider.post(_ROUTE, query, _body(utterance, delivery), utterance)
+                    call = self._client.post(_ROUTE, query, _body(utterance, delivery), utterance)
                     reply = SpeechReply(await stack.enter_async_context(call))
                     break
                 except Refusal as refusal:
@@ -194,12 +174,10 @@ class OpenAI(Hosted[OpenAISettings]):
                         raise
                     delivery = plainer
             if delivery != wanted:
-                self._accepted[kind_of_call] = delivery
-                if len(self._accepted) > _MAX_KINDS_OF_CALL:
-                    del self._accepted[next(iter(self._accepted))]
-            audio = await stack.enter_async_context(aclosing(reply.audio()))
-            opening, whole = await peeked(audio, SIGNATURE_BYTES)
-            yield reply.headers, opening, whole
+                self._accepted.put(kind_of_call, delivery)
+            async with aclosing(reply):
+                await reply.read_opening()
+                yield reply
 
 
 def _plainer(refused: _Delivery, refusal: Refusal, wanted: _Delivery) -> _Delivery | None:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from sayonce.engines.local.digest import digest_of
+from sayonce.engines.kinds.piper.files import digest_of
 from sayonce.engines.local.frames import Mark, Output, WorkerError, serve
 
 if TYPE_CHECKING:

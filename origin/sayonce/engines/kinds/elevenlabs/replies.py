@@ -3,8 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from sayonce.engines.interface import Chunk, EngineFailure
-from sayonce.engines.replies import NOT_AUDIO, audio_from
+from sayonce.engines.interface import Chunk, EngineFailure, audio_from, not_audio
 from sayonce_edge.model.formats import AudioFormat, Codec
 from sayonce_edge.text.screen import speakable
 from sayonce_edge.timings import Timings
@@ -39,7 +38,7 @@ class TimestampedReply:
 
     def chunk(self, message: Any) -> Chunk:
         if not isinstance(message, dict) or "audio_base64" not in message:
-            raise EngineFailure(NOT_AUDIO)
+            raise not_audio()
         audio = audio_from(message["audio_base64"] or "")
         match message.get("voice_segments"):
             case [*_, {"dialogue_input_index": int(turn)}]:

@@ -4,8 +4,8 @@ import re
 import struct
 from collections.abc import Callable
 
+from sayonce.engines.hosted.pcm import SampleConverter, SampleLayout
 from sayonce.engines.interface import EngineFailure
-from sayonce.engines.samples import SampleConverter, SampleLayout
 
 _CHUNK = struct.Struct("<4sI")
 _LAYOUT = struct.Struct("<HHIIHH8xH")

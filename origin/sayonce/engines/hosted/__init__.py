@@ -1,0 +1,1 @@
+"""What the engines behind an HTTP API share."""

@@ -1,0 +1,1 @@
+"""eSpeak NG, on this machine."""

@@ -1,0 +1,1 @@
+"""OpenAI, or a server that copies it."""

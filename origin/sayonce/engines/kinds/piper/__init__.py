@@ -1,0 +1,1 @@
+"""Piper, on this machine."""
