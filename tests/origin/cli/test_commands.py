@@ -1,10 +1,13 @@
 """The command line, as a user runs it."""
 
 import json
+import re
 
 import httpx
 import pytest
 
+from sayonce.cache.policy import Keep
+from sayonce.cli import explain
 from sayonce_edge.model.records import Record
 from tests.support.audio import seconds
 from tests.support.catalogue import warm
@@ -194,3 +197,16 @@ async def test_a_server_logs_no_text_and_no_key_and_stops_cleanly(sim, store, tm
         1,
         0,
     )
+
+
+async def test_explain_describes_every_class(gateway, tmp_path):
+    for session in "ab":
+        await gateway.client.post(
+            "/v1/speech", json={"text": "Please hold.", "voice": VOICE}, headers={"sayonce-session": session}
+        )
+    text = "Please hold. Goodbye now. Hello Mr. Sharma."
+    finished = await sayonce("explain", text, "--voice", VOICE, "--url", gateway.url, cwd=tmp_path)
+    assert re.findall(r"class (\w+): kept in memory", finished.out) == ["again", "once", "named"], (
+        finished.err
+    )
+    assert explain._CLASSES.keys() == set(Keep)
