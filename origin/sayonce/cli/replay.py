@@ -13,6 +13,7 @@ from sayonce.cli.common import CommandError, ConfigOption, JsonOption, LanguageO
 if TYPE_CHECKING:
     from sayonce.replay.log import Log
     from sayonce.replay.simulation import LogVoices, TemplateRow
+    from sayonce.replay.suggest import Suggestion
     from sayonce_edge.keys.profiles import Profiles
 
 
@@ -44,6 +45,7 @@ def replay(
     from sayonce.replay.log import Log, LogError
     from sayonce.replay.report import described, report
     from sayonce.replay.simulation import LogVoices, Simulation
+    from sayonce.replay.suggest import suggest as suggest_rows
     from sayonce_edge.errors import Refusal
     from sayonce_edge.text.language import canonical
 
@@ -63,7 +65,9 @@ def replay(
         _warn(log)
         found = report(Simulation(loaded, voices, rows).run(log), log, price)
         if suggest:
-            found["suggested"] = _suggest(log, voices, budget, suggest)
+            found["suggested"] = _save(
+                suggest_rows(log, voices, budget / 100, loaded.keep.anonymous_seconds), suggest
+            )
     except (LogError, Refusal) as error:
         raise CommandError(printable(str(error))) from None
     print(json.dumps(found, ensure_ascii=False) if as_json else described(found, printable))
@@ -126,11 +130,9 @@ def _warn(log: "Log") -> None:
         print(f"sayonce: {printable(warning)}", file=sys.stderr)
 
 
-def _suggest(log: "Log", voices: "LogVoices", budget: float, target: Path) -> dict[str, Any]:
-    from sayonce.replay.suggest import suggest
+def _save(suggestion: "Suggestion", target: Path) -> dict[str, Any]:
     from sayonce.replay.suggestion_file import WRITERS
 
-    suggestion = suggest(log, voices, budget / 100)
     try:
         target.write_bytes(WRITERS[target.suffix.lower()](suggestion.rows).encode(errors="replace"))
     except OSError as error:

@@ -1,6 +1,6 @@
 """Counting the frequent items of a stream in bounded memory."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
@@ -10,7 +10,6 @@ Item = TypeVar("Item", bound=Hashable)
 
 ENOUGH_CALLERS = 3
 """What fewer people have heard may be about them."""
-_ANONYMOUS_SECONDS = 600
 
 
 @dataclass(slots=True)
@@ -18,7 +17,7 @@ class Count:
     size: int
     times: int = 0
     callers: tuple[int, ...] = ()
-    """The first few, as `caller_of` names them."""
+    """The first few, as `with_callers` numbers them."""
 
     @property
     def is_shared(self) -> bool:
@@ -30,9 +29,11 @@ class Count:
             self.callers = tuple({*self.callers, *callers})[:ENOUGH_CALLERS]
 
 
-def caller_of(entry: LogEntry) -> int:
-    """With neither a subject nor a session, each minute stands for one caller, as it does for sightings."""
-    return hash(entry.subject or entry.session or entry.time // _ANONYMOUS_SECONDS)
+def with_callers(entries: Iterable[LogEntry], anonymous_seconds: float) -> Iterator[tuple[LogEntry, int]]:
+    """Entries with no subject or session count as one caller in each stretch of `anonymous_seconds`."""
+    for index, entry in enumerate(entries):
+        stretch = entry.time // anonymous_seconds if anonymous_seconds else index
+        yield entry, hash(entry.subject or entry.session or stretch)
 
 
 class BoundedCounter(Generic[Item]):

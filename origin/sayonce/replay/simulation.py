@@ -15,7 +15,7 @@ from sayonce.planning.cuts import Cut
 from sayonce.planning.planner import Part, Planner
 from sayonce.planning.reuse_choices import CHOICES, Choice
 from sayonce.planning.templates import Template, Templates
-from sayonce.replay.counting import BoundedCounter, caller_of
+from sayonce.replay.counting import BoundedCounter, with_callers
 from sayonce.replay.log import LogEntry
 from sayonce_edge.keys.cache_keys import Keys, Role
 from sayonce_edge.keys.profiles import ResolvedVoice
@@ -178,6 +178,7 @@ class Simulation:
     def __init__(self, config: Config, voices: LogVoices, catalogue: Sequence[TemplateRow] = ()) -> None:
         self._voices = voices
         self._catalogue = catalogue
+        self._anonymous_seconds = config.keep.anonymous_seconds
         self._unused_rows = Counter(row.voice for row in catalogue if row.voice)
         self._gateways = [_Gateway(choice, config) for choice in CHOICES]
         self._planners: Lru[str | None, list[_Remembering]] = Lru(_VOICES)
@@ -189,7 +190,7 @@ class Simulation:
         replies = characters = 0
         now = 0.0
         by_sentence = CHOICES.index(Choice(Reuse.SENTENCE))
-        for entry in entries:
+        for entry, caller in with_callers(entries, self._anonymous_seconds):
             replies, characters, now = replies + 1, characters + len(entry.text), entry.time
             speech = SpeechRequest("native", entry.text, _UNSET, session=entry.session, subject=entry.subject)
             planners = self._planners.get(entry.voice) or self._planners_for(entry.voice)
@@ -197,7 +198,7 @@ class Simulation:
             for gateway, planner, parts in zip(self._gateways, planners, plans, strict=True):
                 gateway.speak(parts, speech, planner.resolved, now)
             if planners[by_sentence].resolved.rules.store is StoreMode.AUTO:
-                self._note_refused(plans[by_sentence], entry, self._gateways[by_sentence].shadow)
+                self._note_refused(plans[by_sentence], caller, self._gateways[by_sentence].shadow)
         savings = [
             replace(each.saving, stored_bytes=each.shadow.stored_bytes(now)) for each in self._gateways
         ]
@@ -230,7 +231,7 @@ class Simulation:
         self._planners.put(voice, planners)
         return planners
 
-    def _note_refused(self, parts: Sequence[Part], entry: LogEntry, shadow: ShadowCache) -> None:
+    def _note_refused(self, parts: Sequence[Part], caller: int, shadow: ShadowCache) -> None:
         for part in parts:
             if (
                 (part.personal or not part.plausible)
@@ -238,4 +239,4 @@ class Simulation:
                 and not shadow.is_published(part)
             ):
                 reason = str(part.personal or Keep.IMPLAUSIBLE)
-                self._refused.add((part.text, reason), len(part.text) + 100, caller_of(entry))
+                self._refused.add((part.text, reason), len(part.text) + 100, caller)

@@ -10,7 +10,7 @@ from itertools import islice
 from sayonce.planning.cuts import SourceWord
 from sayonce.planning.planner import Planner
 from sayonce.planning.templates import Template, Tokenizer, escaped, sentences
-from sayonce.replay.counting import BoundedCounter, Count, caller_of
+from sayonce.replay.counting import BoundedCounter, Count, with_callers
 from sayonce.replay.log import LogEntry
 from sayonce.replay.mining import Family, Sentence, families
 from sayonce.replay.names import CALENDAR, NameFinder, folded, is_inflected
@@ -53,7 +53,9 @@ class _Candidate:
     """Characters of the log that it speaks, for each one warmed."""
 
 
-def suggest(entries: Iterable[LogEntry], voices: LogVoices, budget_share: float) -> Suggestion:
+def suggest(
+    entries: Iterable[LogEntry], voices: LogVoices, budget_share: float, anonymous_seconds: float
+) -> Suggestion:
     """The best rows first, until warming would cost `budget_share` of the log's characters."""
     resolve = lru_cache(256)(voices.resolve)
 
@@ -63,12 +65,12 @@ def suggest(entries: Iterable[LogEntry], voices: LogVoices, budget_share: float)
         return [repair(each, resolved.params.language) for each in sentences(text, resolved)]
 
     counter, characters = BoundedCounter[tuple[str | None, str]](_COUNTED_CHARACTERS), 0
-    for entry in entries:
+    for entry, caller in with_callers(entries, anonymous_seconds):
         characters += len(entry.text)
         split = pieces if len(entry.text) <= 2 * _LONGEST_SENTENCE else pieces.__wrapped__
         for text in split(entry.voice, entry.text):
             if len(text) <= _LONGEST_SENTENCE:
-                counter.add((entry.voice, text), len(text) + _ENTRY_CHARACTERS, caller_of(entry))
+                counter.add((entry.voice, text), len(text) + _ENTRY_CHARACTERS, caller)
 
     by_voice: defaultdict[str | None, dict[str, Count]] = defaultdict(dict)
     room = _MINED_CHARACTERS

@@ -142,3 +142,13 @@ async def test_compare_pays_once_for_each_clip_and_leaves_the_store_alone(sim, s
             assert audio.getnframes() > audio.getframerate()
         assert f'src="{path.name}"' in page
     assert (page.count("<audio"), "<3" in page, store.exists()) == (5, False, False)
+
+
+@pytest.mark.parametrize(("seconds", "is_shared"), [(600, False), (60, True), (0, True)])
+async def test_callers_with_no_session_are_told_apart_by_the_setting(tmp_path, seconds, is_shared):
+    rows = [f"{minute * 60},Please hold. Our helpline is 1800 123 4567." for minute in range(3)]
+    (tmp_path / "log.csv").write_text("\n".join(["time,text", *rows]))
+    write_config(tmp_path / "sayonce.toml", {"keep": {"anonymous_seconds": seconds}})
+    finished = await sayonce("replay", "log.csv", "--suggest", "prompts.csv", "--json", cwd=tmp_path)
+    found = json.loads(finished.out)
+    assert (bool(found["refused"]), bool(found["suggested"]["prompts"])) == (is_shared, is_shared)

@@ -27,7 +27,7 @@ def suggested(*scripts, calls=150, budget=1):
         values = {slot: dice.choice(among) for slot, among in choices.items()}
         values |= {"n": dice.randrange(1, 9), "code": dice.randrange(1000, 1003), "call": call}
         entries += [LogEntry(script.format(**values), 0, str(call)) for script in scripts]
-    return suggest(entries, LogVoices(parse({})), budget)
+    return suggest(entries, LogVoices(parse({})), budget, 600)
 
 
 def templates(suggestion):
@@ -92,7 +92,7 @@ def test_a_word_that_only_looks_like_a_name_makes_no_slot():
 
 def test_what_one_caller_hears_is_left_out():
     entries = [LogEntry("You live by the old mill.", 0, str(call), "one person") for call in range(9)]
-    assert suggest(entries, LogVoices(parse({})), 1).rows == []
+    assert suggest(entries, LogVoices(parse({})), 1, 600).rows == []
 
 
 def test_rewordings_make_no_template():
@@ -133,4 +133,4 @@ def test_no_cell_is_a_formula():
 def test_a_word_that_is_never_the_same_is_a_slot():
     scripts = [f"Your parcel {a}{b}x is ready." for a in "bcdfghjklmnp" for b in "aeiou"]
     entries = [LogEntry(text, 0, str(call)) for call, text in enumerate(scripts)]
-    assert templates(suggest(entries, LogVoices(parse({})), 1)) == {"Your parcel {value} is ready.": {}}
+    assert templates(suggest(entries, LogVoices(parse({})), 1, 600)) == {"Your parcel {value} is ready.": {}}
