@@ -4,14 +4,13 @@ import asyncio
 from dataclasses import replace
 from typing import Any
 
-from sayonce.cache.policy import Keep
 from sayonce.origin import Origin
+from sayonce.replies.cursor import Place
 from sayonce.replies.job import Job
 from sayonce_edge.auth.access import Access
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.gate.judge import judge
 from sayonce_edge.hashing.fingerprints import semantic
-from sayonce_edge.model.outcome import Source
 from sayonce_edge.model.request import SpeechRequest
 from sayonce_edge.text.ipa import to_ipa
 from sayonce_edge.text.repair import repair, repairs
@@ -41,7 +40,7 @@ async def explain(origin: Origin, speech: SpeechRequest, access: Access) -> dict
     return await asyncio.to_thread(_described, speech, job, places)
 
 
-def _described(speech: SpeechRequest, job: Job, places: list[tuple[Source, Keep]]) -> dict[str, Any]:
+def _described(speech: SpeechRequest, job: Job, places: list[Place]) -> dict[str, Any]:
     language = job.resolved.params.language
     repaired = repair(job.resolved.unmarked(speech.text), language)
     spoken = job.resolved.spoken(repaired)

@@ -9,7 +9,7 @@ from sayonce.audio.clip import Clip
 from sayonce.cache.clip_spec import ClipSpec
 from sayonce.cache.policy import Keep
 from sayonce.planning.planner import Part
-from sayonce.replies.cursor import ClipCursor
+from sayonce.replies.cursor import ClipCursor, Place
 from sayonce.replies.render import render
 from sayonce.store.store import Store
 from sayonce_edge.errors import Cause, Refusal
@@ -59,7 +59,7 @@ async def build_rendition(
             if unmarked(said := record.meta["text"]) == said:
                 # The clip does not speak its markdown, so its pause does not depend on it either.
                 spec = replace(spec, part=replace(part, unmarked=unmarked(part.source)))
-            cursor = ClipCursor(spec, (Source.STORE, Keep.PUBLISHED), Clip.from_record(record))
+            cursor = ClipCursor(spec, Place(Source.STORE, Keep.PUBLISHED), Clip.from_record(record))
             yield cursor, len(takes) == len(parts)
 
     async with aclosing(render(stretches(), audio_format, timestamps=timestamps)) as pieces:

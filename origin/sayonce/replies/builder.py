@@ -1,9 +1,19 @@
-"""The life of a request at the origin."""
+"""The life of a request at the origin. `ReplyBuilder`'s methods stand in the order that they run.
+
+1. `plan` cuts the text into clips.
+2. `_open` decides what may be kept of each, charges the key's budget, and starts a `Playlist` of them.
+3. `_stretches` plays that list. If its engine fails, the rest is planned again in the next voice.
+4. `render` joins and encodes the clips, and the reply is returned with its first audio.
+
+In observe mode, `_relay` passes on the provider's own bytes instead.
+The edge's half is `sayonce_edge.pipeline.lookup`.
+"""
 
 import asyncio
 import secrets
 import time
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Mapping, Sequence
+from contextlib import AsyncExitStack, aclosing
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
@@ -14,28 +24,28 @@ from sayonce.cache.prefetch import Prefetch
 from sayonce.cache.shadow import ShadowCache
 from sayonce.cluster.budgets import Budgets, Prepaid
 from sayonce.cluster.sightings import SharedSightings
-from sayonce.engines.interface import RelayingEngine
-from sayonce.fills.admission import Priority
+from sayonce.engines.interface import RelayingEngine, Utterance
+from sayonce.fills.admission import Priority, Turn
 from sayonce.fills.engine_queue import EngineQueue
 from sayonce.library.planners import Library
 from sayonce.monitoring.stats import Stats
 from sayonce.replies.clip_source import REPLY_BYTES, ClipSource
-from sayonce.replies.cursor import Place
+from sayonce.replies.cursor import Place, Stretches, is_outage
 from sayonce.replies.edge_ttl import EdgeTtl
-from sayonce.replies.fallback import Failover, Opened
+from sayonce.replies.fallback import fallback_request, fallbacks_of
 from sayonce.replies.job import Job
 from sayonce.replies.playlist import Playlist
-from sayonce.replies.relay import relayed
 from sayonce.replies.render import render, silence
-from sayonce.replies.reply import Reply
 from sayonce.state.shared_state import SharedState
 from sayonce_edge.auth.access import Access, KeyRole
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.keys.cache_keys import Role
 from sayonce_edge.model.memory_budget import SHARE_FOR_LARGE, SMALL_BYTES, Reservation
 from sayonce_edge.model.outcome import MAX_REPORTED_CLIPS, Fallback, Outcome, Result, Source
+from sayonce_edge.model.rendition import Reply
 from sayonce_edge.model.request import SpeechRequest
 from sayonce_edge.model.rules import Mode, StoreMode
+from sayonce_edge.timings import Piece
 
 Item = TypeVar("Item")
 
@@ -43,6 +53,32 @@ _CLIPS_A_TURN = 256
 _PLAN_BYTES_A_CHARACTER = 64
 _NEAREST_FIRST = list(Source)
 _UNCACHED = (Source.COLLAPSED, Source.ENGINE)
+
+
+@dataclass(slots=True)
+class _Progress:
+    """How far one reply has got. `_stretches` moves it on while the reply is being read."""
+
+    job: Job
+    """What is being spoken now: the request's own job, or a fallback's."""
+    on_admitted: Callable[[], None]
+    admitted_at: float = 0
+    playlist: Playlist | None = None
+    fallback: Fallback | None = None
+    is_wanted_at_edge: bool = True
+    """While this holds, the reply's end waits until its takes have been checked."""
+    is_whole: bool = True
+
+    def revised(self, outcome: Outcome) -> Outcome:
+        """The edge must not cache a fallback's audio, or a take in doubt, under the request's key."""
+        if outcome.fallback is self.fallback and (self.is_whole or not outcome.edge_ttl):
+            return outcome
+        return replace(outcome, edge_ttl=0, key="", fallback=self.fallback)
+
+    def close(self) -> None:
+        if self.playlist:
+            playlist, self.playlist = self.playlist, None
+            playlist.close()
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,83 +121,119 @@ class ReplyBuilder:
 
     async def reply(self, job: Job, on_admitted: Callable[[], None] = lambda: None) -> Reply:
         queue, started = self.queues[job.resolved.engine], time.perf_counter()
+        speech, mode = job.speech, job.resolved.rules.mode
         queue.check(job.resolved.params)
-        if not job.parts and job.resolved.rules.mode is Mode.CACHE:
-            return await self._silence(job)
-        memory = self._reserve(job.speech, queue.expected_bytes(job.speech.text, job.resolved.params))
-        failover = Failover(job, partial(self._open_stand_in, job.access))
-        pieces = render(failover.stretches(), job.speech.format, timestamps=job.speech.timestamps)
+        async with AsyncExitStack() as cleanup:
+            if not job.parts and mode is Mode.CACHE:
+                reply = await self._silence(job, cleanup)
+            else:
+                cleanup.callback(
+                    self._reserve(speech, queue.expected_bytes(speech.text, job.resolved.params)).release
+                )
+                progress = _Progress(job, on_admitted)
+                if mode is Mode.OBSERVE and isinstance(queue.engine, RelayingEngine):
+                    reply = await self._relay(progress, queue.engine, started, cleanup)
+                else:
+                    reply = await self._play(progress, started, cleanup)
+            self.stats.served(job.access.tenant, reply.outcome)
+            reply.close = cleanup.pop_all().aclose
+            return reply
 
-        def release() -> None:
-            failover.close()
-            memory.release()
+    async def _play(
+        self, progress: _Progress, started: float, cleanup: AsyncExitStack, failure: Refusal | None = None
+    ) -> Reply:
+        """`failure` is for a reply whose own voice has failed already."""
+        job = progress.job
+        cleanup.callback(progress.close)
+        stretches = self._stretches(progress, failure)
+        pieces = await _begun(render(stretches, job.speech.format, timestamps=job.speech.timestamps), cleanup)
+        assert progress.playlist
+        outcome = await self._outcome(progress.job, progress.playlist)
+        spent = [("lookup", (progress.admitted_at - started) * 1000), ("audio", _since(progress.admitted_at))]
+        may_fall_back = bool(fallbacks_of(job)) and outcome.result is not Result.HIT
+        outcome = progress.revised(replace(outcome, spent=spent, may_fall_back=may_fall_back))
+        progress.is_wanted_at_edge = bool(outcome.edge_ttl)
 
-        try:
+        async def audio() -> AsyncIterator[Piece]:
+            async for piece in pieces:
+                reply.outcome = progress.revised(reply.outcome)
+                yield piece
+            reply.outcome = progress.revised(reply.outcome)
+
+        reply = Reply(outcome, audio())
+        return reply
+
+    async def _stretches(self, progress: _Progress, failure: Refusal | None) -> Stretches:
+        """Each voice in turn gets the text that has not been heard: the caller's own, then its fallbacks.
+
+        A voice that has been passed over never comes back, since one that came and went would be worse.
+        If none can finish the reply, the first failure is raised.
+        """
+        job, has_begun = progress.job, False
+        voices, unsaid = [None, *fallbacks_of(job)], job.speech.text
+        untried = voices[1:] if failure else voices[:]
+        if not failure and job.speech.fell_back and Fallback.VOICE in voices:
+            # The fallback took over earlier in this socket's turn, and is to keep it if it can.
+            untried.insert(0, Fallback.VOICE)
+        while untried:
+            voice = untried.pop(0)
             try:
-                if job.resolved.rules.mode is Mode.OBSERVE and isinstance(queue.engine, RelayingEngine):
-                    return replace(await self._relay(job, queue, queue.engine), release=release)
-                if not await failover.stay_with_fallback():
-                    failover.opened = await self._open(job)
+                speaking = await self._plan_fallback(job, voice, unsaid, has_begun) if voice else job
+                playlist = await self._open(speaking)
             except Refusal as refusal:
-                await failover.take_over(refusal)
-            on_admitted()
-            lookup = _since(started)
-            first = await anext(pieces)
-            assert failover.opened
-            outcome = await self._begun(failover.opened)
-        except BaseException:
-            await pieces.aclose()
-            release()
-            raise
-        spent = [("lookup", lookup), ("audio", _since(started) - lookup)]
-        may_fall_back = failover.may_fall_back and outcome.result is not Result.HIT
-        outcome = failover.revised(replace(outcome, spent=spent, may_fall_back=may_fall_back))
-        failover.is_wanted_at_edge = bool(outcome.edge_ttl)
-        self.stats.served(job.access.tenant, outcome)
-        return Reply(outcome, first, pieces, release, failover.revised)
+                failure = failure if voice else _if_outage(refusal)
+                continue
+            if voice:
+                self.stats.fell_back(job.access.tenant, voice)
+            untried = voices[voices.index(voice) + 1 :]
+            progress.job, progress.playlist, progress.fallback = speaking, playlist, voice
+            progress.admitted_at = progress.admitted_at or time.perf_counter()
+            progress.on_admitted()
+            try:
+                async for stretch in playlist.stretches():
+                    has_begun |= stretch is not None
+                    yield stretch
+            except Refusal as refusal:
+                unsaid = playlist.unheard_text()
+                progress.close()
+                failure = failure or _if_outage(refusal)
+                continue
+            if progress.is_wanted_at_edge and not voice:
+                progress.is_whole = await playlist.is_whole()
+            return
+        assert failure
+        raise failure
 
-    def clip_specs(self, job: Job, *, note: bool = True) -> list[ClipSpec]:
-        is_public = job.access.role is KeyRole.PUBLIC
-        keep = partial(self.policy.admit, now=self.clock(), note=note, is_public=is_public)
-        specs = [job.spec(part, keep(part, job.store_mode, job.speech)) for part in job.parts]
-        if not is_public:
-            return specs
-        # Under keys of its own, a visitor shares neither memory nor a running call with anyone else.
-        keys, visitor = job.planner.keys, f"\n{job.access.id}\n{job.speech.session or ''}"
-        return [replace(spec, key=keys.subject(spec.key + visitor), is_public=True) for spec in specs]
+    async def _plan_fallback(self, job: Job, kind: Fallback, unsaid: str, has_begun: bool) -> Job:
+        job = await self.plan(fallback_request(job, kind, unsaid, has_begun=has_begun), job.access)
+        self.queues[job.resolved.engine].check(job.resolved.params)
+        if kind is Fallback.VOICE:
+            return job
+        # An apology is never synthesised: the engine is what failed.
+        places = [await self.clip_source.locate(spec) for spec in self.clip_specs(job, note=False)]
+        if not all(place.source in (Source.MEMORY, Source.STORE) for place in places):
+            raise Refusal(Cause.NOT_PUBLISHED, "The apology is not cached.")
+        resolved = replace(job.resolved, rules=replace(job.resolved.rules, mode=Mode.CACHE))
+        return replace(job, planner=replace(job.planner, resolved=resolved))
 
-    async def observed(self, job: Job) -> Outcome:
-        """For text that went to the engine whole: what caching would have saved. It counts as a sighting."""
-        specs, now = await self._specs(job), self.clock()
-        hits: list[ClipSpec] = []
-        async for batch in _in_batches(specs):
-            hits += [
-                each for each in batch if self.shadow.visit(each.part, each.key, each.keep, job.resolved, now)
-            ]
-            if job.store_mode is not StoreMode.NONE:
-                self.stats.planned(batch, is_hit=False)
-        saved, language = sum(len(spec.part.source) for spec in hits), job.resolved.params.language
-        return Outcome(
-            Result.BYPASS, Source.ENGINE, len(job.speech.text), 0, would_cache=saved, language=language
-        )
-
-    async def _silence(self, job: Job) -> Reply:
-        """For a text with nothing left to say, such as an emoji. An agent takes an error for an outage."""
-        speech, total = job.speech, len(job.speech.text)
-        outcome = Outcome(Result.HIT, Source.MEMORY, total, total, language=job.resolved.params.language)
-        pieces = silence(speech.text, speech.format, timestamps=speech.timestamps)
-        self.stats.served(job.access.tenant, outcome)
-        return Reply(outcome, await anext(pieces), pieces)
-
-    def _reserve(self, speech: SpeechRequest, audio_bytes: int = 0) -> Reservation:
-        """For the plan, the audio on its way out, and a short run. A longer run reserves the rest itself."""
-        memory, plan_bytes = self.clip_source.memory.reserve(), _PLAN_BYTES_A_CHARACTER * len(speech.text)
-        size = plan_bytes + min(audio_bytes, REPLY_BYTES)
-        if speech.continues:
-            memory.resize(size)
+    async def _open(self, job: Job) -> Playlist:
+        """Charges the key's budget, then starts fetching and making the clips."""
+        if job.resolved.rules.mode is Mode.OBSERVE:
+            whole = job.planner.part(job.speech.text, Role.WHOLE, job.speech.context)
+            specs = [job.spec(replace(whole, key=secrets.token_hex(32)), Keep.UNWANTED)]
         else:
-            memory.require(size, SHARE_FOR_LARGE if plan_bytes + audio_bytes > SMALL_BYTES else 1)
-        return memory
+            specs = await self._specs(job)
+        prepaid = None if job.access.budget is None else Prepaid(self.budgets, job.access)
+        playlist = Playlist(specs, self.clip_source, has_begun=job.speech.continues, prepaid=prepaid)
+        try:
+            if prepaid:
+                await playlist.survey()
+                await prepaid.top_up(_unpaid(specs, playlist.places()))
+            await playlist.open()
+        except BaseException:
+            playlist.close()
+            raise
+        return playlist
 
     async def _specs(self, job: Job) -> list[ClipSpec]:
         specs = [
@@ -171,42 +243,20 @@ class ReplyBuilder:
         ]
         return await self.sightings.promoted(specs, job.speech, job.planner.keys)
 
-    async def _open(self, job: Job) -> Opened:
-        """Charges the key's budget, then starts fetching and making the clips."""
-        if job.resolved.rules.mode is Mode.OBSERVE:
-            whole = job.planner.part(job.speech.text, Role.WHOLE, job.speech.context)
-            specs = [job.spec(replace(whole, key=secrets.token_hex(32)), Keep.UNWANTED)]
-        else:
-            specs = await self._specs(job)
-        prepaid = None if job.access.budget is None else Prepaid(self.budgets, job.access)
-        feed = Playlist(specs, self.clip_source, has_begun=job.speech.continues, prepaid=prepaid)
-        try:
-            if prepaid:
-                await feed.survey()
-                await prepaid.top_up(_unpaid(specs, feed.places()))
-            await feed.open()
-        except BaseException:
-            feed.close()
-            raise
-        return Opened(job, feed)
+    def clip_specs(self, job: Job, *, note: bool = True) -> list[ClipSpec]:
+        """Each clip with what may be kept of it. With `note`, this caller counts as having heard them."""
+        is_public = job.access.role is KeyRole.PUBLIC
+        keep = partial(self.policy.admit, now=self.clock(), note=note, is_public=is_public)
+        specs = [job.spec(part, keep(part, job.store_mode, job.speech)) for part in job.parts]
+        if not is_public:
+            return specs
+        # Under keys of its own, a visitor shares neither memory nor a running call with anyone else.
+        keys, visitor = job.planner.keys, f"\n{job.access.id}\n{job.speech.session or ''}"
+        return [replace(spec, key=keys.subject(spec.key + visitor), is_public=True) for spec in specs]
 
-    async def _open_stand_in(self, access: Access, speech: SpeechRequest, kind: Fallback) -> Opened:
-        job = await self.plan(speech, access)
-        self.queues[job.resolved.engine].check(job.resolved.params)
-        if kind is Fallback.APOLOGY:
-            # It is never synthesised: the engine is what failed.
-            places = [await self.clip_source.locate(spec) for spec in self.clip_specs(job, note=False)]
-            if not all(source in (Source.MEMORY, Source.STORE) for source, _ in places):
-                raise Refusal(Cause.NOT_PUBLISHED, "The apology is not cached.")
-            resolved = replace(job.resolved, rules=replace(job.resolved.rules, mode=Mode.CACHE))
-            job = replace(job, planner=replace(job.planner, resolved=resolved))
-        opened = await self._open(job)
-        self.stats.fell_back(access.tenant, kind)
-        return opened
-
-    async def _begun(self, opened: Opened) -> Outcome:
+    async def _outcome(self, job: Job, playlist: Playlist) -> Outcome:
         """Counts a reply whose first audio is ready, and says how it is being served."""
-        job, specs, places = opened.job, opened.feed.specs, opened.feed.places()
+        specs, places = playlist.specs, playlist.places()
         if job.resolved.rules.mode is Mode.OBSERVE:
             return await self.observed(job)
         sources, keeps = [source for source, _ in places], [keep for _, keep in places]
@@ -228,29 +278,99 @@ class ReplyBuilder:
             generation=job.generation,
             language=job.resolved.params.language,
             clips=list(zip(sources, lengths, strict=False)),
-            provider_headers=opened.feed.provider_headers(),
+            provider_headers=playlist.provider_headers(),
         )
 
-    async def _relay(self, job: Job, queue: EngineQueue, engine: RelayingEngine) -> Reply:
+    async def _silence(self, job: Job, cleanup: AsyncExitStack) -> Reply:
+        """For a text with nothing left to say, such as an emoji. An agent takes an error for an outage."""
+        speech, total = job.speech, len(job.speech.text)
+        outcome = Outcome(Result.HIT, Source.MEMORY, total, total, language=job.resolved.params.language)
+        return Reply(
+            outcome, await _begun(silence(speech.text, speech.format, timestamps=speech.timestamps), cleanup)
+        )
+
+    async def _relay(
+        self, progress: _Progress, engine: RelayingEngine, started: float, cleanup: AsyncExitStack
+    ) -> Reply:
         """The text goes whole and unrepaired, as it did before Sayonce was in the way."""
+        job, queue = progress.job, self.queues[progress.job.resolved.engine]
         characters, access = len(job.speech.text), job.access
         await self.budgets.charge(access, characters)
         try:
             priority = Priority.BEGUN if job.speech.continues else Priority.NEW
             turn = queue.enter(priority, access.tenant, job.resolved.params)
-            pieces = relayed(job, queue, engine, turn)
-            first = await anext(pieces)
-        except Refusal:
+            audio = await _begun(_relayed(job, queue, engine, turn), cleanup)
+        except Refusal as refusal:
             self.budgets.refund(access, characters)
-            raise
-        try:
-            outcome = replace(await self.observed(job), provider_headers=turn.headers)
-        except BaseException:
-            await pieces.aclose()
-            raise
+            return await self._play(progress, started, cleanup, _if_outage(refusal))
+        outcome = replace(await self.observed(job), provider_headers=turn.headers)
         self.stats.synthesised(access.tenant, queue.name, characters)
-        self.stats.served(access.tenant, outcome)
-        return Reply(outcome, first, pieces)
+        return Reply(outcome, audio)
+
+    async def observed(self, job: Job) -> Outcome:
+        """For text that went to the engine whole: what caching would have saved. It counts as a sighting."""
+        specs, now = await self._specs(job), self.clock()
+        hits: list[ClipSpec] = []
+        async for batch in _in_batches(specs):
+            hits += [
+                each for each in batch if self.shadow.visit(each.part, each.key, each.keep, job.resolved, now)
+            ]
+            if job.store_mode is not StoreMode.NONE:
+                self.stats.planned(batch, is_hit=False)
+        saved, language = sum(len(spec.part.source) for spec in hits), job.resolved.params.language
+        return Outcome(
+            Result.BYPASS, Source.ENGINE, len(job.speech.text), 0, would_cache=saved, language=language
+        )
+
+    def _reserve(self, speech: SpeechRequest, audio_bytes: int = 0) -> Reservation:
+        """For the plan, the audio on its way out, and a short run. A longer run reserves the rest itself."""
+        memory, plan_bytes = self.clip_source.memory.reserve(), _PLAN_BYTES_A_CHARACTER * len(speech.text)
+        size = plan_bytes + min(audio_bytes, REPLY_BYTES)
+        if speech.continues:
+            memory.resize(size)
+        else:
+            memory.require(size, SHARE_FOR_LARGE if plan_bytes + audio_bytes > SMALL_BYTES else 1)
+        return memory
+
+
+async def _relayed(
+    job: Job, queue: EngineQueue, engine: RelayingEngine, turn: Turn
+) -> AsyncGenerator[Piece, None]:
+    """Only the queue is timed: a route that does not stream is as slow as it was without Sayonce."""
+    speech = job.speech
+    utterance = Utterance(speech.text, job.resolved.params, speech.context, speech.zero_retention)
+    call = partial(
+        engine.relay, audio_format=speech.format, timestamps=speech.timestamps, stream=speech.stream
+    )
+    try:
+        async with aclosing(queue.stream(turn, utterance, call, can_fall_back=True)) as chunks:
+            async for chunk in chunks:
+                if chunk.timings:
+                    yield chunk.timings
+                if chunk.audio:
+                    yield chunk.audio
+    finally:
+        queue.admission.release(turn)
+
+
+async def _begun(pieces: AsyncGenerator[Piece, None], cleanup: AsyncExitStack) -> AsyncIterator[Piece]:
+    """Waits for the first piece, so that a failure before it can still be the response's status."""
+    cleanup.push_async_callback(pieces.aclose)
+    first = await anext(pieces)
+
+    async def from_the_first() -> AsyncIterator[Piece]:
+        yield first
+        async for piece in pieces:
+            yield piece
+
+    return from_the_first()
+
+
+def _if_outage(refusal: Refusal) -> Refusal:
+    """Any other refusal is about the request, which another voice would not mend, so it is raised."""
+    if not is_outage(refusal):
+        raise refusal
+    return refusal
 
 
 async def _in_batches(items: Sequence[Item]) -> AsyncIterator[list[Item]]:
@@ -268,5 +388,7 @@ def _since(moment: float) -> float:
 def _unpaid(specs: Sequence[ClipSpec], places: Sequence[Place]) -> int:
     """The caller's characters that need a synthesis of their own."""
     return sum(
-        len(spec.part.source) for spec, place in zip(specs, places, strict=True) if place[0] is Source.ENGINE
+        len(spec.part.source)
+        for spec, place in zip(specs, places, strict=True)
+        if place.source is Source.ENGINE
     )

@@ -19,7 +19,7 @@ from sayonce.fills.leases import Lease
 from sayonce.fills.run import PASSING_BYTES, Run
 from sayonce.monitoring.stats import Stats
 from sayonce.replies.cursor import ClipCursor, Place, RunCursor
-from sayonce.replies.grouping import RUN_CHARACTERS, State
+from sayonce.replies.grouping import RUN_CHARACTERS, Availability
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.lru import Lru
 from sayonce_edge.model.memory_budget import MemoryBudget, Reservation, no_room
@@ -81,27 +81,29 @@ class ClipSource:
         """Where the clip would come from, without fetching or starting anything."""
         await self._settled(spec)
         if found := self._tiers.recall(spec):
-            return found.source, effective_keep(spec.keep, found.pool)
+            return Place(found.source, effective_keep(spec.keep, found.pool))
         # A fill that keeps nothing may be gone by the time this clip's turn comes, so a budget must pay.
         if (fill := self.fills.get(_name(spec))) and _is_kept(fill.run.specs[fill.position]):
-            return Source.COLLAPSED, spec.keep
+            return Place(Source.COLLAPSED, spec.keep)
         pool = await self._tiers.pool_of(spec)
-        return Source.STORE if pool else Source.ENGINE, effective_keep(spec.keep, pool)
+        return Place(Source.STORE if pool else Source.ENGINE, effective_keep(spec.keep, pool))
 
-    def state(self, spec: ClipSpec, found: CachedClip | None) -> tuple[State, CachedClip | None]:
+    def state(self, spec: ClipSpec, found: CachedClip | None) -> tuple[Availability, CachedClip | None]:
         """Brings what `find` gave up to date: a fill may have come, or come and gone, since.
 
-        Nothing may wait between this and `play`, `join` or `start`, or two callers could both start a fill.
+        Two callers can both miss in `find`, since it waits for the store. The first to resume sees no fill
+        here and starts one. The second then sees that fill and joins it, or finds its clip in memory if it
+        has ended. That holds only while nothing waits between this and `play`, `join` or `start`.
         """
         if fresh := found if found and found.source is not Source.STALE else self._tiers.recall(spec):
-            return State.CACHED, fresh
-        return State.RUNNING if _name(spec) in self.fills else State.MISSING, found
+            return Availability.CACHED, fresh
+        return Availability.RUNNING if _name(spec) in self.fills else Availability.MISSING, found
 
     def play(self, spec: ClipSpec, found: CachedClip) -> ClipCursor:
         if found.source is Source.STALE:
-            return ClipCursor(spec, (Source.STALE, Keep.UNWANTED), found.clip)
+            return ClipCursor(spec, Place(Source.STALE, Keep.UNWANTED), found.clip)
         self._tiers.use(spec, found)
-        return ClipCursor(spec, (found.source, effective_keep(spec.keep, found.pool)), found.clip)
+        return ClipCursor(spec, Place(found.source, effective_keep(spec.keep, found.pool)), found.clip)
 
     def join(self, specs: Sequence[ClipSpec], found: CachedClip | None, priority: Priority) -> RunCursor:
         """A cursor for the first of `specs`, or for all of its run if the reply goes on as that does."""
@@ -231,12 +233,16 @@ class ClipSource:
         spares = [self.play(spec, copy) if copy else None for spec, copy in zip(specs, copies, strict=True)]
         # A clip that may turn out to be its expired copy has that copy's class, which no edge keeps.
         keeps = [
-            spare.places[0][1] if spare else spec.keep for spec, spare in zip(specs, spares, strict=True)
+            spare.places[0].keep if spare else spec.keep for spec, spare in zip(specs, spares, strict=True)
         ]
-        return RunCursor(specs, [(source, keep) for keep in keeps], run, first, spares)
+        return RunCursor(specs, [Place(source, keep) for keep in keeps], run, first, spares)
 
     async def _settled(self, spec: ClipSpec) -> None:
-        """A reply can end before its take has been checked. A repeat that comes in between is still a hit."""
+        """Waits for a take that has been spoken, but not yet checked and kept.
+
+        A caller can hear a reply to its end and ask for it again before the check is done. Without this wait,
+        the repeat would be reported as joining a call, although its clip is moments from memory.
+        """
         if fill := self.fills.get(_name(spec)):
             fill.run.stop_if_hung()
             if fill.run.is_spoken:

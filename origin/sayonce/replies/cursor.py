@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import AsyncIterator, Sequence
 from itertools import accumulate
+from typing import NamedTuple
 
 from sayonce.audio.clip import Clip
 from sayonce.cache.clip_spec import ClipSpec
@@ -15,12 +16,17 @@ from sayonce_edge.model.outcome import Source
 from sayonce_edge.text.screen import speakable
 from sayonce_edge.timings import Timings
 
-Place = tuple[Source, Keep]
-
 _CLIP_READ_BYTES = 512 * 1024
 """Most clips fit in one read, so that their timings can be sent before their audio."""
 _RUN_READ_BYTES = 128 * 1024
 _ENGINE_DOWN = frozenset({Cause.ENGINE_FAILED, Cause.ENGINE_BUSY, Cause.UNAVAILABLE})
+
+
+class Place(NamedTuple):
+    """Where a clip comes from, and its class there."""
+
+    source: Source
+    keep: Keep
 
 
 class ClipCursor:
@@ -67,7 +73,7 @@ class RunCursor:
         self.spares = spares
         self.sample_rate = run.take.sample_rate
         self.streams = len(specs) == len(run.specs)
-        self.is_own = places[0][0] is Source.ENGINE
+        self.is_own = places[0].source is Source.ENGINE
         self.failure: Refusal | None = None
         """Why the audio stopped, after some of it had been read."""
         self._offset = 0
@@ -114,7 +120,7 @@ class RunCursor:
         run = self.run
         try:
             # Without a fallback there is nothing to gain by giving up before the engine's own timeout.
-            async with asyncio.timeout(self._patience if self._can_fall_back else None):
+            async with asyncio.timeout(self._timeout if self._can_fall_back else None):
                 await run.wait_beyond(self._offset)
         except TimeoutError:
             self.failure = self._too_slow()
@@ -144,13 +150,13 @@ class RunCursor:
         return self.specs[0].resolved.rules.fallback is not None
 
     @property
-    def _patience(self) -> float:
+    def _timeout(self) -> float:
         rules = self.specs[0].resolved.rules
         return self.run.queue.first_audio_timeout(rules, len(self.run.take.utterance.text))
 
     def _time_left(self) -> float:
         self._waiting_since = self._waiting_since or time.monotonic()
-        return self._waiting_since + self._patience - time.monotonic()
+        return self._waiting_since + self._timeout - time.monotonic()
 
     def _progress(self) -> object:
         """While this changes, the wait goes on.
@@ -162,7 +168,7 @@ class RunCursor:
         return run.take.size, must_finish and (run.turn.called_at or run.queue.succeeded_at)
 
     def _too_slow(self) -> Refusal:
-        message = f"The engine gave no audio within {self._patience:.3g} seconds."
+        message = f"The engine gave no audio within {self._timeout:.3g} seconds."
         self.run.queue.blame(self.run.turn)
         return Refusal(Cause.ENGINE_BUSY, message, retry_after=1)
 

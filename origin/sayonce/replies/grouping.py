@@ -12,7 +12,7 @@ RESPOKEN_CHARACTERS = 100
 the time that a second call would take to start."""
 
 
-class State(Enum):
+class Availability(Enum):
     CACHED = auto()
     MISSING = auto()
     RUNNING = auto()
@@ -20,11 +20,11 @@ class State(Enum):
 
 
 def run_length(
-    specs: Sequence[ClipSpec], states: Sequence[State], alone: Container[str], respoken_characters: int
+    specs: Sequence[ClipSpec], states: Sequence[Availability], alone: Container[str], respoken_characters: int
 ) -> int:
     """How many clips the run takes that starts with the first, which is missing. It ends on a missing one.
 
-    `alone` has the keys of clips that must have a call each.
+    A run is in one voice. `alone` has the keys of clips that must have a call each.
     """
     if specs[0].key in alone:
         return 1
@@ -33,11 +33,10 @@ def run_length(
     for index, (spec, state) in enumerate(zip(specs, states, strict=False)):
         size += len(spec.part.source)
         # A clip that the reply repeats is left to be cut from this run, rather than paid for again.
-        if index and (
-            size > RUN_CHARACTERS or state is State.RUNNING or spec.key in keys or spec.key in alone
-        ):
+        is_taken = state is Availability.RUNNING or spec.key in keys or spec.key in alone
+        if index and (is_taken or size > RUN_CHARACTERS or spec.resolved != specs[0].resolved):
             break
-        if state is State.CACHED:
+        if state is Availability.CACHED:
             cached += len(spec.part.source)
             if cached > respoken_characters:
                 break

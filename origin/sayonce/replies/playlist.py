@@ -1,7 +1,9 @@
-"""A reply's clips in order, in one voice. What comes next is fetched or made while the present part plays.
+"""A reply's clips in order. What comes next is fetched or made while the present clip plays.
 
-reply:    [cached] [new] [new] [personal] [cached]
-engine:            └───── one run ──────┘
+reply:    [cached] [new] [new] [personal] [cached] [new, another voice]
+engine:            └───── one run ──────┘          └───── one run ────┘
+
+Each clip has its own voice, and with it an engine, a speed and a sample rate.
 """
 
 import asyncio
@@ -14,10 +16,11 @@ from sayonce.cache.memory_tier import CachedClip
 from sayonce.cache.policy import Keep
 from sayonce.cluster.budgets import Prepaid
 from sayonce.fills.admission import Priority, Turn
+from sayonce.fills.engine_queue import EngineQueue
 from sayonce.fills.run import Run, needs_language_hint
 from sayonce.replies.clip_source import REPLY_BYTES, ClipSource
 from sayonce.replies.cursor import ClipCursor, Cursor, Place, RunCursor, Stretches, is_outage
-from sayonce.replies.grouping import RESPOKEN_CHARACTERS, RUN_CHARACTERS, State, run_length
+from sayonce.replies.grouping import RESPOKEN_CHARACTERS, RUN_CHARACTERS, Availability, run_length
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.model.outcome import Source
 from sayonce_edge.model.records import Pool
@@ -43,14 +46,13 @@ class Playlist:
         has_begun: bool = False,
         prepaid: Prepaid | None = None,
     ) -> None:
-        """A feed that `has_begun` goes on with a reply that is already playing, so it needs no admission."""
+        """One that `has_begun` goes on with a reply that is already playing, so it needs no admission."""
         self.specs = specs
         self.heard = 0
         """How many clips have been played."""
-        self.verdicts: list[asyncio.Future[bool]] = []
+        self._verdicts: list[asyncio.Future[bool]] = []
         """For each run that was played, whether its take is whole."""
         self._clip_source = clip_source
-        self._queue = clip_source.queues[specs[0].resolved.engine]
         self._prepaid = prepaid
         self._may_respeak = prepaid is None
         """A budget pays only for what is missing."""
@@ -59,10 +61,11 @@ class Playlist:
         self._planned = 0
         """How many clips have been played or have a cursor."""
         self._lookups: dict[int, asyncio.Task[CachedClip | None]] = {}
-        self._places: list[Place] = [(Source.ENGINE, spec.keep) for spec in specs]
+        self._places: list[Place] = [Place(Source.ENGINE, spec.keep) for spec in specs]
         self._alone = set[str]()
         """Keys that a run of several failed to give this reply."""
-        self._last_turn: Turn | None = None
+        self._last_turns: dict[str, Turn] = {}
+        """For each engine, this reply's latest call, whose slot the next one inherits."""
 
     async def open(self) -> None:
         """Raises a `Refusal` if the reply is not admitted, or is already sure to fail."""
@@ -96,16 +99,24 @@ class Playlist:
             if isinstance(cursor, RunCursor):
                 if cursor.failure:
                     raise cursor.failure
-                self.verdicts.append(cursor.run.is_whole)
+                self._verdicts.append(cursor.run.is_whole)
             self._drop_first()
             await self._top_up()
+
+    def unheard_text(self) -> str:
+        """From the first clip that was not played to its end."""
+        return "".join(spec.part.source for spec in self.specs[self.heard :])
+
+    async def is_whole(self) -> bool:
+        """Waits until every take that was played has been checked."""
+        return all([await asyncio.shield(verdict) for verdict in self._verdicts])
 
     def places(self) -> list[Place]:
         """Each clip's source and class, as far as they are known."""
         places, made = [], set[str]()
         for spec, (source, keep) in zip(self.specs, self._places, strict=True):
             # A clip that this reply makes and keeps is paid for once, however often the reply says it.
-            places.append((Source.COLLAPSED if spec.key in made else source, keep))
+            places.append(Place(Source.COLLAPSED if spec.key in made else source, keep))
             if source is Source.ENGINE and keep.rank >= Keep.PRIVATE.rank:
                 made.add(spec.key)
         return places
@@ -126,9 +137,11 @@ class Playlist:
             self._prepaid.refund()
 
     async def _top_up(self) -> None:
-        """Until the reply is admitted, each call must be accepted before another is started.
+        """Gives cursors to the next clips, as far as the window has room.
 
-        So a reply that is refused has cost nothing, and one that is not has a slot to finish with.
+        A reply is admitted when the provider accepts its first call. Until then no other call is started:
+        if the first were refused, the reply would be too, and the second would have been paid for nothing.
+        Later calls inherit the first one's slot, so an admitted reply can always finish.
         """
         while self._planned < len(self.specs) and self._has_room():
             cursor = await self._plan(self._planned, len(self.specs))
@@ -163,23 +176,26 @@ class Playlist:
 
     def _is_in_time(self, run: Run) -> bool:
         """Whether the run is queued, but should have its slot while the cached opening is still playing."""
-        turns = self._queue.admission
-        if run.turn not in turns.waiting or (wait := turns.expected_wait(run.turn)) is None:
+        admission = run.queue.admission
+        if run.turn not in admission.waiting or (wait := admission.expected_wait(run.turn)) is None:
             return False
         opening = [each.clip for each in self._cursors if isinstance(each, ClipCursor)]
         return wait < sum(len(clip.pcm) / 2 / clip.sample_rate for clip in opening)
 
     async def _plan(self, start: int, stop: int) -> Cursor:
         """A cursor for the clip at `start`, and for those before `stop` that are spoken with it."""
-        is_scarce = self._queue.idle_slots(self.specs[start].resolved.params) < 2
-        is_worth_it = is_scarce and self._may_respeak and (self._queue.latency or 0) > _SLOW_START_SECONDS
+        queue = self._queue_of(start)
+        is_scarce = queue.idle_slots(self.specs[start].resolved.params) < 2
+        is_worth_it = is_scarce and self._may_respeak and (queue.latency or 0) > _SLOW_START_SECONDS
         respoken = RESPOKEN_CHARACTERS if is_worth_it else 0
         looked_up = await self._look_up(start, stop, respoken)
-        # From here on nothing waits.
+        # Nothing waits from here until the cursor is made, so `states` stays true. See `ClipSource.state`.
         specs = self.specs[start:stop]
         states, copies = zip(*map(self._clip_source.state, specs, looked_up), strict=True)
         states = tuple(
-            State.MISSING if state is State.RUNNING and self._is_quicker_afresh(index) else state
+            Availability.MISSING
+            if state is Availability.RUNNING and self._is_quicker_afresh(index)
+            else state
             for index, state in enumerate(states, start)
         )
         alone = self._alone | {
@@ -187,7 +203,7 @@ class Playlist:
             for spec in specs[: len(states)]
             if not is_worth_it and self._clip_source.uncut.get(spec.key)
         }
-        length = run_length(specs, states, alone, respoken) if states[0] is State.MISSING else 0
+        length = run_length(specs, states, alone, respoken) if states[0] is Availability.MISSING else 0
         length = self._with_neighbour(start, states, copies, length)
         if self._prepaid and (cost := _characters(specs[:length])) > self._prepaid.left:
             # The survey counted on a clip that has gone, or on a run that failed to give it.
@@ -196,7 +212,7 @@ class Playlist:
         cursor: Cursor
         if length:
             cursor = self._start(specs[:length], copies[:length])
-        elif states[0] is State.CACHED:
+        elif states[0] is Availability.CACHED:
             cursor = self._clip_source.play(specs[0], copies[0])
         else:
             cursor = self._join(specs, copies[0])
@@ -211,8 +227,8 @@ class Playlist:
         if run is None or not self._may_respeak or any(run is cursor.run for cursor in self._own_runs()):
             return False
         lead = _characters(self.specs[self.heard : index]) * _SECONDS_A_CHARACTER
-        is_late = run.seconds_left > max(lead, self._queue.latency or 0) + _UNNOTICED_SECONDS
-        return is_late and self._queue.idle_slots(self.specs[index].resolved.params) > 0
+        is_late = run.seconds_left > max(lead, run.queue.latency or 0) + _UNNOTICED_SECONDS
+        return is_late and run.queue.idle_slots(self.specs[index].resolved.params) > 0
 
     async def _look_up(self, start: int, stop: int, respoken: int) -> list[CachedClip | None]:
         """The clip at `start`, and as many more as could share a call with it. Lookups run ahead of need."""
@@ -224,7 +240,7 @@ class Playlist:
                     self._lookups[ahead] = asyncio.create_task(self._clip_source.find(self.specs[ahead]))
             found.append(await self._lookups[index])
             spec = self.specs[index]
-            is_cached = self._clip_source.state(spec, found[-1])[0] is State.CACHED
+            is_cached = self._clip_source.state(spec, found[-1])[0] is Availability.CACHED
             size += len(spec.part.source)
             cached = cached + len(spec.part.source) if is_cached else 0
             needs_next = index == start and index + 1 < stop and self._needs_neighbour(index + 1)
@@ -239,20 +255,20 @@ class Playlist:
         spec = self.specs[index]
         if not (self._may_respeak and needs_language_hint(spec)):
             return False
-        takes_hint = getattr(self._queue.engine, "takes_language_hint", None)
+        takes_hint = getattr(self._queue_of(index).engine, "takes_language_hint", None)
         return not (takes_hint and takes_hint(spec.resolved.params))
 
     def _with_neighbour(
-        self, start: int, states: Sequence[State], copies: Sequence[CachedClip | None], length: int
+        self, start: int, states: Sequence[Availability], copies: Sequence[CachedClip | None], length: int
     ) -> int:
         """Such a clip takes along the cached one after it, or at a reply's end the one before it.
 
         A published neighbour is left alone: it was warmed so that it would play at once.
         """
-        if len(states) < 2 or length > 1:
+        if len(states) < 2 or length > 1 or self.specs[start].resolved != self.specs[start + 1].resolved:
             return length
         short, other = (0, 1) if length else (1, 0)
-        if not (states[short] is State.MISSING and states[other] is State.CACHED):
+        if not (states[short] is Availability.MISSING and states[other] is Availability.CACHED):
             return length
         copy, is_last = copies[other], start + 2 == len(self.specs)
         is_wanted = self._needs_neighbour(start + short) and self.specs[start + short].key not in self._alone
@@ -263,11 +279,12 @@ class Playlist:
     def _start(self, specs: Sequence[ClipSpec], copies: Sequence[CachedClip | None]) -> Cursor:
         priority = Priority.AHEAD if self._is_admitted else Priority.NEW
         reserved = 0 if self._own_runs() else REPLY_BYTES
+        engine = specs[0].resolved.engine
         try:
-            cursor = self._clip_source.start(specs, copies, priority, self._last_turn, reserved)
+            cursor = self._clip_source.start(specs, copies, priority, self._last_turns.get(engine), reserved)
         except Refusal as refusal:
             return self._spare(specs[0], copies[0], refusal)
-        self._last_turn = cursor.run.turn
+        self._last_turns[engine] = cursor.run.turn
         if self._prepaid:
             self._prepaid.left -= _characters(specs)
         return cursor
@@ -321,6 +338,9 @@ class Playlist:
         if is_of_request and not cursor.is_own and not cursor.run.asks_as(cursor.specs):
             return None
         raise refusal
+
+    def _queue_of(self, index: int) -> EngineQueue:
+        return self._clip_source.queues[self.specs[index].resolved.engine]
 
     def _drop_first(self) -> None:
         self._let_go(self._cursors.popleft())

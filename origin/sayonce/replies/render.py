@@ -28,7 +28,7 @@ async def render(
     stream = None
     async for stretch in stretches:
         if stretch and not stream:
-            stream = _Stream(*stretch, audio_format, timestamps=timestamps)
+            stream = _Output(*stretch, audio_format, timestamps=timestamps)
         if stream:
             async with aclosing(stream.play(*stretch) if stretch else stream.pause()) as pieces:
                 async for piece in pieces:
@@ -47,7 +47,7 @@ async def silence(text: str, audio_format: AudioFormat, *, timestamps: bool) -> 
         yield tail
 
 
-class _Stream:
+class _Output:
     """It runs at its first stretch's sample rate."""
 
     def __init__(self, first: Cursor, is_last: bool, audio_format: AudioFormat, *, timestamps: bool) -> None:
@@ -95,7 +95,7 @@ def _openings(cursor: Cursor) -> dict[AudioFormat, bytes] | None:
 
     A clip that is played alone keeps its quiet end, so its reply could open differently.
     """
-    is_published = cursor.places[0][1] is Keep.PUBLISHED
+    is_published = cursor.places[0].keep is Keep.PUBLISHED
     return cursor.clip.openings if is_published and isinstance(cursor, ClipCursor) else None
 
 

@@ -1,8 +1,7 @@
-"""The origin's routes. Apart from health checks, they answer only what an edge has signed."""
+"""The origin's ASGI application. Apart from health checks, it answers only what an edge has signed."""
 
-import asyncio
-import json
-from collections.abc import AsyncIterator
+from importlib.resources import files
+from pathlib import PurePath
 from typing import Annotated
 
 from fastapi import Depends, FastAPI
@@ -10,44 +9,49 @@ from fastapi import Request as Incoming
 from fastapi.responses import JSONResponse
 from fastapi.responses import Response as Plain
 from starlette.exceptions import HTTPException
-from starlette.types import Receive, Scope, Send
 
 from sayonce.monitoring.metrics import CONTENT_TYPE
 from sayonce.origin import Origin
-from sayonce.replies.reply import Reply
-from sayonce.serving import console
-from sayonce.serving.asgi import answer, decoded
 from sayonce.serving.routes import admin, counts, links, publishing
 from sayonce.serving.routes.signed import SignedRequests
+from sayonce.serving.routes.speech import SpeechRoute
 from sayonce.serving.socket_relay import SocketRelays
 from sayonce.serving.sockets import SocketRoute
 from sayonce.store.blobs import StoreError
-from sayonce_edge.auth.access import Access
 from sayonce_edge.errors import Cause, Refusal
-from sayonce_edge.http.messages import Response
-from sayonce_edge.model.request import SpeechRequest
 from sayonce_edge.pipeline.origin_protocol import (
-    EARLY_HEADER,
-    END,
     SOCKET_PATH,
     SPEECH_PATH,
-    frame,
     refusal_json,
 )
 
-_FRAMES = {"content-type": "application/octet-stream"}
+_MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 
 
 def create_app(origin: Origin, secret: str) -> FastAPI:
     app = FastAPI(openapi_url=None)
     signed = SignedRequests(secret, origin.clock)
-    app.router.add_route(SPEECH_PATH, _SpeechRoute(origin, signed), methods=["POST"])  # type: ignore[arg-type]
+    app.router.add_route(SPEECH_PATH, SpeechRoute(origin, signed), methods=["POST"])  # type: ignore[arg-type]
     app.router.add_websocket_route(SOCKET_PATH, SocketRoute(SocketRelays(origin, secret).handshake))  # type: ignore[arg-type]
     app.include_router(admin.routes(origin, signed))
     app.include_router(links.routes(origin, signed))
     app.include_router(publishing.routes(origin, signed))
     app.include_router(counts.routes(origin, signed))
-    app.include_router(console.routes(signed))
+    # The console's files are read once, so a request's path never reaches the file system.
+    console = {
+        "/" if file.name == "index.html" else f"/console/{file.name}": (file.read_bytes(), media_type)
+        for file in (files("sayonce") / "console").iterdir()
+        if (media_type := _MEDIA_TYPES.get(PurePath(file.name).suffix))
+    }
+
+    @app.get("/")
+    @app.get("/console/{name}")
+    async def console_file(request: Incoming) -> Plain:
+        await signed.read(request.scope, request.receive)
+        if request.scope["path"] not in console:
+            raise Refusal(Cause.NOT_FOUND, "The console has no such file.")
+        content, media_type = console[request.scope["path"]]
+        return Plain(content, media_type=media_type)
 
     @app.get("/healthz")
     async def alive() -> dict[str, bool]:
@@ -78,68 +82,3 @@ def create_app(origin: Origin, secret: str) -> FastAPI:
         return await refused(request, Refusal(Cause.NOT_FOUND, "The origin has no such route."))
 
     return app
-
-
-class _SpeechRoute:
-    """Bare ASGI, because a caller who leaves must give up its place in the queue at once."""
-
-    def __init__(self, origin: Origin, signed: SignedRequests) -> None:
-        self._origin = origin
-        self._signed = signed
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        access, body = await self._signed.read(scope, receive)
-
-        async def respond() -> Response:
-            speech = SpeechRequest.from_json(json.loads(body))
-            if EARLY_HEADER in decoded(scope["headers"]):
-                return await self._once_admitted(speech, access)
-            reply = await self._origin.replies.speak(speech, access)
-            return Response(200, dict(_FRAMES), self._frames(reply, access.tenant), reply.close)
-
-        await answer(respond, receive, send)
-
-    async def _once_admitted(self, speech: SpeechRequest, access: Access) -> Response:
-        """A socket may then ask for the rest of its turn, without waiting for this part's first audio."""
-        admitted = asyncio.Event()
-        speaking = asyncio.create_task(self._origin.replies.speak(speech, access, admitted.set))
-        speaking.add_done_callback(lambda _: admitted.set())
-
-        async def frames() -> AsyncIterator[bytes]:
-            try:
-                reply = await speaking
-            except Refusal as refusal:
-                yield frame(refusal)
-            else:
-                async for each in self._frames(reply, access.tenant):
-                    yield each
-
-        async def close() -> None:
-            # This may itself be cancelled at any wait, so a reply that exists is closed without one.
-            if speaking.cancel():
-                await asyncio.wait([speaking])
-            if not (speaking.cancelled() or speaking.exception()):
-                await speaking.result().close()
-
-        try:
-            await admitted.wait()
-            if speaking.done():
-                speaking.result()
-        except BaseException:
-            await close()
-            raise
-        return Response(200, dict(_FRAMES), frames(), close)
-
-    async def _frames(self, reply: Reply, tenant: str) -> AsyncIterator[bytes]:
-        told = reply.outcome
-        yield frame(told)
-        try:
-            async for piece in reply.pieces():
-                if reply.outcome is not told:
-                    yield frame(told := reply.outcome)
-                yield frame(piece)
-        except Refusal as refusal:
-            self._origin.stats.failed(tenant, refusal.cause)
-            yield frame(refusal)
-        else:
-            yield END if reply.outcome is told else frame(reply.outcome) + END

@@ -16,7 +16,7 @@ _MAX_UNREAD_MESSAGES = 8
 async def connect(handshake: Callable[[Request], Awaitable[Serve]], request: Request) -> Socket:
     """The client's end. Closing it waits for the server to finish."""
     serve = await handshake(request)
-    up, down = _Pipe(), _Pipe()
+    up, down = _OneWay(), _OneWay()
 
     async def run() -> None:
         try:
@@ -27,7 +27,7 @@ async def connect(handshake: Callable[[Request], Awaitable[Serve]], request: Req
     return _End(down, up, asyncio.create_task(run()))
 
 
-class _Pipe:
+class _OneWay:
     def __init__(self) -> None:
         self.messages: asyncio.Queue[bytes | None] = asyncio.Queue()
         self.room = asyncio.Semaphore(_MAX_UNREAD_MESSAGES)
@@ -41,7 +41,9 @@ class _Pipe:
 
 
 class _End:
-    def __init__(self, incoming: _Pipe, outgoing: _Pipe, server: asyncio.Task[None] | None = None) -> None:
+    def __init__(
+        self, incoming: _OneWay, outgoing: _OneWay, server: asyncio.Task[None] | None = None
+    ) -> None:
         self._incoming = incoming
         self._outgoing = outgoing
         self._server = server

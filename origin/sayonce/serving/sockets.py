@@ -7,7 +7,6 @@ from contextlib import suppress
 from typing import Any
 
 from starlette.types import Message, Receive, Scope, Send
-from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
 
 from sayonce.serving import asgi
 from sayonce_edge.errors import Refusal
@@ -18,21 +17,7 @@ from sayonce_edge.sockets.handshake import Serve
 
 log = logging.getLogger(__name__)
 
-_STOPPING: Any = {"type": "sayonce.stopping"}
-
-
-class SocketConnection(WebSocketsSansIOProtocol):
-    """Uvicorn's, without the two ways in which it cuts off speech. The session bounds a socket's life."""
-
-    def start_keepalive(self) -> None:
-        """A ping waits behind buffered audio, so a client that reads as it plays would answer too late."""
-
-    def shutdown(self) -> None:
-        """Tells the session, which closes between turns."""
-        if self.handshake_complete and self.initial_response is None and not self.close_sent:
-            self.queue.put_nowait(_STOPPING)
-        else:
-            super().shutdown()
+STOPPING: Any = {"type": "sayonce.stopping"}
 
 
 class SocketRoute:
@@ -62,7 +47,7 @@ async def answer(
         await send({"type": "websocket.http.response.body", "body": await response.read()})
         return
     await send({"type": "websocket.accept"})
-    socket = _Socket(receive, send)
+    socket = _AsgiSocket(receive, send)
     try:
         await serve(socket)
     except asyncio.CancelledError:
@@ -75,7 +60,7 @@ async def answer(
         log.exception("A socket failed unexpectedly.")
 
 
-class _Socket:
+class _AsgiSocket:
     def __init__(self, receive: Receive, send: Send) -> None:
         self._receive = receive
         self._send = send
@@ -83,7 +68,7 @@ class _Socket:
 
     async def receive(self) -> bytes:
         message = await self._receive()
-        if message is _STOPPING:
+        if message is STOPPING:
             raise Stopping
         if message["type"] == "websocket.disconnect":
             self._is_gone = True

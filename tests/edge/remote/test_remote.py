@@ -20,7 +20,7 @@ from sayonce_edge.http.messages import Request, Response
 from sayonce_edge.model.rendition import Rendition
 from sayonce_edge.pipeline.lookup import KeyedRequest
 from sayonce_edge.pipeline.ports import Ports
-from sayonce_edge.pipeline.repeats import Ticket, Tickets
+from sayonce_edge.pipeline.repeats import HitInfo, Repeats
 from sayonce_edge.remote.follower import StateFollower
 from sayonce_edge.remote.gateway import CdnCache, KeylessCalls
 from sayonce_edge.remote.s3 import S3Reader, signed_get
@@ -323,9 +323,9 @@ async def test_a_repeat_skips_keying_until_the_salt_or_the_voices_change(monkeyp
     assert len(seen) == 4
 
 
-def test_tickets_are_bounded_and_the_used_ones_stay():
-    tickets, ticket = Tickets(), Ticket("key", "audio/mpeg", 1, None, 30)
+def test_repeats_are_bounded_and_the_used_ones_stay():
+    repeats, hit = Repeats(), HitInfo("key", "audio/mpeg", 1, None, 30)
     for number in range(20_000):
-        tickets.keep(b"%d" % number, STATE, ticket)
-        assert tickets.find(b"0", STATE)
-    assert tickets.find(b"1", STATE) is None
+        repeats.keep(b"%d" % number, STATE, hit)
+        assert repeats.find(b"0", STATE)
+    assert repeats.find(b"1", STATE) is None

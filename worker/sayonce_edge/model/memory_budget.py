@@ -79,11 +79,6 @@ def no_room() -> Refusal:
     return Refusal(Cause.UNAVAILABLE, "The memory for replies in flight is full.", retry_after=1)
 
 
-def is_surely_over(expected: float, most: float) -> bool:
-    """Whether audio of this expected size cannot come in under `most`, however fast the voice."""
-    return expected > 1.5 * most
-
-
 def expected_seconds(text: str, language: str | None, speed: float | None) -> float:
     """Roughly how long a text's audio will be. A long text is judged by its start."""
     sample = text[:_SAMPLED_CHARACTERS]

@@ -7,9 +7,10 @@ from typing import Any
 
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.model.formats import AudioFormat, Codec
-from sayonce_edge.model.memory_budget import Reservation
+from sayonce_edge.model.memory_budget import Reservation, expected_seconds
 from sayonce_edge.model.outcome import Outcome
 from sayonce_edge.model.records import Record
+from sayonce_edge.model.voice_params import VoiceParams
 from sayonce_edge.model.wav import with_true_sizes
 from sayonce_edge.timings import Piece, Timings
 
@@ -77,10 +78,12 @@ def _size(piece: Piece) -> int:
     return len(piece) if isinstance(piece, bytes) else 0
 
 
-def expected_bytes(seconds: float, audio_format: AudioFormat) -> int:
-    """At most, for a format with no bit rate of its own."""
+def expected_bytes(text: str, params: VoiceParams, audio_format: AudioFormat, most: int) -> int | None:
+    """What to reserve for a whole reply, up to `most`. `None` if it cannot fit, however fast the voice."""
     width = 1 if audio_format.codec in (Codec.ULAW, Codec.ALAW) else 2
-    return int(seconds * (audio_format.kbps * 125 if audio_format.kbps else audio_format.sample_rate * width))
+    bytes_a_second = audio_format.kbps * 125 if audio_format.kbps else audio_format.sample_rate * width
+    size = int(expected_seconds(text, params.language, params.speed) * bytes_a_second)
+    return None if size > 1.5 * most else min(size, most)
 
 
 async def recorded(

@@ -1,20 +1,32 @@
-"""The life of a request for speech at the edge, whichever route brought it."""
+"""The life of a request for speech at the edge, whichever route or socket brought it.
 
-from collections.abc import Callable, Iterator
+`Lookup`'s methods stand in the order that they run:
+
+1. `recognise` knows a request whose very bytes were a hit before, so that it need not be parsed.
+2. `key` resolves the voice, repairs the text and makes the key.
+3. `find` looks in the edge's cache, and then among the published renditions in the store.
+4. `check_miss` refuses what may not go further.
+5. `forward` asks the origin, streams its reply, and caches it if the origin says that it may.
+
+The origin's half is `sayonce.replies.builder`.
+"""
+
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 from typing import TypeVar
 
 from sayonce_edge.auth.access import Access, KeyRole
-from sayonce_edge.auth.permissions import check_allowed, store_mode
+from sayonce_edge.auth.permissions import check_allowed, check_names, store_mode
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.gate.judge import judge
 from sayonce_edge.hashing.bloom import BloomFilter
-from sayonce_edge.http.messages import json_bytes
+from sayonce_edge.http.messages import Request, json_bytes
 from sayonce_edge.keys.profiles import ResolvedVoice
 from sayonce_edge.model.formats import Codec
-from sayonce_edge.model.memory_budget import Reservation, expected_seconds, is_surely_over
+from sayonce_edge.model.memory_budget import Reservation
 from sayonce_edge.model.outcome import CLIENT_MAX_AGE, Outcome, Source
 from sayonce_edge.model.rendition import (
     MAX_CACHED_BYTES,
@@ -26,11 +38,11 @@ from sayonce_edge.model.rendition import (
     too_long,
     whole,
 )
-from sayonce_edge.model.request import SpeechRequest
+from sayonce_edge.model.request import Shape, SpeechRequest
 from sayonce_edge.model.rules import Gate, Mode, StoreMode
 from sayonce_edge.pipeline.origin_protocol import SPEECH_PATH, FrameReader, OriginClient
 from sayonce_edge.pipeline.ports import Ports
-from sayonce_edge.pipeline.repeats import Ticket
+from sayonce_edge.pipeline.repeats import HitInfo, Repeats, request_digest
 from sayonce_edge.state.edge_state import EdgeState
 from sayonce_edge.state.known_words import KnownWords
 from sayonce_edge.state.published import Published, rendition_address
@@ -40,22 +52,9 @@ from sayonce_edge.text.screen import screen
 Result = TypeVar("Result")
 
 _WORKED_IN_PLACE_CHARACTERS = 2000
-_PUBLISHED_SHELF = "published/"
-"""Published renditions are cached apart, so a catalogue-only key never sees what others left."""
+_KEPT_BY_NO_CLIENT = (StoreMode.NONE, StoreMode.PRIVATE)
 _MAX_REKEYED_CHARACTERS = 4000
 """A caller chooses how long its parameters are, and they are hashed again for each earlier key."""
-
-
-def _address(tenant: str, generation: int, key: str, shelf: str = "") -> str:
-    """A purge moves the generation, which puts everything cached before it out of reach."""
-    return f"{tenant}/{generation}/{shelf}{key}"
-
-
-def _places(key: str, state: EdgeState, access: Access, is_listed: bool) -> list[str]:
-    """Where in the cache this caller may look, best first."""
-    place = access.tenant, state.tenant(access.tenant).generation, key
-    published = [_address(*place, _PUBLISHED_SHELF)] if is_listed else []
-    return published if access.catalogue_only else [*published, _address(*place)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,11 +65,10 @@ class KeyedRequest:
     speech: SpeechRequest
     state: EdgeState
     resolved: ResolvedVoice
-    store: StoreMode
     repaired: str
     spoken: str
     key: str
-    generation: int
+    """The rendition's. It is empty if the request names a template, whose words only the origin knows."""
     has_hidden_text: bool
 
     @classmethod
@@ -81,48 +79,38 @@ class KeyedRequest:
         shown = resolved.unmarked(speech.text)
         repaired = repair(shown, resolved.params.language)
         spoken = resolved.spoken(repaired)
-        # Only the origin knows a template's words, so a request that names one has no key here.
         key = "" if speech.template else state.keys(access.tenant).rendition(spoken, resolved, speech)
-        store, generation = store_mode(speech, resolved, access), state.tenant(access.tenant).generation
-        return cls(
-            access, speech, state, resolved, store, repaired, spoken, key, generation, shown != speech.text
-        )
+        return cls(access, speech, state, resolved, repaired, spoken, key, shown != speech.text)
+
+    @property
+    def store_mode(self) -> StoreMode:
+        return store_mode(self.speech, self.resolved, self.access)
+
+    def hit_info(self) -> HitInfo:
+        speech, ttl = self.speech, 0 if self.store_mode in _KEPT_BY_NO_CLIENT else CLIENT_MAX_AGE
+        return HitInfo(self.key, speech.content_type, len(speech.text), self.resolved.params.language, ttl)
 
     def as_written(self) -> "KeyedRequest":
-        """The same call with its markdown and emoji spoken."""
+        """The same request with its markdown and emoji spoken."""
         repaired = repair(self.speech.text, self.resolved.params.language)
         spoken = self.resolved.spoken(repaired)
         key = self.state.keys(self.access.tenant).rendition(spoken, self.resolved, self.speech)
         return replace(self, repaired=repaired, spoken=spoken, key=key)
 
     def as_published(self) -> Iterator["KeyedRequest"]:
-        """The same call under the other keys that its audio may have been published with, best first.
+        """The same request under the other keys that its audio may have been published with, best first.
 
         A row is published with no words before it. A catalogue-only key cannot have anything made, so it
         also plays what was published before the provider's voice or dictionary was edited.
         """
-        variants = [self.resolved] if self.speech.said_before else []
+        voices = [self.resolved] if self.speech.said_before else []
         if self.access.catalogue_only and len(self.resolved.encoded_parameters) <= _MAX_REKEYED_CHARACTERS:
-            variants += self.state.voices.before_edits(self.resolved)
-        for resolved in variants:
+            voices += self.state.voices.before_edits(self.resolved)
+        for resolved in voices:
             alone = replace(self.speech, said_before="")
             key = self.state.keys(self.access.tenant).rendition(self.spoken, resolved, alone)
             if key != self.key:
                 yield replace(self, key=key)
-
-    def address(self, shelf: str = "") -> str:
-        return _address(self.access.tenant, self.generation, self.key, shelf)
-
-    def expected_bytes(self) -> int:
-        params = self.resolved.params
-        return expected_bytes(
-            expected_seconds(self.repaired, params.language, params.speed), self.speech.format
-        )
-
-    def ticket(self) -> Ticket:
-        ttl = 0 if self.store in (StoreMode.NONE, StoreMode.PRIVATE) else CLIENT_MAX_AGE
-        speech = self.speech
-        return Ticket(self.key, speech.content_type, len(speech.text), self.resolved.params.language, ttl)
 
 
 class Lookup:
@@ -130,170 +118,205 @@ class Lookup:
         self._ports = ports
         self._origin = origin
         self._published = Published(ports.stored, ports.clock, ports.in_thread)
+        self._repeats = Repeats()
 
-    async def understand(self, speech: SpeechRequest, state: EdgeState, access: Access) -> KeyedRequest:
-        """A text that was published with its markdown spoken is understood as it was then."""
-        call = await self._worked(speech.text, partial(KeyedRequest.of, speech, state, access))
-        if not (call.key and call.has_hidden_text and state.tenant(access.tenant).published):
-            return call
-        written = await self._worked(speech.text, call.as_written)
-        published = await self._filter(state, access) or ()
-        is_listed = any(bytes.fromhex(each.key) in published for each in (written, *written.as_published()))
-        return written if is_listed else call
+    def recognise(
+        self, request: Request, state: EdgeState, access: Access
+    ) -> tuple[HitInfo, list[str]] | None:
+        """For a repeat: what it asks for, and where in the cache this caller may look for it.
 
-    async def speak(self, call: KeyedRequest, *, is_whole: bool = False) -> Reply:
-        """With `is_whole`, the audio is always a `Rendition`."""
-        if hit := await self.find(call):
-            return hit
-        await self.check_miss(call)
-        return await self.forward(call, is_whole=is_whole)
-
-    async def find(self, call: KeyedRequest) -> Reply | None:
-        """The whole reply from the edge's cache or from what is published, without asking the origin."""
-        is_cached = call.resolved.rules.mode is Mode.CACHE and not call.speech.fell_back
-        if not (call.key and (call.access.catalogue_only or is_cached)):
+        It never waits, so a host can call it from a socket's callback. `None` sends the request the long
+        way, which gives the same answer: that is where a header is refused, or a new filter is read.
+        """
+        hit = self._repeats.find(request_digest(request, access), state)
+        edition = state.tenant(access.tenant).published
+        if hit is None or (edition and not self._published.holds(access.tenant, edition)):
             return None
-        published = await self._filter(call.state, call.access)
-        is_listed = published is not None and bytes.fromhex(call.key) in published
-        cached = await self._cached(call.ticket(), call.state, call.access, is_listed)
-        hit = cached or (await self._from_store(call) if is_listed else None)
-        if hit or published is None:
-            return hit
-        for other in call.as_published():
-            if bytes.fromhex(other.key) in published and (hit := await self._find_published(other)):
+        try:
+            check_names(request.headers)
+        except Refusal:
+            return None
+        is_published = bool(edition) and self._published.lists(access.tenant, hit.key)
+        return hit, _addresses(hit.key, state, access, is_published)
+
+    async def repeat(self, request: Request, state: EdgeState, access: Access) -> tuple[str, Reply] | None:
+        """A recognised request's content type and reply, if the cache still has it."""
+        if not (known := self.recognise(request, state, access)):
+            return None
+        if reply := await self._cached(*known, access):
+            return known[0].content_type, reply
+        self._repeats.drop(request_digest(request, access))
+        return None
+
+    async def key(self, speech: SpeechRequest, state: EdgeState, access: Access) -> KeyedRequest:
+        """A text that was published with its markdown spoken is keyed as it was then."""
+        keyed = await self._off_the_loop(speech.text, partial(KeyedRequest.of, speech, state, access))
+        if not (keyed.key and keyed.has_hidden_text and state.tenant(access.tenant).published):
+            return keyed
+        written = await self._off_the_loop(speech.text, keyed.as_written)
+        published = await self._filter(keyed) or ()
+        is_listed = any(bytes.fromhex(each.key) in published for each in (written, *written.as_published()))
+        return written if is_listed else keyed
+
+    async def speak(
+        self, keyed: KeyedRequest, request: Request | None = None, *, is_whole: bool = False
+    ) -> Reply:
+        """Steps 3 to 5. With `is_whole`, the audio is always a `Rendition`.
+
+        If `request` is a hit, its bytes are recognised the next time.
+        """
+        if not (hit := await self.find(keyed)):
+            await self.check_miss(keyed)
+            return await self.forward(keyed, is_whole=is_whole)
+        if request and keyed.speech.shape is Shape.AUDIO:
+            self._repeats.keep(request_digest(request, keyed.access), keyed.state, keyed.hit_info())
+        return hit
+
+    async def find(self, keyed: KeyedRequest) -> Reply | None:
+        """Without asking the origin. The store is read only for a key that the Bloom filter lists."""
+        state, access = keyed.state, keyed.access
+        is_cached = keyed.resolved.rules.mode is Mode.CACHE and not keyed.speech.fell_back
+        if not (keyed.key and (access.catalogue_only or is_cached)):
+            return None
+        published = await self._filter(keyed)
+        for each in chain([keyed], keyed.as_published() if published is not None else ()):
+            is_published = published is not None and bytes.fromhex(each.key) in published
+            addresses = _addresses(each.key, state, access, is_published, only_published=each is not keyed)
+            hit = await self._cached(each.hit_info(), addresses, access)
+            if hit := hit or (await self._from_store(each) if is_published else None):
                 return hit
         return None
 
-    async def _find_published(self, call: KeyedRequest) -> Reply | None:
-        if rendition := await self._ports.cache.get(call.address(_PUBLISHED_SHELF)):
-            return self._hit(call.ticket(), call.access, rendition, Source.EDGE)
-        return await self._from_store(call)
+    async def _cached(self, hit: HitInfo, addresses: list[str], access: Access) -> Reply | None:
+        for address in addresses:
+            if rendition := await self._ports.cache.get(address):
+                return self._counted(hit.outcome(Source.EDGE), rendition, access)
+        return None
 
-    async def check_miss(self, call: KeyedRequest) -> None:
-        """Raises a `Refusal` if this caller, or this text, may not go to the origin."""
-        if call.access.catalogue_only:
+    async def _from_store(self, keyed: KeyedRequest) -> Reply | None:
+        state, access = keyed.state, keyed.access
+        fingerprint = state.keys(access.tenant).fingerprint(keyed.spoken)
+        stored = rendition_address(access.tenant, fingerprint, keyed.key, keyed.speech.format)
+        if not (rendition := await _unless_store_is_down(self._published.read(stored, state), access)):
+            return None
+        if state.published_ttl and len(rendition.audio) <= MAX_CACHED_BYTES:
+            address = _address(keyed.key, state, access, is_published=True)
+            await self._ports.cache.put(address, rendition, state.published_ttl)
+        return self._counted(keyed.hit_info().outcome(Source.PUBLISHED), rendition, access)
+
+    async def check_miss(self, keyed: KeyedRequest) -> None:
+        """Raises a `Refusal` if this caller, or this text, may not go to the origin.
+
+        Noise is refused only where the rules say so. Elsewhere the origin speaks it and keeps none of it.
+        """
+        access, rules = keyed.access, keyed.resolved.rules
+        if access.catalogue_only:
             raise Refusal(Cause.NOT_PUBLISHED, "This key speaks only what has been published.")
-        await self._pass_gate(call)
+        is_strict = rules.gate is Gate.REFUSE and rules.mode is Mode.CACHE
+        is_gated = access.role is KeyRole.PUBLIC or (is_strict and keyed.store_mode is not StoreMode.SHARED)
+        if rules.gate is Gate.OFF or not is_gated:
+            return
+        known = KnownWords(keyed.state, access.tenant, self._ports.clock(), await self._filter(keyed))
+        text, language = keyed.repaired, keyed.resolved.params.language
+        verdict = await self._off_the_loop(text, partial(judge, text, language, known))
+        if not verdict.plausible:
+            self._ports.count(access.tenant, None)
+            raise Refusal(Cause.IMPLAUSIBLE_TEXT, f"This does not look like real text. {verdict.reason}")
 
-    async def redeem(self, ticket: Ticket, state: EdgeState, access: Access) -> Reply | None:
-        """For a request that was a hit before. `None` if the cache no longer has it for this caller."""
-        published = await self._filter(state, access)
-        is_listed = published is not None and bytes.fromhex(ticket.key) in published
-        return await self._cached(ticket, state, access, is_listed)
+    async def forward(
+        self, keyed: KeyedRequest, *, is_whole: bool = False, on_admitted: Callable[[], None] | None = None
+    ) -> Reply:
+        """A WAV's header states its length, so it waits for its end as a reply that `is_whole` does.
 
-    def places(self, ticket: Ticket, state: EdgeState, access: Access) -> list[str]:
-        """Where `redeem` would look. Nowhere, if it would first have to read the published filter."""
-        edition = state.tenant(access.tenant).published
-        if edition and not self._published.holds(access.tenant, edition):
-            return []
-        is_listed = bool(edition) and self._published.lists(access.tenant, ticket.key)
-        return _places(ticket.key, state, access, is_listed)
+        Such a reply reserves its memory before the origin is asked, so that a refusal costs nothing.
+        """
+        speech, memory, most = keyed.speech, self._ports.memory, self._ports.max_held_bytes
+        size = None
+        if is_whole or speech.format.codec is Codec.WAV:
+            size = expected_bytes(keyed.repaired, keyed.resolved.params, speech.format, most)
+        if is_whole and size is None:
+            raise too_long(most)
+        async with AsyncExitStack() as cleanup:
+            gathering, recording = memory.reserve(size or 0), memory.reserve()
+            cleanup.callback(gathering.release)
+            cleanup.callback(recording.release)
+            body, is_early = json_bytes(speech.to_json()), on_admitted is not None
+            upstream = await self._origin.ask("POST", SPEECH_PATH, body, keyed.access, is_early=is_early)
+            cleanup.push_async_callback(upstream.close)
+            if on_admitted:
+                on_admitted()
+            reply = await self._read_and_cache(keyed, FrameReader(upstream.chunks()), recording)
+            if size is not None:
+                gather = whole if is_whole else gathered
+                reply.audio = await gather(reply.audio, speech.format, most, gathering)
+                recording.release()
+            reply.close = cleanup.pop_all().aclose
+            return reply
 
-    async def _worked(self, text: str, work: Callable[[], Result]) -> Result:
+    async def _read_and_cache(self, keyed: KeyedRequest, frames: FrameReader, memory: Reservation) -> Reply:
+        """The rendition is cached only once its last frame has come, and by the outcome that stands then.
+
+        The edge's state can be older than the origin's. If a profile was edited or a purge ran in between,
+        the origin's key or generation differs from ours, and this audio would be cached under an address
+        that means something else. So it is played, and not cached.
+        """
+        state, access = keyed.state, keyed.access
+
+        def checked(outcome: Outcome) -> Outcome:
+            ours = keyed.key, state.tenant(access.tenant).generation
+            return outcome if (outcome.key, outcome.generation) == ours else replace(outcome, edge_ttl=0)
+
+        def revise(outcome: Outcome) -> None:
+            reply.outcome = checked(outcome)
+
+        async def keep(rendition: Rendition) -> None:
+            if ttl := reply.outcome.edge_ttl:
+                await self._ports.cache.put(_address(keyed.key, state, access), rendition, ttl)
+
+        outcome, pieces = checked(await frames.outcome()), frames.pieces(revise)
+        audio = recorded(pieces, keyed.speech.format, keep, memory) if outcome.edge_ttl else pieces
+        reply = Reply(outcome, audio)
+        return reply
+
+    def _counted(self, outcome: Outcome, rendition: Rendition, access: Access) -> Reply:
+        self._ports.count(access.tenant, outcome)
+        return Reply(outcome, rendition)
+
+    async def _filter(self, keyed: KeyedRequest) -> BloomFilter | None:
+        """The Bloom filter of what the tenant has published, if it has published anything."""
+        tenant = keyed.access.tenant
+        reading = self._published.filter(tenant, keyed.state.tenant(tenant).published)
+        return await _unless_store_is_down(reading, keyed.access)
+
+    async def _off_the_loop(self, text: str, work: Callable[[], Result]) -> Result:
         """The worst text takes 4 ms for each thousand characters, which would hold up every other request."""
         if len(text) <= _WORKED_IN_PLACE_CHARACTERS or self._ports.in_thread is None:
             return work()
         result: Result = await self._ports.in_thread(work)
         return result
 
-    async def _filter(self, state: EdgeState, access: Access) -> BloomFilter | None:
-        try:
-            return await self._published.filter(access.tenant, state.tenant(access.tenant).published)
-        except Refusal:
-            if access.catalogue_only:
-                raise
-            return None
 
-    async def _cached(
-        self, ticket: Ticket, state: EdgeState, access: Access, is_listed: bool
-    ) -> Reply | None:
-        for address in _places(ticket.key, state, access, is_listed):
-            if rendition := await self._ports.cache.get(address):
-                return self._hit(ticket, access, rendition, Source.EDGE)
+async def _unless_store_is_down(reading: Awaitable[Result], access: Access) -> Result | None:
+    """Most callers can go on to the origin. A catalogue-only key cannot, so it is told why."""
+    try:
+        return await reading
+    except Refusal:
+        if access.catalogue_only:
+            raise
         return None
 
-    async def _from_store(self, call: KeyedRequest) -> Reply | None:
-        tenant = call.access.tenant
-        fingerprint = call.state.keys(tenant).fingerprint(call.spoken)
-        try:
-            rendition = await self._published.read(
-                rendition_address(tenant, fingerprint, call.key, call.speech.format), call.state
-            )
-        except Refusal:
-            if call.access.catalogue_only:
-                raise
-            return None
-        if rendition and call.state.published_ttl and len(rendition.audio) <= MAX_CACHED_BYTES:
-            await self._ports.cache.put(call.address(_PUBLISHED_SHELF), rendition, call.state.published_ttl)
-        return self._hit(call.ticket(), call.access, rendition, Source.PUBLISHED) if rendition else None
 
-    def _hit(self, ticket: Ticket, access: Access, rendition: Rendition, source: Source) -> Reply:
-        outcome = ticket.outcome(source)
-        self._ports.count(access.tenant, outcome)
-        return Reply(outcome, rendition)
+def _address(key: str, state: EdgeState, access: Access, *, is_published: bool = False) -> str:
+    """A purge moves the generation, which puts everything cached before it out of reach."""
+    generation = state.tenant(access.tenant).generation
+    return f"{access.tenant}/{generation}/{'published/' if is_published else ''}{key}"
 
-    async def _pass_gate(self, call: KeyedRequest) -> None:
-        """Refuses noise, where the rules say so. Elsewhere the origin speaks it and keeps none of it."""
-        rules = call.resolved.rules
-        is_strict = (
-            rules.gate is Gate.REFUSE and rules.mode is Mode.CACHE and call.store is not StoreMode.SHARED
-        )
-        if rules.gate is Gate.OFF or not (is_strict or call.access.role is KeyRole.PUBLIC):
-            return
-        published = await self._filter(call.state, call.access)
-        known = KnownWords(call.state, call.access.tenant, self._ports.clock(), published)
-        verdict = await self._worked(
-            call.repaired, partial(judge, call.repaired, call.resolved.params.language, known)
-        )
-        if not verdict.plausible:
-            self._ports.count(call.access.tenant, None)
-            raise Refusal(Cause.IMPLAUSIBLE_TEXT, f"This does not look like real text. {verdict.reason}")
 
-    async def forward(
-        self, call: KeyedRequest, *, is_whole: bool = False, on_admitted: Callable[[], None] | None = None
-    ) -> Reply:
-        """A reply that must be gathered reserves its memory first, so a refusal costs nothing."""
-        speech, most = call.speech, self._ports.max_held_bytes
-        size = call.expected_bytes() if is_whole or speech.format.codec is Codec.WAV else None
-        if size is not None and is_surely_over(size, most):
-            if is_whole:
-                raise too_long(most)
-            size = None
-        async with AsyncExitStack() as stack:
-            gathering, recording = (
-                self._ports.memory.reserve(min(size or 0, most)),
-                self._ports.memory.reserve(),
-            )
-            stack.callback(gathering.release)
-            stack.callback(recording.release)
-            body, is_early = json_bytes(speech.to_json()), on_admitted is not None
-            upstream = await self._origin.ask("POST", SPEECH_PATH, body, call.access, is_early=is_early)
-            stack.push_async_callback(upstream.close)
-            if on_admitted:
-                on_admitted()
-            spoken = await self._read(call, FrameReader(upstream.chunks()), recording)
-            if size is not None:
-                # A WAV's header states its length, so it waits for its end too.
-                gather = whole if is_whole else gathered
-                spoken.audio = await gather(spoken.audio, speech.format, most, gathering)
-                recording.release()
-            spoken.close = stack.pop_all().aclose
-            return spoken
-
-    async def _read(self, call: KeyedRequest, frames: FrameReader, memory: Reservation) -> Reply:
-        def checked(outcome: Outcome) -> Outcome:
-            is_agreed = (outcome.key, outcome.generation) == (call.key, call.generation)
-            return outcome if is_agreed else replace(outcome, edge_ttl=0)
-
-        def revise(outcome: Outcome) -> None:
-            spoken.outcome = checked(outcome)
-
-        async def keep(rendition: Rendition) -> None:
-            if spoken.outcome.edge_ttl:
-                await self._ports.cache.put(call.address(), rendition, spoken.outcome.edge_ttl)
-
-        outcome, pieces = checked(await frames.outcome()), frames.pieces(revise)
-        spoken = Reply(
-            outcome, recorded(pieces, call.speech.format, keep, memory) if outcome.edge_ttl else pieces
-        )
-        return spoken
+def _addresses(
+    key: str, state: EdgeState, access: Access, is_published: bool, *, only_published: bool = False
+) -> list[str]:
+    """Best first. Published audio is cached apart, so a catalogue-only key never sees what others left."""
+    published = [_address(key, state, access, is_published=True)] if is_published else []
+    return (
+        published if only_published or access.catalogue_only else [*published, _address(key, state, access)]
+    )

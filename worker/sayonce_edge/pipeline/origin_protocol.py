@@ -19,6 +19,7 @@ from sayonce_edge.from_json import from_fields
 from sayonce_edge.hashing.signing import Signer, b64, unb64
 from sayonce_edge.http.messages import Request, Response, json_bytes
 from sayonce_edge.model.outcome import Fallback, Outcome, Result, Source
+from sayonce_edge.model.rendition import Reply
 from sayonce_edge.timings import Piece, Timings
 
 SPEECH_PATH = "/origin/speech"
@@ -26,7 +27,7 @@ LINKS_PATH = "/origin/links"
 SOCKET_PATH = "/origin/socket"
 EARLY_HEADER = "sayonce-early"
 """Asks for the status as soon as the reply is admitted. A refusal may then come in place of the outcome."""
-END = b"E\0\0\0\0"
+_END = b"E\0\0\0\0"
 _PREFIX = struct.Struct(">cI")
 _MAX_CLOCK_SKEW = 300
 
@@ -56,14 +57,14 @@ class EdgeSignatures:
 
     def signed_dial(self, dial: Dial, access: Access, now: float) -> Request:
         """A WebSocket's handshake has no body, so a header carries what is signed in its place."""
-        order = b64(json_bytes(asdict(dial)))
-        signature = self.signed("GET", SOCKET_PATH, order.encode(), access, now).headers["sayonce-edge"]
-        return Request("GET", SOCKET_PATH, headers={"sayonce-edge": signature, "sayonce-dial": order})
+        dialled = b64(json_bytes(asdict(dial)))
+        signature = self.signed("GET", SOCKET_PATH, dialled.encode(), access, now).headers["sayonce-edge"]
+        return Request("GET", SOCKET_PATH, headers={"sayonce-edge": signature, "sayonce-dial": dialled})
 
     def dialler(self, request: Request, now: float) -> tuple[Access, Dial]:
-        order = request.headers.get("sayonce-dial", "")
-        access = self.caller(replace(request, body=order.encode()), now)
-        return access, from_fields(Dial, json.loads(unb64(order)))
+        dialled = request.headers.get("sayonce-dial", "")
+        access = self.caller(replace(request, body=dialled.encode()), now)
+        return access, from_fields(Dial, json.loads(unb64(dialled)))
 
 
 class OriginClient:
@@ -121,6 +122,21 @@ def frame(value: Outcome | Piece | Refusal) -> bytes:
     else:
         kind, payload = b"R", json_bytes(refusal_json(value))
     return _PREFIX.pack(kind, len(payload)) + payload
+
+
+async def frames(reply: Reply, on_failure: Callable[[Refusal], None]) -> AsyncIterator[bytes]:
+    told = reply.outcome
+    yield frame(told)
+    try:
+        async for piece in reply.pieces():
+            if reply.outcome is not told:
+                yield frame(told := reply.outcome)
+            yield frame(piece)
+    except Refusal as refusal:
+        on_failure(refusal)
+        yield frame(refusal)
+    else:
+        yield _END if reply.outcome is told else frame(reply.outcome) + _END
 
 
 def _outcome_from(payload: bytes) -> Outcome:

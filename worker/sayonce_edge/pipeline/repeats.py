@@ -1,7 +1,7 @@
 """Remembering which rendition a request's raw bytes ask for, so that a repeat skips parsing and keying.
 
-A ticket grants nothing. The key is checked, the rate counted, and the generation and the published
-filter read afresh on every request.
+Being recognised grants nothing. The access key is checked, the rate counted, and the generation and the
+published filter read afresh on every request.
 """
 
 from hashlib import sha256
@@ -11,13 +11,14 @@ from sayonce_edge.auth.access import Access
 from sayonce_edge.dialects import DIALECTS
 from sayonce_edge.http.messages import Request
 from sayonce_edge.keys.profiles import Profiles
+from sayonce_edge.lru import Lru
 from sayonce_edge.model.outcome import Outcome, Result, Source
 from sayonce_edge.state.edge_state import EdgeState
 
-MAX_TICKETS = 10_000
+MAX_REPEATS = 10_000
 
 
-class Ticket(NamedTuple):
+class HitInfo(NamedTuple):
     """All that a hit needs to know of its request. None of it is text."""
 
     key: str
@@ -32,7 +33,7 @@ class Ticket(NamedTuple):
 
 
 def request_digest(request: Request, access: Access) -> bytes:
-    """Covers whatever decides a ticket, or whether it is allowed."""
+    """Covers whatever decides a `HitInfo`, or whether the request is allowed."""
     headers, parsed = request.headers, ""
     for dialect in DIALECTS.values():
         for name in dialect.headers:
@@ -45,31 +46,25 @@ def request_digest(request: Request, access: Access) -> bytes:
     return sha256(caller.encode() + request.body).digest()
 
 
-class Tickets:
-    """The most recently used, for one salt and one set of voices."""
+class Repeats:
+    """By `request_digest`. All are forgotten when the salt or the profiles change, since their keys do."""
 
     def __init__(self) -> None:
-        self._held: dict[bytes, Ticket] = {}
+        self._hits: Lru[bytes, HitInfo] = Lru(MAX_REPEATS)
         self._salt = b""
         self._voices: Profiles | None = None
 
-    def find(self, digest: bytes, state: EdgeState) -> Ticket | None:
-        self._follow(state)
-        if ticket := self._held.pop(digest, None):
-            self._held[digest] = ticket
-        return ticket
+    def find(self, digest: bytes, state: EdgeState) -> HitInfo | None:
+        return self._under(state).get(digest)
 
-    def keep(self, digest: bytes, state: EdgeState, ticket: Ticket) -> None:
-        self._follow(state)
-        self._held[digest] = ticket
-        if len(self._held) > MAX_TICKETS:
-            del self._held[next(iter(self._held))]
+    def keep(self, digest: bytes, state: EdgeState, hit: HitInfo) -> None:
+        self._under(state).put(digest, hit)
 
     def drop(self, digest: bytes) -> None:
-        self._held.pop(digest, None)
+        self._hits.discard(digest)
 
-    def _follow(self, state: EdgeState) -> None:
+    def _under(self, state: EdgeState) -> Lru[bytes, HitInfo]:
         # By identity: equal profiles in another order have another default voice.
         if state.voices is not self._voices or state.salt != self._salt:
-            self._held.clear()
-            self._salt, self._voices = state.salt, state.voices
+            self._hits, self._salt, self._voices = Lru(MAX_REPEATS), state.salt, state.voices
+        return self._hits

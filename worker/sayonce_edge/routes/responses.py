@@ -1,30 +1,38 @@
 """Turning speech, or a refusal, into the HTTP response that a dialect's client expects."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
+from dataclasses import replace
+from functools import partial
 
-from sayonce_edge.dialects import DIALECTS, error_for
+from sayonce_edge.dialects import DIALECTS, VARY, error_for
 from sayonce_edge.errors import BrokenStream, Cause, Refusal
-from sayonce_edge.http.messages import Body, Response, json_response
+from sayonce_edge.http import ranges
+from sayonce_edge.http.messages import Request, Response, json_response
 from sayonce_edge.model.rendition import Rendition, Reply
 from sayonce_edge.model.request import Shape, SpeechRequest
 from sayonce_edge.timings import Piece
 
-
-def delivered(speech: SpeechRequest, spoken: Reply) -> Response:
-    audio = spoken.audio
-    body: Body
-    if isinstance(audio, Rendition) and speech.shape is Shape.AUDIO:
-        body = audio.audio
-    else:
-        body = _streamed(speech, audio.pieces() if isinstance(audio, Rendition) else audio)
-    return Response(
-        200, {"content-type": speech.content_type, **spoken.outcome.headers()}, body, spoken.close
-    )
+Wrapper = Callable[[AsyncIterator[Piece]], AsyncIterator[bytes]]
 
 
-async def _streamed(speech: SpeechRequest, pieces: AsyncIterator[Piece]) -> AsyncIterator[bytes]:
+def wrapper(speech: SpeechRequest) -> Wrapper | None:
+    """What puts the audio into the dialect's JSON or events, if the request asks for those."""
+    return None if speech.shape is Shape.AUDIO else partial(DIALECTS[speech.dialect].wrap, speech)
+
+
+def delivered(request: Request, content_type: str, reply: Reply, wrap: Wrapper | None = None) -> Response:
+    headers = {"content-type": content_type, **reply.outcome.headers()}
+    if wrap or not isinstance(reply.audio, Rendition):
+        return Response(
+            200, headers, _streamed(wrap(reply.pieces()) if wrap else reply.pieces()), reply.close
+        )
+    if request.method == "POST":
+        return Response(200, headers, reply.audio.audio, reply.close)
+    return replace(ranges.served(request, reply.audio, headers, VARY), close=reply.close)
+
+
+async def _streamed(chunks: AsyncIterator[Piece]) -> AsyncIterator[bytes]:
     """The status has gone by now, so a refusal can only break the stream."""
-    chunks = pieces if speech.shape is Shape.AUDIO else DIALECTS[speech.dialect].wrap(speech, pieces)
     try:
         async for chunk in chunks:
             if chunk and isinstance(chunk, bytes):

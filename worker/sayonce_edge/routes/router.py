@@ -1,4 +1,4 @@
-"""The edge's front door: who is calling, and for which route."""
+"""Who is calling the edge, and for which route. Requests for speech go on to `pipeline.lookup`."""
 
 import json
 import math
@@ -6,23 +6,21 @@ import re
 from dataclasses import replace
 
 from sayonce_edge.auth.access import Access, Guard, KeyRole
-from sayonce_edge.auth.permissions import check_names, with_headers
+from sayonce_edge.auth.permissions import with_headers
 from sayonce_edge.dialects import DIALECTS, VARY, native
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.http import cors, ranges
 from sayonce_edge.http.fields import Fields, json_object
 from sayonce_edge.http.messages import MAX_BODY_BYTES, Request, Response, TooLarge, json_bytes, json_response
 from sayonce_edge.model.formats import format_named
-from sayonce_edge.model.outcome import Source
-from sayonce_edge.model.rendition import Rendition, Reply, too_long
-from sayonce_edge.model.request import Shape
-from sayonce_edge.pipeline.lookup import KeyedRequest, Lookup
+from sayonce_edge.model.rendition import Rendition, too_long
+from sayonce_edge.pipeline.lookup import Lookup
 from sayonce_edge.pipeline.origin_protocol import LINKS_PATH, EdgeSignatures, OriginClient
 from sayonce_edge.pipeline.ports import Ports
-from sayonce_edge.pipeline.repeats import Ticket, Tickets, request_digest
+from sayonce_edge.pipeline.repeats import HitInfo
 from sayonce_edge.routes import console
 from sayonce_edge.routes.listings import listing
-from sayonce_edge.routes.responses import delivered, refused, wrong_method
+from sayonce_edge.routes.responses import delivered, refused, wrapper, wrong_method
 from sayonce_edge.routes.urls import (
     DEFAULT_LINK_SECONDS,
     LINK_URL,
@@ -61,7 +59,6 @@ class Edge:
         self._lookup = Lookup(ports, self._origin)
         self._for_sockets = Services(ports, guard, self._lookup, EdgeSignatures(secret))
         self._links = LinkSigner(secret)
-        self._tickets = Tickets()
 
     async def handle(self, request: Request) -> Response:
         """The host leaves out the body of a reply to HEAD."""
@@ -75,8 +72,7 @@ class Edge:
             if response is None:
                 access = self._guard(request, state, self._ports.clock())
                 await self._limit(request, access)
-                repeated = await self._repeat(request, state, access)
-                response = repeated or await self._route(request, state, access)
+                response = await self._route(request, state, access)
         except Refusal as refusal:
             response = refused(request.path, refusal)
         if _is_for_pages(access, response):
@@ -85,8 +81,8 @@ class Edge:
         response.headers["server-timing"] = with_total_time(steps, self._ports.clock() - started)
         return response
 
-    def recognise(self, request: Request, state: EdgeState) -> tuple[Access, Ticket, list[str]] | None:
-        """For a host that can read its cache without waiting: who repeats which POST, and where to look.
+    def recognise(self, request: Request, state: EdgeState) -> tuple[Access, HitInfo, list[str]] | None:
+        """The steps of `handle` that decide a repeated POST, for a host that reads its cache without waiting.
 
         The host counts the rate and the hit. `None` leaves the request to `handle`.
         """
@@ -94,11 +90,10 @@ class Edge:
             return None
         try:
             access = self._guard(request, state, self._ports.clock())
-            check_names(request.headers)
         except Refusal:
             return None
-        ticket = self._tickets.find(request_digest(request, access), state)
-        return ticket and (access, ticket, self._lookup.places(ticket, state, access))
+        known = self._lookup.recognise(request, state, access)
+        return known and (access, *known)
 
     async def open_socket(self, request: Request) -> Serve:
         """For a WebSocket's handshake. Raises a `Refusal` to turn it down."""
@@ -131,41 +126,25 @@ class Edge:
         if len(request.body) > MAX_BODY_BYTES:
             raise Refusal(Cause.BODY_TOO_LARGE, f"The body is over {MAX_BODY_BYTES // 1024} KiB.")
 
-    async def _repeat(self, request: Request, state: EdgeState, access: Access) -> Response | None:
-        """The short way to a hit, for a request whose very bytes were one before."""
-        digest = request_digest(request, access)
-        if not (ticket := self._tickets.find(digest, state)):
-            return None
-        check_names(request.headers)
-        spoken = await self._lookup.redeem(ticket, state, access)
-        if not (spoken and isinstance(spoken.audio, Rendition)):
-            self._tickets.drop(digest)
-            return None
-        headers = {"content-type": ticket.content_type, **spoken.outcome.headers()}
-        if request.method in _READING:
-            return ranges.served(request, spoken.audio, headers, VARY)
-        return Response(200, headers, spoken.audio.audio)
-
-    async def _speak(self, request: Request, call: KeyedRequest, *, is_whole: bool = False) -> Reply:
-        spoken = await self._lookup.speak(call, is_whole=is_whole)
-        if spoken.outcome.source in (Source.EDGE, Source.PUBLISHED) and call.speech.shape is Shape.AUDIO:
-            self._tickets.keep(request_digest(request, call.access), call.state, call.ticket())
-        return spoken
-
     async def _route(self, request: Request, state: EdgeState, access: Access) -> Response:
+        if repeated := await self._lookup.repeat(request, state, access):
+            return delivered(request, *repeated)
         path, is_post = request.path, request.method == "POST"
         for dialect in DIALECTS.values():
             if route := dialect.route.fullmatch(path):
                 if not is_post:
                     return wrong_method(path, "POST")
                 speech = with_headers(dialect.parse(request, route), request.headers)
-                spoken = await self._speak(request, await self._lookup.understand(speech, state, access))
-                return delivered(speech, spoken)
+                reply = await self._lookup.speak(await self._lookup.key(speech, state, access), request)
+                return delivered(request, speech.content_type, reply, wrapper(speech))
         if route := SPEECH_URL.fullmatch(path):
             if request.method not in _READING:
                 return wrong_method(path, "GET, HEAD")
             speech = with_headers(speech_in_url(route["ending"], request.query), request.headers)
-            return await self._play(request, await self._lookup.understand(speech, state, access))
+            # Players need the length and ranges, so even a miss waits for its end.
+            keyed = await self._lookup.key(speech, state, access)
+            reply = await self._lookup.speak(keyed, request, is_whole=True)
+            return delivered(request, speech.content_type, reply)
         if path == "/v1/links":
             return await self._make_link(request, state, access) if is_post else wrong_method(path, "POST")
         if path == "/metrics" or _ADMIN_PATH.fullmatch(path):
@@ -175,25 +154,16 @@ class Edge:
             return json_response(listed)
         raise Refusal(Cause.NOT_FOUND, "Sayonce has no such route. It passes only speech to a provider.")
 
-    async def _play(self, request: Request, call: KeyedRequest) -> Response:
-        """Players need the length and ranges, so even a miss waits for its end."""
-        spoken = await self._speak(request, call, is_whole=True)
-        assert isinstance(spoken.audio, Rendition)
-        headers = {"content-type": call.speech.content_type, **spoken.outcome.headers()}
-        return replace(ranges.served(request, spoken.audio, headers, VARY), close=spoken.close)
-
     async def _make_link(self, request: Request, state: EdgeState, access: Access) -> Response:
         if access.role is KeyRole.PUBLIC:
             raise Refusal(Cause.FORBIDDEN, "A public key may not make links.")
         body = Fields(json_object(request.body))
         seconds = body.integer("expires_in", 1, MAX_LINK_SECONDS) or DEFAULT_LINK_SECONDS
         body.flag("timestamps")
-        asked = with_headers(native.speech_from(body), request.headers)
-        call = await self._lookup.understand(asked, state, access)
-        await self._lookup.check_miss(call)
-        speech = call.speech
-        order = json_bytes({"speech": speech.to_json(), "seconds": seconds})
-        made = await self._origin.ask("POST", LINKS_PATH, order, access)
+        speech = with_headers(native.speech_from(body), request.headers)
+        await self._lookup.check_miss(await self._lookup.key(speech, state, access))
+        wanted = json_bytes({"speech": speech.to_json(), "seconds": seconds})
+        made = await self._origin.ask("POST", LINKS_PATH, wanted, access)
         held = json.loads(await made.read())
         path = self._links.path(
             SignedLink(access.tenant, held["id"], held["expires"], speech.format.name, access.id)

@@ -89,7 +89,7 @@ class SocketCaller:
         state, access = await self.check()
         await self.count_sentence(access)
         lookup = self._services.lookup
-        call = await lookup.understand(sentence, state, access)
+        call = await lookup.key(sentence, state, access)
         try:
             if hit := await lookup.find(call):
                 return hit
@@ -103,7 +103,7 @@ class SocketCaller:
     ) -> Reply:
         """For sentences that `look_up` has let through. The edge may hold several as one rendition."""
         lookup = self._services.lookup
-        call = await lookup.understand(speech, *await self.check())
+        call = await lookup.key(speech, *await self.check())
         hit = await lookup.find(call) if is_joined else None
         return hit or await lookup.forward(call, on_admitted=on_admitted)
 
@@ -111,7 +111,7 @@ class SocketCaller:
         """Renditions are mostly published without timings. Raises `refusal` unless one can stand in."""
         if sentence.timestamps and refusal.cause in (Cause.NOT_PUBLISHED, Cause.UNAVAILABLE):
             with suppress(Refusal):
-                call = await self._services.lookup.understand(
+                call = await self._services.lookup.key(
                     replace(sentence, timestamps=False), *await self.check()
                 )
                 catalogue_only = replace(call.access, role=KeyRole.PUBLIC, budget=None)

@@ -13,7 +13,7 @@ from sayonce.origin import Origin
 from sayonce.replies.job import Job
 from sayonce.serving.routes.signed import SignedRequests
 from sayonce_edge.errors import Cause, Refusal
-from sayonce_edge.model.memory_budget import Reservation, expected_seconds, is_surely_over
+from sayonce_edge.model.memory_budget import Reservation
 from sayonce_edge.model.outcome import Outcome
 from sayonce_edge.model.records import Address, Pool, Record
 from sayonce_edge.model.rendition import MAX_GATHERED_BYTES, Rendition, expected_bytes, too_long, whole
@@ -26,11 +26,10 @@ def _address(tenant: str, link_id: str) -> Address:
 
 
 async def _spoken(origin: Origin, job: Job, memory: Reservation) -> tuple[Rendition, Outcome]:
-    speech, params = job.speech, job.resolved.params
-    size = expected_bytes(expected_seconds(speech.text, params.language, params.speed), speech.format)
-    if is_surely_over(size, MAX_GATHERED_BYTES):
+    speech = job.speech
+    if (size := expected_bytes(speech.text, job.resolved.params, speech.format, MAX_GATHERED_BYTES)) is None:
         raise too_long(MAX_GATHERED_BYTES)
-    memory.require(min(size, MAX_GATHERED_BYTES))
+    memory.require(size)
     reply = await origin.replies.reply(job)
     try:
         return await whole(reply.pieces(), speech.format, MAX_GATHERED_BYTES, memory), reply.outcome
@@ -44,13 +43,13 @@ def routes(origin: Origin, signed: SignedRequests) -> APIRouter:
     @router.post(LINKS_PATH)
     async def make(request: Incoming) -> Any:
         access, body = await signed.read(request.scope, request.receive)
-        order = json.loads(body)
+        wanted = json.loads(body)
         memory = origin.reply_memory.reserve()
         try:
-            job = await origin.replies.plan(SpeechRequest.from_json(order["speech"]), access)
+            job = await origin.replies.plan(SpeechRequest.from_json(wanted["speech"]), access)
             rendition, outcome = await _spoken(origin, job, memory)
             link_id, now = secrets.token_hex(16), origin.clock()
-            record = Record(job.labels(), rendition.audio, now, math.ceil(now + order["seconds"]))
+            record = Record(job.labels(), rendition.audio, now, math.ceil(now + wanted["seconds"]))
             if not await origin.tiers.put(_address(access.tenant, link_id), record, job.generation):
                 raise Refusal(
                     Cause.UNAVAILABLE, "A purge is under way, so nothing can be held.", retry_after=1

@@ -1,12 +1,13 @@
-"""One client's HTTP connection: uvicorn's, with the bounds that it lacks."""
+"""One client's connection: uvicorn's, with the bounds that it lacks."""
 
 import asyncio
 import socket
 
 import httptools
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
 
-from sayonce.serving import asgi
+from sayonce.serving import asgi, sockets
 
 KEEP_ALIVE_SECONDS = 75
 MAX_HEAD_BYTES = 128 * 1024
@@ -115,3 +116,17 @@ class Connection(HttpToolsProtocol):
             self.transport.close()
         elif self._due is not None:
             self._alarm = self.loop.call_at(self._due, self._ring)
+
+
+class SocketConnection(WebSocketsSansIOProtocol):
+    """Uvicorn's, without the two ways in which it cuts off speech. The session bounds a socket's life."""
+
+    def start_keepalive(self) -> None:
+        """A ping waits behind buffered audio, so a client that reads as it plays would answer too late."""
+
+    def shutdown(self) -> None:
+        """Tells the session, which closes between turns."""
+        if self.handshake_complete and self.initial_response is None and not self.close_sent:
+            self.queue.put_nowait(sockets.STOPPING)
+        else:
+            super().shutdown()

@@ -1,10 +1,10 @@
-"""A connection that offers each small POST to `Repeats` before it starts the application for it."""
+"""A connection that offers each small POST to `Gateway.answer_repeat` before it starts the application."""
 
 import logging
 from typing import Any
 
 from sayonce.serving import asgi
-from sayonce.serving.repeats import Repeats
+from sayonce.serving.gateway import Gateway
 from sayonce.serving.server import connection
 from sayonce_edge.http.messages import Request
 
@@ -13,13 +13,13 @@ log = logging.getLogger(__name__)
 _MAX_HELD_BYTES = 16 * 1024
 
 
-class ShortcutConnection(connection.Connection):
+class FastPathConnection(connection.Connection):
     _held: bytes | None = None
     """The body so far of a request that uvicorn has not been told of."""
 
-    def __init__(self, repeats: Repeats, **options: Any) -> None:
+    def __init__(self, gateway: Gateway, **options: Any) -> None:
         super().__init__(**options)
-        self._repeats = repeats
+        self._gateway = gateway
 
     def on_headers_complete(self) -> None:
         parser = self.parser
@@ -63,7 +63,7 @@ class ShortcutConnection(connection.Connection):
         path, _, query = self.url.decode(errors="replace").partition("?")
         request = Request("POST", path, query, asgi.decoded(self.headers), body)
         try:
-            answer = self._repeats.answer(request)
+            answer = self._gateway.answer_repeat(request)
         except Exception:
             # The parser would report it as the client's mistake, and log nothing.
             log.exception("The shortcut failed unexpectedly.")

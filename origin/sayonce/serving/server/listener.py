@@ -25,10 +25,13 @@ from sayonce.origin import Origin, Purpose
 from sayonce.serving import reloading
 from sayonce.serving.app import create_app
 from sayonce.serving.gateway import Gateway
-from sayonce.serving.repeats import Repeats
-from sayonce.serving.server.connection import KEEP_ALIVE_SECONDS, Connection, drop_stalled_readers
-from sayonce.serving.server.fast_path import ShortcutConnection
-from sayonce.serving.sockets import SocketConnection
+from sayonce.serving.server.connection import (
+    KEEP_ALIVE_SECONDS,
+    Connection,
+    SocketConnection,
+    drop_stalled_readers,
+)
+from sayonce.serving.server.fast_path import FastPathConnection
 from sayonce_edge.auth.access import AccessKeys, loopback_guard
 from sayonce_edge.http.messages import MAX_BODY_BYTES
 
@@ -58,7 +61,7 @@ def gateway_for(origin: Origin) -> Gateway:
 
 @contextlib.asynccontextmanager
 async def listening(
-    app: ASGIApp, settings: ServerSettings, key: str = "listen", repeats: Repeats | None = None
+    app: ASGIApp, settings: ServerSettings, key: str = "listen", fast_path: Gateway | None = None
 ) -> AsyncIterator[str]:
     """Gives the URL. On the way out, running replies get `drain_seconds` to finish."""
     host, port = settings.address
@@ -80,7 +83,7 @@ async def listening(
         app,
         interface="asgi3",
         lifespan="off",
-        http=partial(ShortcutConnection, repeats) if repeats else Connection,  # type: ignore[arg-type]
+        http=partial(FastPathConnection, fast_path) if fast_path else Connection,  # type: ignore[arg-type]
         ws=SocketConnection,
         ws_max_size=MAX_BODY_BYTES,
         ws_per_message_deflate=False,
@@ -126,13 +129,11 @@ async def serving(origin: Origin, app: ASGIApp) -> AsyncIterator[str]:
             log.info("Metrics are at %s/metrics", url)
         if origin.config.path:
             stack.callback(asyncio.create_task(reloading.follow(origin, origin.config.path)).cancel)
-        # The shortcut writes no log line and no span.
-        repeats = (
-            app.repeats if isinstance(app, Gateway) and not (server.log_requests or server.traces) else None
-        )
+        # The fast path writes no log line and no span.
+        fast_path = app if isinstance(app, Gateway) and not (server.log_requests or server.traces) else None
         yield await stack.enter_async_context(
             listening(
-                MonitoringMiddleware(app, metrics, log_all=server.log_requests), server, repeats=repeats
+                MonitoringMiddleware(app, metrics, log_all=server.log_requests), server, fast_path=fast_path
             )
         )
 
