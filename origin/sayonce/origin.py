@@ -13,7 +13,7 @@ from sayonce.cache.purger import Purger
 from sayonce.cache.shadow import ShadowCache
 from sayonce.cache.tiers import Tiers
 from sayonce.cluster.budgets import Budgets
-from sayonce.cluster.link import Cluster
+from sayonce.cluster.connection import Cluster
 from sayonce.cluster.sightings import SharedSightings
 from sayonce.config.loading import Config, ConfigError
 from sayonce.config.settings import DAY, MEGABYTE
@@ -56,7 +56,7 @@ def blobs_for(config: Config) -> Blobs:
         raise ConfigError(f"store.url: {error}") from None
 
 
-def _link_for(config: Config) -> Cluster:
+def _cluster_for(config: Config) -> Cluster:
     try:
         return Cluster(config.cluster_url, config.cluster.prefix)
     except ValueError:
@@ -79,24 +79,25 @@ class Origin:
         self.reply_memory = MemoryBudget(config.server.replies_mb * MEGABYTE)
         self.policy = Policy(config.keep)
         self.tiers = Tiers(self.store, self.state, self.policy, clip_bytes, clock)
-        self.link = _link_for(config)
+        self.cluster = _cluster_for(config)
         metrics = self.stats.metrics
         self.queues = {
-            name: EngineQueue(name, each, self.link, metrics, clock) for name, each in config.engines.items()
+            name: EngineQueue(name, each, self.cluster, metrics, clock)
+            for name, each in config.engines.items()
         }
-        self.clip_source = ClipSource(self.tiers, self.queues, self.link, self.stats, self.reply_memory)
+        self.clip_source = ClipSource(self.tiers, self.queues, self.cluster, self.stats, self.reply_memory)
         self.prefetch = Prefetch(self.tiers)
         self.editions = Editions(self.store, self.state)
         engines = {name: queue.engine for name, queue in self.queues.items()}
         self.watcher = ProviderWatcher(self.state, engines, clock)
         self.library = Library(self.store, self.state, self.editions, self.watcher, clock)
         shadow = ShadowCache(self.policy, clip_bytes, store_bytes)
-        self.budgets = Budgets(self.link, clock)
+        self.budgets = Budgets(self.cluster, clock)
         self.replies = ReplyBuilder(
             self.state,
             self.library,
             self.policy,
-            SharedSightings(self.link, self.policy, config.keep),
+            SharedSightings(self.cluster, self.policy, config.keep),
             EdgeTtl(self.policy, config.keep),
             self.clip_source,
             self.queues,
@@ -110,35 +111,35 @@ class Origin:
         metrics.memory.labels("origin").set_function(lambda: self.tiers.memory.lru.size)
         metrics.memory.labels("replies").set_function(lambda: self.reply_memory.used)
         metrics.store_up.set_function(lambda: self.state.is_durable and not self.state.is_failing)
-        metrics.cluster_up.set_function(lambda: self.link.is_up or not self.link.is_configured)
-        metrics.origins.set_function(lambda: self.link.origins)
+        metrics.cluster_up.set_function(lambda: self.cluster.is_up or not self.cluster.is_configured)
+        metrics.origins.set_function(lambda: self.cluster.origins)
 
     @asynccontextmanager
     async def running(self, purpose: Purpose) -> AsyncIterator["Origin"]:
-        chores: list[asyncio.Task[None]] = []
+        tasks: list[asyncio.Task[None]] = []
         try:
             if purpose is not Purpose.MAINTAIN:
                 await self.use_profiles(self.config, purpose)
-                chores.append(asyncio.create_task(self.link.attend(serving=purpose is Purpose.SERVE)))
+                tasks.append(asyncio.create_task(self.cluster.heartbeat(serving=purpose is Purpose.SERVE)))
             await self._read_state()
             if purpose is not Purpose.MAINTAIN:
                 await self.watcher.check(START_SECONDS)
-                chores.append(asyncio.create_task(self.watcher.follow()))
-            chores.append(asyncio.create_task(self.state.follow(self.config.store.refresh_seconds)))
+                tasks.append(asyncio.create_task(self.watcher.follow()))
+            tasks.append(asyncio.create_task(self.state.follow(self.config.store.refresh_seconds)))
             if purpose is Purpose.SERVE:
-                chores.append(asyncio.create_task(self._expire_memory()))
-                chores.append(asyncio.create_task(self.purger.keep_retiring_notices()))
+                tasks.append(asyncio.create_task(self._expire_memory()))
+                tasks.append(asyncio.create_task(self.purger.keep_retiring_notices()))
                 self.store.start()
                 mended = asyncio.Event()
-                chores.append(asyncio.create_task(self.editions.keep_mended(mended)))
+                tasks.append(asyncio.create_task(self.editions.keep_mended(mended)))
                 with suppress(TimeoutError):
                     await asyncio.wait_for(mended.wait(), _FIRST_READ_SECONDS)
             yield self
         finally:
             await self.clip_source.drain(self.config.server.drain_seconds)
-            for chore in chores:
-                chore.cancel()
-            await asyncio.gather(*chores, return_exceptions=True)
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
             await self._stop()
 
     async def use_profiles(self, config: Config, purpose: Purpose = Purpose.SERVE) -> None:
@@ -187,5 +188,5 @@ class Origin:
                 await self.state.publish()
         await asyncio.gather(*(queue.engine.close() for queue in self.queues.values()))
         await self.clip_source.checker.close()
-        await self.link.close()
+        await self.cluster.close()
         await self.store.close()

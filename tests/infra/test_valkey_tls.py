@@ -8,8 +8,8 @@ import subprocess
 import pytest
 import trustme
 
-from sayonce.cluster import link as links
-from sayonce.cluster.link import Cluster, LuaScript
+from sayonce.cluster import connection
+from sayonce.cluster.connection import Cluster, LuaScript
 from tests.support.programs import program
 
 PING = LuaScript("return 1", [])
@@ -18,7 +18,7 @@ PING = LuaScript("return 1", [])
 @pytest.fixture
 def valkey_for(tmp_path, monkeypatch):
     """Starts a Valkey with a trusted certificate for a name, and gives its URL."""
-    monkeypatch.setattr(links, "TIMEOUT_SECONDS", 60)
+    monkeypatch.setattr(connection, "TIMEOUT_SECONDS", 60)
     authority, pem, processes = trustme.CA(), tmp_path / "server.pem", []
     authority.cert_pem.write_to_path(tmp_path / "ca.pem")
 

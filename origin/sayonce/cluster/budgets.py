@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Callable
 
-from sayonce.cluster.link import Cluster, LuaScript
+from sayonce.cluster.connection import Cluster, LuaScript
 from sayonce.config.settings import DAY
 from sayonce_edge.auth.access import Access
 from sayonce_edge.errors import Cause, Refusal
@@ -23,8 +23,8 @@ return spent
 class Budgets:
     """From midnight UTC. Valkey counts for all origins. Without it, each goes on from its last count."""
 
-    def __init__(self, link: Cluster, clock: Callable[[], float]) -> None:
-        self._link = link
+    def __init__(self, cluster: Cluster, clock: Callable[[], float]) -> None:
+        self._cluster = cluster
         self._clock = clock
         self._day = 0
         self._spent: Counter[str] = Counter()
@@ -35,7 +35,7 @@ class Budgets:
         day, elapsed = divmod(self._clock(), DAY)
         if day != self._day:
             self._day, self._spent = int(day), Counter()
-        if (spent := await self._link.run(self._spend(access, characters))) is not None:
+        if (spent := await self._cluster.run(self._spend(access, characters))) is not None:
             self._spent[access.id] = spent
         left = access.budget - self._spent[access.id]
         if characters > left:
@@ -47,7 +47,7 @@ class Budgets:
 
     def refund(self, access: Access, characters: int) -> None:
         if access.budget is not None and characters:
-            self._link.run_later(self._spend(access, -characters))
+            self._cluster.run_later(self._spend(access, -characters))
             self._spent[access.id] = max(self._spent[access.id] - characters, 0)
 
     def _spend(self, access: Access, characters: int) -> LuaScript:

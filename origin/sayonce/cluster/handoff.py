@@ -8,7 +8,7 @@ import secrets
 
 from sayonce.audio.clip import Clip
 from sayonce.cache.clip_spec import ClipSpec
-from sayonce.cluster.link import Cluster, LuaScript
+from sayonce.cluster.connection import Cluster, LuaScript
 from sayonce_edge.keys.cache_keys import Keys
 from sayonce_edge.model.records import Record, pack, unpack
 
@@ -19,22 +19,22 @@ _PUT = "return redis.call('SET', KEYS[1], ARGV[1], 'EX', ARGV[2])"
 _GET = "return redis.call('GET', KEYS[1])"
 
 
-async def lend(link: Cluster, keys: Keys, spec: ClipSpec, clip: Clip) -> None:
+async def lend(cluster: Cluster, keys: Keys, spec: ClipSpec, clip: Clip) -> None:
     from cryptography.hazmat.primitives.ciphers.aead import AESGCM  # Only a cluster needs it.
 
     name, nonce = _name(spec), secrets.token_bytes(_NONCE_BYTES)
     if len(clip.pcm) <= MAX_LOAN_BYTES:
         plain = pack(name, Record(clip.to_meta(), clip.pcm, 0, None))
         sealed = nonce + AESGCM(_key(keys, name)).encrypt(nonce, plain, None)
-        await link.run(LuaScript(_PUT, [name], [sealed, LOAN_SECONDS]))
+        await cluster.run(LuaScript(_PUT, [name], [sealed, LOAN_SECONDS]))
 
 
-async def borrow(link: Cluster, keys: Keys, spec: ClipSpec) -> Clip | None:
+async def borrow(cluster: Cluster, keys: Keys, spec: ClipSpec) -> Clip | None:
     from cryptography.exceptions import InvalidTag
     from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
     name = _name(spec)
-    if not (sealed := await link.run(LuaScript(_GET, [name]))):
+    if not (sealed := await cluster.run(LuaScript(_GET, [name]))):
         return None
     try:
         plain = AESGCM(_key(keys, name)).decrypt(sealed[:_NONCE_BYTES], sealed[_NONCE_BYTES:], None)

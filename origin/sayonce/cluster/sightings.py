@@ -6,7 +6,7 @@ from dataclasses import replace
 from sayonce.cache.clip_spec import ClipSpec
 from sayonce.cache.policy import IN_MEMORY, Keep, Policy
 from sayonce.cache.sightings import most_remembered
-from sayonce.cluster.link import NOW, Cluster, LuaScript
+from sayonce.cluster.connection import NOW, Cluster, LuaScript
 from sayonce.config.settings import DAY, KeepSettings
 from sayonce_edge.keys.cache_keys import Keys
 from sayonce_edge.model.request import SpeechRequest
@@ -47,8 +47,8 @@ return counts
 
 
 class SharedSightings:
-    def __init__(self, link: Cluster, policy: Policy, settings: KeepSettings) -> None:
-        self._link = link
+    def __init__(self, cluster: Cluster, policy: Policy, settings: KeepSettings) -> None:
+        self._cluster = cluster
         self._policy = policy
         self._limits = [int(settings.anonymous_seconds * 1000), DAY * 1000, most_remembered(settings)]
 
@@ -56,13 +56,13 @@ class SharedSightings:
         """Other origins' sightings can only raise a clip's class. A purge starts the count again."""
         result = list(specs)
         counted = [index for index, spec in enumerate(specs) if spec.keep in _COUNTED][:_MAX_CLIPS]
-        if not (counted and self._link.is_up) or specs[0].is_public:
+        if not (counted and self._cluster.is_up) or specs[0].is_public:
             return result
         names = [f"seen:{specs[index].generation}:{specs[index].part.fingerprint}" for index in counted]
         callers = [
             keys.subject(name)[:16] if name else "-" for name in (speech.named_session, speech.subject)
         ]
-        counts = await self._link.run(LuaScript(_COUNT, names, [*callers, *self._limits])) or ()
+        counts = await self._cluster.run(LuaScript(_COUNT, names, [*callers, *self._limits])) or ()
         for index, count in zip(counted, counts, strict=False):
             if (keep := self._policy.earned(count)).rank > specs[index].keep.rank:
                 result[index] = replace(specs[index], keep=keep)

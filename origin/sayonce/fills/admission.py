@@ -11,7 +11,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum
 
-from sayonce.fills.limit import Limit, averaged
+from sayonce.fills.plan_limit import PlanLimit, averaged
 from sayonce_edge.errors import Cause, Refusal
 
 OVERLOADED_WAIT_SECONDS = 1.0
@@ -84,7 +84,7 @@ class Admission:
         self._max_waiting = queue
         self._queue_seconds = queue_seconds
         self._clock = clock
-        self.limits: defaultdict[str, Limit] = defaultdict(lambda: Limit(cap))
+        self.limits: defaultdict[str, PlanLimit] = defaultdict(lambda: PlanLimit(cap))
         self._queues: dict[Priority, dict[str, _Queue]] = {priority: {} for priority in Priority}
         self.running: set[Turn] = set()
         self.waiting: set[Turn] = set()
@@ -174,7 +174,7 @@ class Admission:
     @property
     def widest(self) -> int:
         """The most calls at once that any group is likely to be allowed."""
-        return max(limit.likely for limit in [*self.limits.values()] or [Limit(self._cap)])
+        return max(limit.likely for limit in [*self.limits.values()] or [PlanLimit(self._cap)])
 
     def running_in(self, group: str) -> int:
         return self._running_in[group]

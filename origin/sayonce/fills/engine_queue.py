@@ -11,12 +11,11 @@ from contextlib import aclosing, nullcontext, suppress
 from dataclasses import replace
 from functools import partial
 
-from sayonce.cluster.link import Cluster
+from sayonce.cluster.connection import Cluster
 from sayonce.engines.interface import Chunk, EngineFailure, EngineSettings, EngineTimeout, Utterance
 from sayonce.engines.registry import build_engine
 from sayonce.fills.admission import Admission, Priority, Turn
-from sayonce.fills.breaker import Breaker
-from sayonce.fills.limit import averaged
+from sayonce.fills.plan_limit import averaged
 from sayonce.fills.shared_slots import SharedSlots
 from sayonce.monitoring.metrics import Metrics
 from sayonce.timeouts import within
@@ -29,6 +28,9 @@ from sayonce_edge.text.language import primary
 
 log = logging.getLogger(__name__)
 
+FAILURES_TO_OPEN = 5
+FIRST_REST = 2.0
+LONGEST_REST = 30.0
 RETRY_DELAYS = (0.1, 0.4)
 _PERSISTENT_DELAY = 0.5
 _LONGEST_DELAY = 5
@@ -53,9 +55,52 @@ _PLAIN_VALUE = re.compile(r"[A-Za-z0-9_.:-]{1,128}")
 Call = Callable[[Utterance], AsyncGenerator[Chunk, None]]
 
 
+class Breaker:
+    """A circuit breaker: after a run of failures, callers are refused at once rather than made to wait.
+
+    After a rest, calls go through again. One success closes it, and one failure doubles the rest.
+    """
+
+    def __init__(self, clock: Callable[[], float]) -> None:
+        self._clock = clock
+        self._failures = 0
+        self._rest = FIRST_REST
+        self._open_until = -math.inf
+
+    @property
+    def is_open(self) -> bool:
+        return self._clock() < self._open_until
+
+    @property
+    def is_probing(self) -> bool:
+        """The rest is over, but no call has succeeded yet."""
+        return self._failures >= FAILURES_TO_OPEN and not self.is_open
+
+    def check(self) -> None:
+        if self.is_open:
+            wait = math.ceil(self._open_until - self._clock())
+            raise Refusal(
+                Cause.UNAVAILABLE, "The engine keeps failing, and is being rested.", retry_after=wait
+            )
+
+    def succeeded(self) -> None:
+        self._failures, self._rest, self._open_until = 0, FIRST_REST, -math.inf
+
+    def failed(self) -> None:
+        self._failures += 1
+        if self._failures >= FAILURES_TO_OPEN and not self.is_open:
+            self._open_until = self._clock() + self._rest
+            self._rest = min(self._rest * 2, LONGEST_REST)
+
+
 class EngineQueue:
     def __init__(
-        self, name: str, settings: EngineSettings, link: Cluster, metrics: Metrics, clock: Callable[[], float]
+        self,
+        name: str,
+        settings: EngineSettings,
+        cluster: Cluster,
+        metrics: Metrics,
+        clock: Callable[[], float],
     ) -> None:
         self.name = name
         self.engine = build_engine(settings)
@@ -71,9 +116,9 @@ class EngineQueue:
         # A provider's limit is the account's. A local engine's is this machine's.
         self._is_hosted = "base_url" in settings.identity()
         self._slots = (
-            SharedSlots(link, name, self.admission) if self._is_hosted and link.is_configured else None
+            SharedSlots(cluster, name, self.admission) if self._is_hosted and cluster.is_configured else None
         )
-        self._link = link
+        self._cluster = cluster
         self._queue_wait = metrics.queue_wait
         metrics.breaker_open.labels(name).set_function(lambda: self.breaker.is_open)
         metrics.running.labels(name).set_function(lambda: len(self.admission.running))
@@ -119,9 +164,9 @@ class EngineQueue:
         if rules.fallback is None or (rules.first_audio_timeout and not self.breaker.is_probing):
             return longest
         shortest = _SHORTEST_PROBE_WAIT if self.breaker.is_probing else _SHORTEST_WAIT
-        return min(self.patience(characters, shortest), longest)
+        return min(self.overdue_after(characters, shortest), longest)
 
-    def patience(self, characters: int, shortest: float = _SHORTEST_WAIT) -> float:
+    def overdue_after(self, characters: int, shortest: float = _SHORTEST_WAIT) -> float:
         """A call that gives no audio for this many seconds is overdue."""
         usual = _FIRST_WAIT if self.latency is None else max(_LATENCIES_TO_WAIT * self.latency, shortest)
         return usual + _SECONDS_A_CHARACTER * characters
@@ -243,7 +288,7 @@ class EngineQueue:
         asked = refusal.retry_after or 0
         is_begun = turn.priority in (Priority.BEGUN, Priority.AHEAD) and not can_fall_back
         delay = next(delays, None) if asked <= 1 else None
-        if delay is None and not (is_begun or (self._link.is_unsettled and asked <= 1)):
+        if delay is None and not (is_begun or (self._cluster.is_unsettled and asked <= 1)):
             raise refusal
         delay = min(max(_PERSISTENT_DELAY, asked * (asked > 1)), _LONGEST_DELAY) if delay is None else delay
         await asyncio.sleep(delay * random.uniform(0.5, 1.5))

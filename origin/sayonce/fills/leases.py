@@ -1,4 +1,10 @@
-"""One fill per clip across origins. The lease's holder makes it, and the others get it from the holder."""
+"""One fill per clip across origins.
+
+Origins A and B both miss a clip. A takes its lease and calls the engine. B is refused the lease, and polls.
+A writes the clip to the store, or lends it through Valkey, and only then lets the lease go and leaves a mark.
+B gets the lease, sees the mark, and reads the clip instead of calling the engine. If A dies, its lease lapses
+and B makes the clip itself.
+"""
 
 import asyncio
 import secrets
@@ -11,8 +17,8 @@ from sayonce.audio.clip import Clip
 from sayonce.cache.clip_spec import ClipSpec
 from sayonce.cache.policy import IN_MEMORY, Keep
 from sayonce.cache.tiers import Tiers
+from sayonce.cluster.connection import HOLD_MS, Cluster, LuaScript
 from sayonce.cluster.handoff import LOAN_SECONDS, borrow, lend
-from sayonce.cluster.link import HOLD_MS, Cluster, LuaScript
 from sayonce.fills.admission import Priority
 from sayonce_edge.model.outcome import Source
 from sayonce_edge.model.rules import FIRST_AUDIO_TIMEOUT
@@ -20,7 +26,7 @@ from sayonce_edge.model.rules import FIRST_AUDIO_TIMEOUT
 LINGER_SECONDS = 2.0
 """A fast engine can finish before a burst of callers has reached every origin."""
 HANDOVER_SECONDS = 5.0
-PATIENCE = 0.5
+WAITING_SHARE = 0.5
 """The share of `first_audio_timeout` that may go on waiting for another origin."""
 _POLL_SECONDS = 0.025
 _LINGER_POLL_SECONDS = 0.1
@@ -57,11 +63,11 @@ class _Answer(NamedTuple):
 class Lease:
     """Where Valkey or the store is missing or down, or the clip may not be stored, it is simply granted."""
 
-    def __init__(self, link: Cluster, tiers: Tiers, spec: ClipSpec) -> None:
-        self._link = link
+    def __init__(self, cluster: Cluster, tiers: Tiers, spec: ClipSpec) -> None:
+        self._cluster = cluster
         self._tiers = tiers
         self._spec = spec
-        self.is_shared = link.is_up and tiers.has_store and spec.keep.rank >= Keep.ONCE.rank
+        self.is_shared = cluster.is_up and tiers.has_store and spec.keep.rank >= Keep.ONCE.rank
         self._keys = [f"{kind}:{spec.key}:{spec.generation}" for kind in ("lease", "wanted", "left")]
         self._token = secrets.token_hex(8)
         self.may_be_stored = self._has_stored = False
@@ -78,7 +84,7 @@ class Lease:
         They hear nothing of another origin's clip until it is whole, and a long one would time them out.
         """
         timeout = self._spec.resolved.rules.first_audio_timeout or FIRST_AUDIO_TIMEOUT
-        deadline = time.monotonic() + timeout * PATIENCE
+        deadline = time.monotonic() + timeout * WAITING_SHARE
         while not await self.take(priority()):
             if time.monotonic() > deadline and priority() is not Priority.WARM:
                 self.is_shared = False
@@ -90,7 +96,7 @@ class Lease:
         if not self.may_be_stored:
             return None
         found, lent = await asyncio.gather(
-            self._tiers.read(self._spec), borrow(self._link, self._tiers.keys(self._spec), self._spec)
+            self._tiers.read(self._spec), borrow(self._cluster, self._tiers.keys(self._spec), self._spec)
         )
         if found and found.source is not Source.STALE:
             return found.clip
@@ -109,7 +115,7 @@ class Lease:
         if not self.is_shared:
             yield
             return
-        async with self._link.renewing(renew):
+        async with self._cluster.renewing(renew):
             yield
 
     async def hand_over(self, spec: ClipSpec, clip: Clip) -> None:
@@ -124,29 +130,29 @@ class Lease:
         with suppress(TimeoutError):
             async with asyncio.timeout(HANDOVER_SECONDS):
                 if is_lent:
-                    await lend(self._link, self._tiers.keys(spec), spec, clip)
+                    await lend(self._cluster, self._tiers.keys(spec), spec, clip)
                 else:
                     await self._tiers.written(spec)
 
     async def give_back(self) -> None:
         """Like `release`, for a clip that was not made. When this returns, the lease can be taken again."""
-        await self._link.run(LuaScript(_RELEASE, self._keys, [self._token, 0]))
+        await self._cluster.run(LuaScript(_RELEASE, self._keys, [self._token, 0]))
         self.is_shared = False
 
     def release(self) -> None:
         if self.is_shared:
             self.is_shared = False
             left_for = LOAN_SECONDS if self._has_stored else 0
-            self._link.run_later(LuaScript(_RELEASE, self._keys, [self._token, left_for]))
+            self._cluster.run_later(LuaScript(_RELEASE, self._keys, [self._token, left_for]))
 
     async def _is_wanted_soon(self) -> bool:
         deadline = time.monotonic() + LINGER_SECONDS
         while (await self._ask()).wanted_at is None:
-            if time.monotonic() > deadline or not self._link.is_up:
+            if time.monotonic() > deadline or not self._cluster.is_up:
                 return False
             await asyncio.sleep(_LINGER_POLL_SECONDS)
         return True
 
     async def _ask(self, priority: Priority = Priority.WARM) -> _Answer:
         script = LuaScript(_TAKE, self._keys, [self._token, HOLD_MS, int(priority)])
-        return _Answer(*(await self._link.run(script) or ())) if self.is_shared else _Answer()
+        return _Answer(*(await self._cluster.run(script) or ())) if self.is_shared else _Answer()

@@ -24,6 +24,7 @@ from sayonce_edge.keys.cache_keys import Role
 from sayonce_edge.model.memory_budget import Reservation
 from sayonce_edge.text.characters import HIDDEN
 from sayonce_edge.text.repair import repair
+from sayonce_edge.text.reply_language import HINT_PREFIX
 from sayonce_edge.text.spoken import with_plain_signs
 from sayonce_edge.timings import Timings
 
@@ -34,12 +35,9 @@ PASSING_BYTES = 256 * 1024
 _NEARLY_DONE_SECONDS = 0.5
 _STOP_AFTER_LETTER = re.compile("[a-z\u0900-\u0963][.?!]")
 
-LANGUAGE_HINT = "reply_"
-"""How the names begin, in a short clip's context, that tell which language its reply is in."""
-
 
 class Run:
-    """It is a task of its own and only appends, so no listener can stop or slow it.
+    """A run is a task of its own that only appends to its take, so no listener can stop or slow it.
 
     The take streams to listeners who want all of it. When it is complete it is checked and cut, and those
     who want only one of its clips get that.
@@ -62,7 +60,7 @@ class Run:
     ) -> None:
         """`leases` has one for each of the `specs` that is missing. The others are only spoken again."""
         self.specs = list(specs)
-        """For each clip, of all its listeners' orders, the one that keeps the most."""
+        """For each clip, of all its listeners' specs, the one that keeps the most."""
         self.queue = queue
         self.turn = turn
         utterance, self.spans = utterance_for(specs)
@@ -137,7 +135,7 @@ class Run:
         """So that a caller who tries again gets a new call, as they would from the provider."""
         if self.turn.called_at is not None:
             silent = time.monotonic() - max(self.turn.called_at, self._grew_at)
-            if silent > self.queue.patience(len(self.take.utterance.text)):
+            if silent > self.queue.overdue_after(len(self.take.utterance.text)):
                 self._stop_if_unheard()
 
     def _stop_if_unheard(self) -> None:
@@ -250,6 +248,11 @@ class Run:
         is_whole: bool = False,
         refusal: Refusal | None = None,
     ) -> None:
+        """Nothing here waits, so to any other task it all happens at once.
+
+        `on_end` takes the clips out of the running fills and puts them in memory. If a caller could look in
+        between, it would find neither a fill nor a clip, and would pay for the same words again.
+        """
         if self.has_ended:
             return
         self.clips, self.refusal = clips or [None] * len(self.specs), refusal
@@ -270,9 +273,8 @@ def utterance_for(specs: Sequence[ClipSpec]) -> tuple[Utterance, list[tuple[int,
     first, parts = specs[0], [spec.part for spec in specs]
     params = first.resolved.params
     if len(parts) == 1:
-        return Utterance(parts[0].text, params, parts[0].context, first.zero_retention), [
-            (0, len(parts[0].text))
-        ]
+        text = parts[0].text
+        return Utterance(text, params, parts[0].context, first.zero_retention), [(0, len(text))]
     text, spans = "", []
     for part in parts:
         # Alone, a slot is spoken without the punctuation around it. In its sentence it needs that back.
@@ -285,19 +287,17 @@ def utterance_for(specs: Sequence[ClipSpec]) -> tuple[Utterance, list[tuple[int,
         text += written + _gap_after(part.written.replace(HIDDEN, ""))
     context: dict[str, Any] = {**parts[-1].context, **parts[0].context}
     if not all(map(needs_language_hint, specs)):
-        context = {name: value for name, value in context.items() if not name.startswith(LANGUAGE_HINT)}
+        context = {name: value for name, value in context.items() if not name.startswith(HINT_PREFIX)}
     return Utterance(text.rstrip(), params, context, first.zero_retention), spans
 
 
 def needs_language_hint(spec: ClipSpec) -> bool:
-    return any(name.startswith(LANGUAGE_HINT) for name in spec.part.context)
+    return any(name.startswith(HINT_PREFIX) for name in spec.part.context)
 
 
 def _gap_after(source: str) -> str:
     """A line's end may be all that ends its sentence, Chinese has no spaces, and "look.Your" lacks one."""
     space = source[len(source.rstrip()) :]
-    return (
-        "\n"
-        if len(f"{space}.".splitlines()) > 1
-        else " " * bool(space or _STOP_AFTER_LETTER.search(source[-2:]))
-    )
+    if len(f"{space}.".splitlines()) > 1:
+        return "\n"
+    return " " if space or _STOP_AFTER_LETTER.search(source[-2:]) else ""

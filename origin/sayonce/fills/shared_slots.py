@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
 
-from sayonce.cluster.link import HOLD_MS, NOW, Cluster, LuaScript
+from sayonce.cluster.connection import HOLD_MS, NOW, Cluster, LuaScript
 from sayonce.fills.admission import Admission, Turn, limit_for
 
 _POLL_SECONDS = 0.015
@@ -38,8 +38,8 @@ _LEAVE = "for index = 1, 3 do redis.call('ZREM', KEYS[index], ARGV[1]) end retur
 
 
 class SharedSlots:
-    def __init__(self, link: Cluster, engine: str, admission: Admission) -> None:
-        self._link = link
+    def __init__(self, cluster: Cluster, engine: str, admission: Admission) -> None:
+        self._cluster = cluster
         self._engine = engine
         self._admission = admission
         self._held_here = Counter[str]()
@@ -58,18 +58,18 @@ class SharedSlots:
                 await asyncio.sleep(_POLL_SECONDS)
             self._held_here[group] += 1
             try:
-                async with self._link.renewing(partial(self._link.run, renewal)):
+                async with self._cluster.renewing(partial(self._cluster.run, renewal)):
                     yield
             finally:
                 self._held_here[group] -= 1
         finally:
-            self._link.run_later(LuaScript(_LEAVE, keys, [token]))
+            self._cluster.run_later(LuaScript(_LEAVE, keys, [token]))
 
     async def _is_granted(self, keys: list[str], token: str, turn: Turn, group: str) -> bool:
         """Without Valkey, each origin keeps to its share, so that together they stay within the limit."""
         limit = self._admission.limits[turn.group].for_account
         arguments: list[str | int] = [token, HOLD_MS, limit_for(turn.priority, limit), int(turn.priority)]
-        granted = await self._link.run(LuaScript(_TAKE, keys, arguments))
+        granted = await self._cluster.run(LuaScript(_TAKE, keys, arguments))
         if granted is None:
-            return self._held_here[group] < max(1, limit // self._link.origins)
+            return self._held_here[group] < max(1, limit // self._cluster.origins)
         return bool(granted)

@@ -34,7 +34,7 @@ Value = TypeVar("Value")
 _HELD = 256
 """Tenants' filters; and as many voices' templates."""
 _RETRY_SECONDS = 5
-_PATIENCE_SECONDS = 1.0
+_WAIT_SECONDS = 1.0
 
 
 class CataloguePlanner(Planner):
@@ -91,7 +91,7 @@ class CataloguePlanner(Planner):
 
 
 @dataclass(frozen=True, slots=True)
-class _Names:
+class _PublishedNames:
     members: BloomFilter
 
     def __contains__(self, name: object) -> bool:
@@ -109,15 +109,15 @@ class _Latest(Generic[Value]):
         self._began = 0.0
 
     async def get(
-        self, edition: str, now: float, load: Callable[[], Coroutine[Any, Any, Value]], *, patient: bool
+        self, edition: str, now: float, load: Callable[[], Coroutine[Any, Any, Value]], *, must_wait: bool
     ) -> Value | None:
         has_failed = self.task is not None and self.task.done() and not self.is_current
         if edition != self._edition or (has_failed and now > self._began + _RETRY_SECONDS):
             self._edition, self._began, self.is_current = edition, now, False
             self.task = asyncio.create_task(self._load(edition, load))
         if self.task and not self.task.done():
-            left = max(self._began + _PATIENCE_SECONDS - now, 0)
-            await asyncio.wait([self.task], timeout=None if patient else left)
+            left = max(self._began + _WAIT_SECONDS - now, 0)
+            await asyncio.wait([self.task], timeout=None if must_wait else left)
         return self.value
 
     async def _load(self, edition: str, load: Callable[[], Coroutine[Any, Any, Value]]) -> None:
@@ -162,7 +162,7 @@ class Library:
         if filters is None:
             return Planner(resolved, keys, known)
         published, folder, templates = (
-            _Names(filters.for_origins),
+            _PublishedNames(filters.for_origins),
             templates_folder(voice_tag(resolved)),
             None,
         )
@@ -183,7 +183,7 @@ class Library:
             filters = await self._get((tenant,), edition, lambda: self._filters(tenant), needed=True)
         except Refusal:
             filters = None
-        return _Names((filters or await self._filters(tenant)).for_origins)
+        return _PublishedNames((filters or await self._filters(tenant)).for_origins)
 
     async def _get(
         self,
@@ -201,7 +201,7 @@ class Library:
         latest: _Latest[Value] | None = self._held.get(name)
         if latest is None:
             self._held.put(name, latest := _Latest())
-        value = await latest.get(edition, self._clock(), tracked, patient=needed)
+        value = await latest.get(edition, self._clock(), tracked, must_wait=needed)
         if needed and value is None:
             raise Refusal(Cause.UNAVAILABLE, "The templates cannot be read from the store.", retry_after=5)
         return value

@@ -12,7 +12,7 @@ from sayonce.cache.clip_spec import ClipSpec
 from sayonce.cache.memory_tier import CachedClip
 from sayonce.cache.policy import Keep, effective_keep
 from sayonce.cache.tiers import Tiers
-from sayonce.cluster.link import Cluster
+from sayonce.cluster.connection import Cluster
 from sayonce.fills.admission import Priority, Turn
 from sayonce.fills.engine_queue import EngineQueue
 from sayonce.fills.leases import Lease
@@ -47,7 +47,7 @@ class ClipSource:
         self,
         tiers: Tiers,
         queues: Mapping[str, EngineQueue],
-        link: Cluster,
+        cluster: Cluster,
         stats: Stats,
         memory: MemoryBudget,
     ) -> None:
@@ -58,7 +58,7 @@ class ClipSource:
         self.uncut: Lru[str, bool] = Lru(_REMEMBERED_UNCUT)
         """Keys of clips that could not be cut from their run. Each is made alone when it is next wanted."""
         self._tiers = tiers
-        self._link = link
+        self._cluster = cluster
         self._stats = stats
         self._tasks: set[asyncio.Task[object]] = set()
         self._runs: set[Run] = set()
@@ -150,7 +150,7 @@ class ClipSource:
                 fill.run.keep_for(spec, fill.position)
             elif not copy or copy.source is Source.STALE:
                 missing.append(index)
-        leases = {index: Lease(self._link, self._tiers, specs[index]) for index in missing}
+        leases = {index: Lease(self._cluster, self._tiers, specs[index]) for index in missing}
         made = [
             spec if index in leases else replace(spec, keep=Keep.UNWANTED) for index, spec in enumerate(specs)
         ]

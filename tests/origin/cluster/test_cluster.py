@@ -24,10 +24,10 @@ LIMIT = 3
 # On a busy machine, a starved Valkey or MinIO would rightly be taken for a dead one, and a clip made twice.
 PATIENT_SAYONCE = f"""
 import runpy
-from sayonce.cluster import link
+from sayonce.cluster import connection
 from sayonce.fills import leases
 from sayonce.store import health
-health.READ_TIMEOUT = leases.HANDOVER_SECONDS = link.TIMEOUT_SECONDS = {FOR_EVER}
+health.READ_TIMEOUT = leases.HANDOVER_SECONDS = connection.TIMEOUT_SECONDS = {FOR_EVER}
 runpy.run_module("sayonce", run_name="__main__")
 """
 

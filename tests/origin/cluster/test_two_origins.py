@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 import pytest
 
 from loadtest.simulator import Fault, audio_for
-from sayonce.cluster.link import Cluster, LuaScript
+from sayonce.cluster.connection import Cluster, LuaScript
 from sayonce.fills import engine_queue, leases
 from sayonce.fills.admission import Priority
 from sayonce.store import health
@@ -191,9 +191,9 @@ async def test_an_origin_that_works_alone_waits_out_the_providers_limit(pair, si
 async def test_a_hanging_valkey_fails_no_request(pair, valkey):
     valkey.client.client_pause(FOR_EVER * 1000, all=False)
     await hear(pair[0])
-    assert not pair[0].origin.link.is_up
+    assert not pair[0].origin.cluster.is_up
     valkey.client.client_unpause()
-    await until(lambda: pair[0].origin.link.is_up)
+    await until(lambda: pair[0].origin.cluster.is_up)
 
 
 async def test_a_full_valkey_counts_as_down_and_old_connections_are_dropped(pair, valkey, caplog):
@@ -209,10 +209,10 @@ async def test_a_full_valkey_counts_as_down_and_old_connections_are_dropped(pair
     valkey.client.config_set("maxmemory", 1)
     await hear(pair[0])
     await until(lambda: refusals() >= 6 and not connections() & before)
-    assert [gateway.origin.link.is_up for gateway in pair] == [False, False]
+    assert [gateway.origin.cluster.is_up for gateway in pair] == [False, False]
     assert "answers again" not in caplog.text
     valkey.client.config_set("maxmemory", 0)
-    await until(lambda: pair[0].origin.link.is_up)
+    await until(lambda: pair[0].origin.cluster.is_up)
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from loadtest.simulator import Fault, audio_for
 from sayonce.config.settings import DAY
 from sayonce.engines.interface import Chunk
 from sayonce.fills import engine_queue
-from sayonce.fills.breaker import FAILURES_TO_OPEN, FIRST_REST
+from sayonce.fills.engine_queue import FAILURES_TO_OPEN, FIRST_REST
 from tests.support.gateway import SHARED, VOICE, status, until
 
 TEXT = "Your call is important to us, so please stay on the line."

@@ -1,8 +1,8 @@
 import pytest
 
 from sayonce.fills.admission import OVERLOADED_WAIT_SECONDS, Admission, Priority
-from sayonce.fills.breaker import FAILURES_TO_OPEN, FIRST_REST, LONGEST_REST, Breaker
-from sayonce.fills.limit import MOST_CALLS, Limit
+from sayonce.fills.engine_queue import FAILURES_TO_OPEN, FIRST_REST, LONGEST_REST, Breaker
+from sayonce.fills.plan_limit import MOST_CALLS, PlanLimit
 from sayonce_edge.errors import Refusal
 
 NEW = Priority.NEW
@@ -107,7 +107,7 @@ async def test_a_hopeless_wait_is_refused_at_once_and_the_queue_is_then_kept_sho
 
 
 def test_a_limit_falls_to_what_was_running_and_climbs_back_in_doubling_steps():
-    limit, values = Limit(None), []
+    limit, values = PlanLimit(None), []
     assert limit.value == MOST_CALLS
     limit.refused(others=3, now=0)
     for now in (1, 2, 2.1, 2.25, 2.5, 2.75):
@@ -119,7 +119,7 @@ def test_a_limit_falls_to_what_was_running_and_climbs_back_in_doubling_steps():
 
 
 def test_a_limit_never_climbs_past_the_stated_one_or_the_cap():
-    for limit, most in ((Limit(None), 5), (Limit(4), 4)):
+    for limit, most in ((PlanLimit(None), 5), (PlanLimit(4), 4)):
         limit.stated(5)
         limit.refused(others=2, now=0)
         for now in range(2, 20):

@@ -8,7 +8,7 @@ import pytest
 
 from loadtest.simulator import Fault, Simulator, audio_for
 from sayonce.fills import engine_queue
-from sayonce.fills.breaker import FAILURES_TO_OPEN, LONGEST_REST
+from sayonce.fills.engine_queue import FAILURES_TO_OPEN, LONGEST_REST
 from sayonce_edge.model.rules import Rules
 from sayonce_edge.text.durations import pause_ms
 from tests.support.audio import is_speech

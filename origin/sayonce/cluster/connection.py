@@ -24,7 +24,7 @@ NOW = "local time = redis.call('TIME') local now = time[1] * 1000 + math.floor(t
 
 # ARGV: token, how long it counts for, hold. A full Valkey refuses a script only if its first write adds
 # something. The adding goes first here, or a full Valkey would seem to be back at every heartbeat.
-_ATTEND = (
+_HEARTBEAT = (
     NOW
     + """
 redis.call('ZADD', KEYS[1], now + ARGV[2], ARGV[1])
@@ -43,7 +43,7 @@ class LuaScript:
 
 
 class Cluster:
-    """After one failure every call gives `None` at once, until `attend` gets an answer again."""
+    """After one failure every call gives `None` at once, until `heartbeat` gets an answer again."""
 
     def __init__(self, url: str | None, prefix: str) -> None:
         """Raises `ValueError` for a bad URL. With none, this origin is always alone."""
@@ -93,9 +93,11 @@ class Cluster:
             if task:
                 task.cancel()
 
-    async def attend(self, *, serving: bool) -> None:
+    async def heartbeat(self, *, serving: bool) -> None:
         """Runs until cancelled. It counts the origins, and notices when Valkey is back."""
-        script = LuaScript(_ATTEND, ["origins"], [secrets.token_hex(8), HOLD_MS if serving else 0, HOLD_MS])
+        script = LuaScript(
+            _HEARTBEAT, ["origins"], [secrets.token_hex(8), HOLD_MS if serving else 0, HOLD_MS]
+        )
         while self.is_configured:
             if not self.is_up:
                 await self._hang_up()

@@ -16,7 +16,7 @@ def averaged(average: float | None, newest: float) -> float:
     return newest if average is None else average + (newest - average) * _WEIGHT_OF_NEWEST
 
 
-class Limit:
+class PlanLimit:
     """The lowest of the operator's cap, what the provider states, and what its last 429 showed.
 
     A 429 costs nothing, so the limit starts high. One that a 429 lowered rises again while calls are
