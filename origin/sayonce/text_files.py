@@ -1,4 +1,4 @@
-"""Text as editors and spreadsheets save it."""
+"""Decoding the text files that users give us: catalogues, logs, the config and standard input."""
 
 import io
 import json
@@ -12,25 +12,34 @@ _QUESTION_MARKS = re.compile(r"(?<![\w?!.)])\?{2,}")
 # Devanagari, or a curly quote or dash, in UTF-8 that was read as Windows-1252 or Mac Roman.
 _GARBLED = re.compile("à[¤¥]|‡[§•]|â€")
 
-SAVE_AS_UTF8 = 'Save the original as "CSV UTF-8" or xlsx.'
+_SAVE_AS_UTF8 = 'Save the original as "CSV UTF-8" or xlsx.'
 
 
 class Unreadable(Exception):
-    """Nothing in the file can be trusted. The message names the cause, and leaves the file's name out."""
+    """The whole file is refused. The message gives the cause, and the caller adds the file's name."""
+
+
+def encoding_of(start: bytes, *, needs_bom: bool = False) -> str:
+    """The codec for text that starts with these bytes: UTF-8, UTF-16 or UTF-32, and never a code page.
+
+    With `needs_bom`, anything but UTF-8, or UTF-16 with a byte order mark, raises `UnicodeError`.
+    """
+    encoding = json.detect_encoding(start)  # Nothing in it is particular to JSON.
+    if needs_bom and encoding not in ("utf-8", "utf-8-sig", "utf-16"):
+        raise UnicodeError(encoding)
+    return encoding
 
 
 def text_lines(path: Path) -> Iterator[str]:
-    """Each line with its ending, as it is read. A legacy code page is refused: which one would be a guess."""
+    """Streams the lines, with their endings. Raises `Unreadable` or `OSError`."""
     number = 0
     try:
         with io.BufferedReader(io.FileIO(path)) as file:
-            # The standard library's test for UTF-8, UTF-16 and UTF-32. Nothing in it is particular to JSON.
-            text = io.TextIOWrapper(file, json.detect_encoding(file.peek(4)), "surrogateescape", newline="")
+            # Bytes that cannot be decoded become surrogates, so that `_checked` can name their line.
+            text = io.TextIOWrapper(file, encoding_of(file.peek(4)), "surrogateescape", newline="")
             while line := text.readline(_MAX_LINE_CHARACTERS + 1):
                 number += 1
                 yield _checked(line, number)
-    except OSError as error:
-        raise Unreadable(f"{error.strerror}.") from None
     except UnicodeError:
         raise Unreadable(f"It is not text, or it is damaged after line {number}.") from None
 
@@ -42,20 +51,20 @@ def _checked(line: str, number: int) -> str:
         raise Unreadable(f"It is not text: line {number} has a zero byte.")
     if _UNDECODED.search(line):
         raise Unreadable(
-            f"Line {number} is not UTF-8. The file was probably saved in a legacy code page. {SAVE_AS_UTF8}"
+            f"Line {number} is not UTF-8. The file was probably saved in a legacy code page. {_SAVE_AS_UTF8}"
         )
-    # Files that were joined have a mark at the start of each. DOS ends a file with Ctrl-Z.
+    # Files that were joined have a byte order mark at the start of each. DOS ends a file with Ctrl-Z.
     return line.lstrip("\ufeff").removesuffix("\x1a")
 
 
 def damage(text: str) -> str | None:
-    """What an earlier, wrong way of saving did to this text, if anything."""
+    """A message if the text shows signs of having been saved in the wrong encoding, or from a terminal."""
     if "\ufffd" in text:
-        return f"The text has U+FFFD where a character was lost. {SAVE_AS_UTF8}"
+        return f"The text has U+FFFD where a character was lost. {_SAVE_AS_UTF8}"
     if "\x1b[" in text:
         return "The text has a terminal's colour codes in it. Save it without them."
     if garbled := _GARBLED.search(text):
-        return f"The text is garbled ({garbled[0]}): UTF-8 was opened in a legacy code page. {SAVE_AS_UTF8}"
+        return f"The text is garbled ({garbled[0]}): UTF-8 was opened in a legacy code page. {_SAVE_AS_UTF8}"
     if _QUESTION_MARKS.search(text) and not any(each > "\xff" and each.isalpha() for each in text):
-        return f'The text has "??" in place of letters, as plain CSV from Excel leaves it. {SAVE_AS_UTF8}'
+        return f'The text has "??" in place of letters, as plain CSV from Excel leaves it. {_SAVE_AS_UTF8}'
     return None

@@ -12,8 +12,8 @@ from yaml import MappingNode, Node, ScalarNode, SequenceNode
 from sayonce.catalogue.columns import columns_of
 from sayonce.catalogue.languages import language_named, language_of
 from sayonce.catalogue.placeholders import Syntax
-from sayonce.catalogue.rows import MAX_ROWS, SENTENCE_ENDS, Draft, Item, LeftOut, Problem, message
-from sayonce.catalogue.tables import heading
+from sayonce.catalogue.rows import MAX_ROWS, SENTENCE_ENDS, BadRow, Draft, Item, LeftOut, Problem, message
+from sayonce.catalogue.tables import heading, json_lines
 from sayonce.text_files import Unreadable
 from sayonce_edge.http.fields import MAX_DEPTH
 
@@ -35,14 +35,8 @@ _SURROGATE_PAIR = re.compile(r"(?<!\\)\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}"
 
 
 def json_entries(lines: Iterable[str]) -> Iterator[Item]:
-    for number, line in enumerate(lines, start=1):
-        if line.strip():
-            try:
-                yield from _row(number, json.loads(line, parse_int=str, parse_float=str))
-            except json.JSONDecodeError as error:
-                yield Problem(number, f"The line is not valid JSON: {error.msg} (column {error.colno}).")
-            except RecursionError:
-                yield Problem(number, "The line is nested too deeply.")
+    for row in json_lines(lines, parse_int=str, parse_float=str):
+        yield from [row] if isinstance(row, Problem) else _row(*row)
 
 
 def _row(line: int, value: Any, **defaults: str | None) -> Iterator[Item]:
@@ -59,10 +53,10 @@ def _row(line: int, value: Any, **defaults: str | None) -> Iterator[Item]:
 
 
 def yaml_entries(lines: Sequence[str], *, is_json: bool) -> list[Item]:
-    """JSON is read as YAML, which gives each row's line."""
+    """JSON is read as YAML too, because the `json` module cannot say which line a row is on."""
     text = "".join(lines)
     if is_json:
-        # The one thing in JSON that YAML lacks.
+        # JSON may escape an emoji as two surrogates, which libyaml refuses.
         text = _SURROGATE_PAIR.sub(lambda pair: str(json.loads(f'"{pair[0]}"')), text)
     document = _Document(lines)
     try:
@@ -105,7 +99,7 @@ def _line(node: Node) -> int:
 
 
 def _pairs(node: MappingNode) -> list[tuple[ScalarNode, Node]]:
-    """With those that `<<` merges in."""
+    """A mapping's keys and values, with those that `<<` merges in."""
     own = [(key, value) for key, value in node.value if key.value != "<<"]
     merged = [value for key, value in node.value if key.value == "<<"]
     if not all(
@@ -120,10 +114,6 @@ def _pairs(node: MappingNode) -> list[tuple[ScalarNode, Node]]:
             )
     names = {key.value for key, _ in own}
     return own + [pair for pair in inherited if pair[0].value not in names]
-
-
-class _BadRow(Exception):
-    pass
 
 
 @dataclass(frozen=True, slots=True)
@@ -148,7 +138,7 @@ class _Document:
 
     lines: Sequence[str]
     visited: int = 0
-    """An alias is a reference, so following them could take for ever."""
+    """Counted and limited, because a small file of aliases can stand for a vast tree."""
     languages: set[str] = field(default_factory=set)
     """The keys that have stood for a language so far."""
     converted: dict[int, Any] = field(default_factory=dict)
@@ -172,12 +162,11 @@ class _Document:
                 raise Unreadable(f"On line {_line(key)}, @@locale must be a tag such as mr or en_IN.")
             elif not _METADATA.fullmatch(key.value) or (is_scalar and key.value.isalpha()):
                 pairs.append((key, value))
-        has_rows = any(self._is_group(key.value, value) for key, value in pairs)
+        has_rows = any(_is_group(key.value, value) for key, value in pairs)
         for key, value in pairs:
             is_setting = has_rows or heading(key.value) in _ROW_FIELDS
-            if isinstance(value, ScalarNode) and (
-                is_setting or (key.value == "version" and " " not in value.value)
-            ):
+            is_version = key.value == "version" and " " not in value.value
+            if isinstance(value, ScalarNode) and (is_setting or is_version):
                 raise Unreadable(
                     f"Line {_line(key)} has {key.value[:40]!r} outside any row, and it would be spoken. "
                     "Move it into the rows or remove it. If it is a prompt, write it as a row with `text`."
@@ -189,26 +178,18 @@ class _Document:
             elif isinstance(value, SequenceNode):
                 yield from self._rows(value, place)
             else:
-                yield from self._walk(
-                    value, place.under(key, None if self._is_group(key.value, value) else key.value)
-                )
-
-    def _is_group(self, name: str, node: Node) -> bool:
-        if isinstance(node, SequenceNode) and any(isinstance(each, MappingNode) for each in node.value):
-            return True
-        return name == "prompts" and not isinstance(node, ScalarNode)
+                name = None if _is_group(key.value, value) else key.value
+                yield from self._walk(value, place.under(key, name))
 
     def _languages(self, pairs: Sequence[tuple[ScalarNode, Node]], *, is_top: bool = False) -> dict[str, str]:
-        """If the keys are languages. A lone `hi` is a greeting, unless it is the root or was Hindi above."""
+        """The keys as tags, if all are languages. A lone `hi` is one only as the root, or if it was above."""
         named = {key.value: language_named(key.value) for key, _ in pairs if heading(key.value) not in _NOTES}
         languages = {name: language for name, language in named.items() if language}
-        # `id` and `no` are languages only in the company of one.
+        # `id` and `no` count as languages only beside a key that can be nothing else.
         if not (languages and all(map(language_of, named))):
             return {}
         first = pairs[0][1]
-        is_root = (
-            is_top and isinstance(first, MappingNode) and "text" not in (k.value for k, _ in first.value)
-        )
+        is_root = is_top and isinstance(first, MappingNode) and all(k.value != "text" for k, _ in first.value)
         if not (len(languages) > 1 or "en" in languages or is_root or self.languages.issuperset(named)):
             return {}
         self.languages.update(named)
@@ -233,7 +214,7 @@ class _Document:
         else:
             try:
                 yield message(place.line, place.id, self._value(node, is_text=True) or "", place.language)
-            except _BadRow as error:
+            except BadRow as error:
                 yield Problem(place.line, str(error))
 
     def _mapping(self, node: MappingNode, place: _Place) -> Iterator[Item]:
@@ -245,7 +226,7 @@ class _Document:
                     yield from self._walk(value, place.under(key, language=languages[key.value]))
         elif node.flow_style and pairs and all(_is_null(value) for _, value in pairs):
             yield Problem(place.line, "A text that starts with { must be in quotes.")
-        elif "text" in names and not self._holds_texts(names["text"]):
+        elif "text" in names and not _holds_texts(names["text"]):
             yield from self._row_and_siblings(node, pairs, place)
         elif names.keys() - _NOTES in ({"message"}, {"defaultmessage"}, {"id", "defaultmessage"}) and (
             "defaultmessage" in names or len(place.path) == 1
@@ -259,9 +240,6 @@ class _Document:
                 is_wrapper = heading(key.value) == "text" or (key.value == "translation" and not place.path)
                 yield from self._walk(value, place.under(key, None if is_wrapper else key.value))
 
-    def _holds_texts(self, node: Node) -> bool:
-        return isinstance(node, MappingNode) and not all(_is_null(value) for _, value in node.value)
-
     def _row_and_siblings(
         self, node: MappingNode, pairs: Sequence[tuple[ScalarNode, Node]], place: _Place
     ) -> Iterator[Item]:
@@ -272,12 +250,9 @@ class _Document:
         is_row = any(heading(key.value) in ("id", "voice", "values") for key, _ in pairs)
         spoken = [] if is_row else [pair for pair in others if _may_be_speech(pair[1])]
         for entry in self._row(node, place):
-            is_translation = isinstance(entry, Draft) and not is_row and (spoken or len(place.path) > 1)
-            yield (
-                entry._replace(syntax=Syntax.TRANSLATION)
-                if isinstance(entry, Draft) and is_translation
-                else entry
-            )
+            if isinstance(entry, Draft) and not is_row and (spoken or len(place.path) > 1):
+                entry = entry._replace(syntax=Syntax.TRANSLATION)
+            yield entry
         for key, value in [] if is_row else others:
             if (key, value) in spoken:
                 yield from self._walk(value, place.under(key, key.value))
@@ -287,14 +262,10 @@ class _Document:
     def _row(self, node: Node, place: _Place) -> Iterator[Item]:
         try:
             value = self._value(node, is_text=True)
-        except _BadRow as error:
+        except BadRow as error:
             yield Problem(place.line, str(error))
             return
-        texts = (
-            next((each for name, each in value.items() if name == "text"), None)
-            if type(value) is dict
-            else None
-        )
+        texts = value.get("text") if isinstance(value, dict) else None
         if isinstance(texts, dict) and all(map(language_named, texts)):
             value = {name: each for name, each in value.items() if name != "text"} | texts
         yield from _row(place.line, value, id=place.id, language=place.language)
@@ -318,7 +289,7 @@ class _Document:
         fields: dict[str, Any] = {}
         for key, value in _pairs(node):
             if key.value in fields:
-                raise _BadRow(f"{key.value[:40]!r} is given twice in one row.")
+                raise BadRow(f"{key.value[:40]!r} is given twice in one row.")
             is_text = columns_of((key.value,)) is not None
             fields[key.value] = self._value(value, depth + 1, is_text=is_text)
         return fields
@@ -328,7 +299,17 @@ class _Document:
         end = node.end_mark
         rest = self.lines[end.line][end.column : end.column + 80] if end.line < len(self.lines) else ""
         if rest.lstrip().startswith("#") and not node.value.endswith(SENTENCE_ENDS):
-            raise _BadRow("YAML drops the text from # onwards. Put it in quotes.")
+            raise BadRow("YAML drops the text from # onwards. Put it in quotes.")
+
+
+def _is_group(name: str, node: Node) -> bool:
+    """Whether this top-level value holds rows, so that its key is no part of their ids."""
+    has_rows = isinstance(node, SequenceNode) and any(isinstance(each, MappingNode) for each in node.value)
+    return has_rows or (name == "prompts" and not isinstance(node, ScalarNode))
+
+
+def _holds_texts(node: Node) -> bool:
+    return isinstance(node, MappingNode) and not all(_is_null(value) for _, value in node.value)
 
 
 def _is_null(node: Node) -> bool:

@@ -1,4 +1,4 @@
-"""Telling what kind of file a catalogue is."""
+"""Reads a catalogue: tells what kind of file it is, and calls the reader for that kind."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -11,15 +11,12 @@ from sayonce.catalogue.languages import language_in_path
 from sayonce.catalogue.lists import headerless_entries, list_entries, separator_after_ids
 from sayonce.catalogue.not_prompts import refuse_by_name, refuse_settings, refuse_tool_settings
 from sayonce.catalogue.rows import Catalogue, Item, gathered
-from sayonce.catalogue.tables import HEADER_WITHIN, csv_table, xlsx_table
+from sayonce.catalogue.tables import GZIP, HEADER_WITHIN, OLD_OFFICE, ZIP, csv_table, xlsx_table
 from sayonce.catalogue.translations import po_entries, properties_entries
 from sayonce.catalogue.xml_files import xml_entries
 from sayonce.text_files import Unreadable, text_lines
 
 _MAX_BYTES = 128 << 20
-_ZIP = b"PK\x03\x04"
-_OLD_OFFICE = b"\xd0\xcf\x11\xe0"
-_GZIP = b"\x1f\x8b"
 _JSON_ROW = re.compile(r'\s*\{(?=\s*")[^{]*"text"\s*:.*\}\s*', re.IGNORECASE)
 _JSON_START = re.compile(r'\s*(?:\{\s*"|\[\s*["{])')
 _XML_START = re.compile(r"\s*<(?:\?xml|!--|resources|language|include)")
@@ -27,7 +24,10 @@ _XML_START = re.compile(r"\s*<(?:\?xml|!--|resources|language|include)")
 
 def read(path: Path, voice: str | None = None, language: str | None = None) -> Catalogue:
     """`voice` and `language` are for rows that give none. Raises `Unreadable`; a bad row is a `Problem`."""
-    catalogue = gathered(_entries(path), voice, language or language_in_path(path))
+    try:
+        catalogue = gathered(_entries(path), voice, language or language_in_path(path))
+    except OSError as error:
+        raise Unreadable(f"{error.strerror}.") from None
     if not (catalogue.rows or catalogue.problems):
         raise Unreadable(" ".join(["It has no rows.", *catalogue.omissions()]))
     settings = [problem.setting for problem in catalogue.problems if problem.setting]
@@ -38,11 +38,11 @@ def read(path: Path, voice: str | None = None, language: str | None = None) -> C
 def _entries(path: Path) -> Iterable[Item]:
     signature, suffix = _signature(path), path.suffix.lower()
     refuse_by_name(path)
-    if signature == _ZIP:
+    if signature == ZIP:
         return _workbook(path)
-    if signature == _OLD_OFFICE:
+    if signature == OLD_OFFICE:
         raise Unreadable("It is an old .xls workbook, or has a password. Save it as xlsx without one.")
-    if signature.startswith(_GZIP):
+    if signature.startswith(GZIP):
         raise Unreadable("It is compressed. Unpack it with gunzip.")
     return xml_entries(path) if suffix == ".xml" else _text_entries(path, suffix)
 
@@ -85,13 +85,10 @@ def _starts_with_json_row(written: list[str]) -> bool:
 
 
 def _signature(path: Path) -> bytes:
-    """A pipe has none, because what is read from it is gone."""
-    try:
-        if not path.is_file():
-            return b""
-        if path.stat().st_size > _MAX_BYTES:
-            raise Unreadable(f"It is over {_MAX_BYTES >> 20} MiB. Split it into several files.")
-        with path.open("rb") as file:
-            return file.read(4)
-    except OSError as error:
-        raise Unreadable(f"{error.strerror}.") from None
+    """The first bytes. A pipe gives none, because they could not be read again."""
+    if not path.is_file():
+        return b""
+    if path.stat().st_size > _MAX_BYTES:
+        raise Unreadable(f"It is over {_MAX_BYTES >> 20} MiB. Split it into several files.")
+    with path.open("rb") as file:
+        return file.read(4)

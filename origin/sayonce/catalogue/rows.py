@@ -97,8 +97,8 @@ class Draft(NamedTuple):
 Item = Draft | Problem | LeftOut
 
 
-class _BadRow(Exception):
-    pass
+class BadRow(Exception):
+    """Becomes the `Problem` of the row that is being read."""
 
 
 def rows_at(lines: list[int]) -> str:
@@ -161,7 +161,7 @@ def gathered(entries: Iterable[Item], voice: str | None, language: str | None) -
             raise Unreadable(f"It has over {_MAX_FILE_CHARACTERS:,} characters by line {line}. Split it.")
         try:
             row = _row(entry, voice, language)
-        except (_BadRow, Refusal, ValueError) as error:
+        except (BadRow, Refusal, ValueError) as error:
             problems.append(Problem(line, str(error)))
             continue
         first = rows.setdefault((row.id, row.voice, row.language), row)
@@ -189,27 +189,27 @@ def _row(draft: Draft, default_voice: str | None, default_language: str | None) 
         _string(fields.get(column), f"`{column}`") for column in ("text", "id", "voice", "language")
     )
     if not text:
-        raise _BadRow("The row has no `text`.")
+        raise BadRow("The row has no `text`.")
     text = with_slots(_speakable(text), syntax)
     name = checked_name("id", name) if name else hashlib.sha256(text.encode()).hexdigest()[:12]
     voice = checked_name("voice", voice) if voice else ""
     language = language_of(written_in) if written_in else default_language
     if written_in and not language:
-        raise _BadRow(f"{written_in[:40]!r} is not a language. Give a tag such as mr or en-IN.")
+        raise BadRow(f"{written_in[:40]!r} is not a language. Give a tag such as mr or en-IN.")
     return Row(line, name, text, voice or default_voice, _values(fields.get("values")), language)
 
 
 def _string(value: Any, what: str) -> str:
     if value is None or isinstance(value, str):
         return (value or "").replace("\r\n", "\n").replace("\r", "\n").strip()
-    raise _BadRow(f"{what} must be a string. Put it in quotes.")
+    raise BadRow(f"{what} must be a string. Put it in quotes.")
 
 
 def _speakable(text: str) -> str:
     if text in _SPREADSHEET_ERRORS:
-        raise _BadRow(f"The cell holds the spreadsheet error {text}.")
+        raise BadRow(f"The cell holds the spreadsheet error {text}.")
     if len(text) <= MAX_CHARACTERS and (harm := damage(text)):
-        raise _BadRow(harm)
+        raise BadRow(harm)
     screen(text)
     return text
 
@@ -219,9 +219,9 @@ def _values(given: Any) -> dict[str, tuple[str, ...]]:
         given = _values_in_cell(given)
     lists = {slot: each if isinstance(each, list) else [each] for slot, each in given.items()}
     if sum(map(len, lists.values())) > MAX_VALUES:
-        raise _BadRow(f"The row lists over {MAX_VALUES:,} values.")
+        raise BadRow(f"The row lists over {MAX_VALUES:,} values.")
     if _size(lists) > MAX_CHARACTERS + _CELL_COST * MAX_VALUES:
-        raise _BadRow(f"The row's values have over {MAX_CHARACTERS:,} characters.")
+        raise BadRow(f"The row's values have over {MAX_CHARACTERS:,} characters.")
     return {
         checked_name("values", slot.strip()): tuple(dict.fromkeys(_listed(slot, each)))
         for slot, each in lists.items()
@@ -232,15 +232,15 @@ def _listed(slot: str, values: list[Any]) -> Iterable[str]:
     what = f"A value of {slot[:40]!r}"
     for value in filter(None, (_string(each, what) for each in values)):
         if len(value) > _MAX_VALUE_CHARACTERS:
-            raise _BadRow(f"{what} has over {_MAX_VALUE_CHARACTERS} characters.")
+            raise BadRow(f"{what} has over {_MAX_VALUE_CHARACTERS} characters.")
         try:
             yield _speakable(value)
         except Refusal as refusal:
-            raise _BadRow(f"{what} cannot be spoken. {refusal}") from None
+            raise BadRow(f"{what} cannot be spoken. {refusal}") from None
 
 
 def _values_in_cell(cell: Any) -> dict[str, list[str]]:
-    expected = _BadRow("`values` must name each slot, as in `day: सोमवार | मंगळवार; city: पुणे`.")
+    expected = BadRow("`values` must name each slot, as in `day: सोमवार | मंगळवार; city: पुणे`.")
     if not isinstance(cell, str | None):
         raise expected
     slots: dict[str, list[str]] = {}

@@ -1,6 +1,7 @@
-"""Tables, for catalogues and logs: CSV with any usual separator, and xlsx."""
+"""The one reader of rows, for catalogues, logs and suggestions: CSV with any separator, xlsx, JSON Lines."""
 
 import csv
+import json
 import re
 import warnings
 import zipfile
@@ -16,18 +17,20 @@ from sayonce.text_files import Unreadable
 HEADER_WITHIN = 30
 """Titles and notes may take this many lines above the header."""
 NO_HEADER = "No header row has a `text` column, or a column for each language. Start the table with: id, text"
-_SEPARATORS = ",;\t|"
+ZIP, OLD_OFFICE, GZIP = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b"
+"""The first bytes of an xlsx workbook, an old or encrypted one, and a gzip file."""
 _MAX_UNPACKED_BYTES = 256 << 20
 _MAX_COLUMNS = 256
 _NOT_IN_HEADINGS = re.compile(r"[\s_.\-\"\ufeff\u200b]+")
 
 Cells = tuple[int, Sequence[Any]] | Problem
+"""A row's line number and cells, or why it cannot be read."""
 Rate = Callable[[tuple[str, ...]], int]
 """How well a row's cells would do as the header: 0 for not at all."""
 
 
 class RunsOn(str):
-    """An unquoted cell whose separator reads as punctuation, as `Hello` in `a,Hello, you.`"""
+    """An unquoted cell that may have been cut short at a comma, such as `Hello` in `a,Hello, you.`"""
 
 
 class Table(NamedTuple):
@@ -35,6 +38,14 @@ class Table(NamedTuple):
     headings: tuple[str, ...]
     rows: Iterator[Cells]
     """Without blank rows and repeats of the header."""
+
+    def records(self, columns: Mapping[str, int]) -> Iterator[tuple[int, dict[str, Any]] | Problem]:
+        """Each row's cells by name. `columns` says where each is."""
+        for row in self.rows:
+            if isinstance(row, Problem):
+                yield row
+            else:
+                yield row[0], {name: row[1][at] for name, at in columns.items() if at < len(row[1])}
 
 
 def heading(name: str) -> str:
@@ -49,14 +60,29 @@ def places(headings: Sequence[str], wanted: Mapping[str, Sequence[str]]) -> dict
     return {field: names.index(present[0]) for field, present in found.items() if present}
 
 
+def json_lines(lines: Iterable[str], **options: Any) -> Iterator[tuple[int, Any] | Problem]:
+    """Each line's number and value. `options` go to `json.loads`."""
+    for number, line in enumerate(lines, start=1):
+        try:
+            if line.strip():
+                yield number, json.loads(line, **options)
+        except json.JSONDecodeError as error:
+            yield Problem(number, f"The line is not valid JSON: {error.msg} (column {error.colno}).")
+        except (RecursionError, ValueError):
+            yield Problem(number, "The line is nested too deeply.")
+
+
 def csv_table(
-    start: Sequence[str], rest: Iterable[str], rate: Rate, *, lone_cells: bool = False
+    start: list[str], rest: Iterable[str], rate: Rate, separators: str = ",;\t|", *, lone_cells: bool = False
 ) -> Table | None:
-    """`start` is the first lines. With `lone_cells`, a table of one column needs no quotes."""
+    """Takes the line and separator that `rate` likes best for the header, or gives `None` with `rest` unread.
+
+    `start` is the file's first lines. With `lone_cells`, a table of one column needs no quotes.
+    """
     headers = [
         (rating, -index, len(cells), separator)
-        for index, line in enumerate(start)
-        for separator in _SEPARATORS
+        for index, line in enumerate(start[:HEADER_WITHIN])
+        for separator in separators
         if (rating := rate(cells := _headings(next(csv_cells([line], separator)))))
     ]
     if not headers:
@@ -92,7 +118,7 @@ def csv_cells(lines: Iterable[str], separator: str, above: int = 0) -> Iterator[
 
 
 def _marked(cells: list[str], written: str, separator: str) -> list[str]:
-    """Only the first such cell is marked, so a row with a space after every separator keeps its text."""
+    """Marks as `RunsOn` only the first cell whose separator has a space after it. Some files space all."""
     if separator in ",;" and f"{separator} " in written:
         for at, (cell, following) in enumerate(pairwise(cells)):
             if following and f"{cell}{separator} {following}" in written:
@@ -103,7 +129,7 @@ def _marked(cells: list[str], written: str, separator: str) -> list[str]:
 
 @contextmanager
 def xlsx_table(path: Path, rate: Rate) -> Iterator[Table]:
-    """Of the one visible sheet that has a header."""
+    """The table on the one visible sheet that has a header."""
     import openpyxl
 
     try:

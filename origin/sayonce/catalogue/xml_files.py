@@ -55,8 +55,6 @@ def _parsed(path: Path) -> Element:
     try:
         with path.open("rb") as file:
             parser.ParseFile(file)
-    except OSError as error:
-        raise Unreadable(f"{error.strerror}.") from None
     except (expat.ExpatError, ValueError, LookupError) as error:
         raise Unreadable(f"It is not valid XML: {error}.") from None
     return builder.close()

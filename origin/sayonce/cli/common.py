@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
+from sayonce.text_files import encoding_of
 from sayonce_edge.auth.access import TENANT_NAME
 from sayonce_edge.errors import Refusal
 
@@ -96,9 +97,8 @@ def run(command: Coroutine[Any, Any, Result], log_style: "Style" = "plain") -> R
 def input_lines() -> Iterator[str]:
     """Standard input in UTF-8, or in the UTF-16 that Windows pipes, whatever the locale says."""
     source = io.BufferedReader(io.FileIO(sys.stdin.fileno(), closefd=False))
-    encoding = "utf-16" if source.peek(2)[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
     try:
-        for line in io.TextIOWrapper(source, encoding):
+        for line in io.TextIOWrapper(source, encoding_of(source.peek(4), needs_bom=True)):
             yield line.removesuffix("\n")
     except UnicodeError:
         raise CommandError("Standard input is not UTF-8.") from None

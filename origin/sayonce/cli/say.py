@@ -1,6 +1,5 @@
 """`sayonce say`."""
 
-import json
 import os
 import re
 from collections.abc import Mapping
@@ -19,6 +18,7 @@ from sayonce.cli.common import (
     input_lines,
     run,
 )
+from sayonce.text_files import encoding_of
 
 _MAX_FILE_BYTES = 1 << 20
 
@@ -81,7 +81,7 @@ def _read(file: Path) -> str:
             data = source.read(_MAX_FILE_BYTES + 1)
         if len(data) > _MAX_FILE_BYTES:
             raise CommandError(f"{file} is too long to say in one request.")
-        text = data.decode(json.detect_encoding(data))
+        text = data.decode(encoding_of(data))
     except OSError as error:
         raise CommandError(f"{file}: {error.strerror}.") from None
     except UnicodeError:

@@ -23,6 +23,7 @@ from sayonce.config.settings import (
 )
 from sayonce.engines.interface import EngineSettings
 from sayonce.engines.registry import KINDS
+from sayonce.text_files import encoding_of
 from sayonce_edge.dialects import DIALECTS
 from sayonce_edge.hashing.signing import MIN_SECRET_CHARACTERS
 from sayonce_edge.keys.profiles import EngineFacts, Profile, Profiles
@@ -91,27 +92,22 @@ def load(path: Path | None = None) -> Config:
     path = path or DEFAULT_PATH
     try:
         source = path.read_bytes()
-        return replace(parse(_toml(_text_of(source)), path.parent), path=path, source=source)
+        return replace(parse(_toml(source), path.parent), path=path, source=source)
     except OSError as error:
         raise ConfigError(f"{path}: {error.strerror}") from None
     except ConfigError as error:
         raise ConfigError(f"{path}: {error}") from None
 
 
-def _toml(text: str) -> dict[str, Any]:
+def _toml(source: bytes) -> dict[str, Any]:
     try:
-        return tomllib.loads(text)
+        return tomllib.loads(source.decode(encoding_of(source, needs_bom=True)))
+    except UnicodeError:
+        raise ConfigError("save this file as UTF-8") from None
     except ValueError as error:
         raise ConfigError(str(error)) from None
     except RecursionError:
         raise ConfigError("a value is nested too deeply") from None
-
-
-def _text_of(data: bytes) -> str:
-    try:
-        return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-    except UnicodeDecodeError:
-        raise ConfigError("save this file as UTF-8") from None
 
 
 def parse(values: Mapping[str, Any], folder: Path = Path()) -> Config:

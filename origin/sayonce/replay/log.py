@@ -1,6 +1,5 @@
 """Reading a traffic log, as people save them, without holding it in memory."""
 
-import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -13,7 +12,16 @@ from typing import NamedTuple
 
 from sayonce.catalogue.lists import TIMESTAMPED, separator_after_ids
 from sayonce.catalogue.rows import Problem
-from sayonce.catalogue.tables import HEADER_WITHIN, RunsOn, Table, csv_table, heading
+from sayonce.catalogue.tables import (
+    GZIP,
+    HEADER_WITHIN,
+    OLD_OFFICE,
+    ZIP,
+    RunsOn,
+    csv_table,
+    heading,
+    json_lines,
+)
 from sayonce.replay import turns
 from sayonce.replay.times import Times
 from sayonce.replay.turns import Fields
@@ -23,7 +31,6 @@ from sayonce_edge.text.screen import screen, speakable
 
 _TABLE_SUFFIXES = (".csv", ".tsv")
 _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
-_PACKED = (b"PK\x03\x04", b"\x1f\x8b", b"\xd0\xcf\x11\xe0")
 _SHOWN_PROBLEMS = 10
 _UNTIMED_SECONDS = 30 * 60 - 1
 _SAMPLE = 1000
@@ -51,7 +58,7 @@ class Skipped:
     count: int = 0
     first: list[str] = field(default_factory=list)
     unspoken: Counter[str] = field(default_factory=Counter)
-    """The sound rows that are not the agent's speech, by what they are."""
+    """Counts of the rows that are valid but are not the agent's speech, by kind."""
 
     def add(self, line: int, problem: str) -> None:
         self.count += 1
@@ -61,9 +68,8 @@ class Skipped:
     def omissions(self) -> list[str]:
         kinds = ", ".join(f"{count:,} {kind}" for kind, count in self.unspoken.most_common())
         total = self.unspoken.total()
-        return [f"Left out {total:,} row{'s' * (total > 1)} that the agent did not say: {kinds}."] * bool(
-            total
-        )
+        sentence = f"Left out {total:,} row{'s' * (total > 1)} that the agent did not say: {kinds}."
+        return [sentence] if total else []
 
 
 class Log:
@@ -80,9 +86,9 @@ class Log:
             self.count += 1
             if "time" in fields:
                 with _blaming(f"{path}, line {line}"):
-                    self.times.survey(fields["time"])
+                    self.times.scan(fields["time"])
         with _blaming(str(path)):
-            self.times.settle()
+            self.times.finish_scan()
         if not self.count:
             causes = [*self.skipped.omissions(), *self.skipped.first[:1]]
             raise LogError(" ".join([f"{path} has no text to speak.", *causes]))
@@ -128,9 +134,9 @@ def _blaming(place: str) -> Iterator[None]:
 
 def _lines(path: Path) -> Iterator[str]:
     with path.open("rb") as file:
-        if file.read(4).startswith(_PACKED):
+        if file.read(4).startswith((ZIP, OLD_OFFICE, GZIP)):
             raise Unreadable("It is a workbook or an archive. Save it as CSV or JSON Lines.")
-    return text_lines(path)
+    return (line.replace("\r\n", "\n") for line in text_lines(path))
 
 
 def _records(lines: Iterator[str], suffix: str) -> Iterator[_Record]:
@@ -143,8 +149,8 @@ def _records(lines: Iterator[str], suffix: str) -> Iterator[_Record]:
     if suffix in _JSON_SUFFIXES or re.match(r'\[?\{\s*"', first):
         return _objects(every)
     rate = partial(_rate_header, is_table=suffix in _TABLE_SUFFIXES, first=first)
-    if table := csv_table(head[:HEADER_WITHIN], chain(head[HEADER_WITHIN:], lines), rate, lone_cells=True):
-        return _table(table)
+    if table := csv_table(head, lines, rate, lone_cells=True):
+        return table.records(turns.columns_of(table.headings))
     if suffix in _TABLE_SUFFIXES and first:
         raise Unreadable(f"None of its first {HEADER_WITHIN} lines is a header with a `text` column.")
     is_transcript = 2 * sum(bool(turns.with_speaker(line)["role"]) for line in written) > len(written)
@@ -158,39 +164,23 @@ def _records(lines: Iterator[str], suffix: str) -> Iterator[_Record]:
 
 
 def _rate_header(headings: tuple[str, ...], *, is_table: bool, first: str) -> int:
-    """In a plain list, "Message" and "Call, text, or write" are things to say."""
+    """Gives 0 for "Message" or "Call, text, or write" in a file that may be a plain list of replies."""
     columns = turns.columns_of(headings)
     if "text" not in columns:
         return 0
     is_prose = any(isinstance(name, RunsOn) for name in headings)
-    is_on_top = heading(headings[columns["text"]]) == "text" and heading(first).startswith(
-        heading(headings[0])
-    )
+    is_named_text = heading(headings[columns["text"]]) == "text"
+    is_on_top = is_named_text and heading(first).startswith(heading(headings[0]))
     return len(columns) if is_table or len(columns) > 1 or (is_on_top and not is_prose) else 0
 
 
 def _objects(lines: Iterable[str]) -> Iterator[_Record]:
-    for number, line in enumerate(lines, 1):
-        if line.strip():
-            try:
-                record = json.loads(line)
-            except (ValueError, RecursionError):
-                yield Problem(number, "It is not JSON.")
-                continue
-            yield from ((number, turn) for turn in turns.turns_in(record, number))
-
-
-def _table(table: Table) -> Iterator[_Record]:
-    columns = turns.columns_of(table.headings)
-    for row in table.rows:
+    for row in json_lines(lines):
         if isinstance(row, Problem):
-            yield row
+            yield Problem(row.line, "It is not JSON.")
         else:
-            line, cells = row
-            yield (
-                line,
-                {name: cells[at].replace("\r\n", "\n") for name, at in columns.items() if at < len(cells)},
-            )
+            line, record = row
+            yield from ((line, turn) for turn in turns.turns_in(record, line))
 
 
 def _program_log(lines: Iterable[str]) -> Iterator[_Record]:

@@ -1,4 +1,4 @@
-"""Writing a suggestion as a catalogue that `sayonce warm` reads."""
+"""Writes a suggestion as a catalogue, and recognises such a file later so that it may be overwritten."""
 
 import csv
 import hashlib
@@ -11,8 +11,11 @@ from typing import Any
 
 import yaml
 
+from sayonce.catalogue.rows import Problem
+from sayonce.catalogue.tables import csv_table, json_lines
 from sayonce.replay.simulation import TemplateRow
 
+_FIELDS = {"id", "text", "voice", "values"}
 _FORMULA_STARTS = tuple("=+-@\t\r＝＋－＠")
 # A spreadsheet takes a cell that starts with this for text, and repair drops it before anything is spoken.
 _WORD_JOINER = "\u2060"
@@ -26,27 +29,31 @@ def digest(voice: str | None, text: str) -> str:
 def is_suggestion(path: Path) -> bool:
     """Whether each row of the file has the id that was made from its text, and no field of the user's."""
     try:
+        # Suggestions are written in UTF-8, so a file in any other encoding is the user's.
         return all(map(_is_suggested, _saved_records(path.read_text("utf-8-sig"), path.suffix.lower())))
-    except (OSError, ValueError, RecursionError, csv.Error, yaml.YAMLError):
+    except (OSError, ValueError, RecursionError, yaml.YAMLError):
         return False
 
 
 def _saved_records(content: str, suffix: str) -> list[Any]:
-    if suffix == ".jsonl":
-        return [json.loads(line) for line in content.split("\n") if line]
-    if suffix in (".csv", ".tsv"):
-        table = csv.DictReader(io.StringIO(content), delimiter="," if suffix == ".csv" else "\t")
-        if content and list(table.fieldnames or ())[:2] != ["id", "text"]:
-            raise ValueError("It has another header.")
-        return list(table)
-    records = yaml.safe_load(content)
-    if not isinstance(records, list) or any(line.startswith("#") for line in content.split("\n")):
-        raise ValueError("It is not a plain list of rows.")
-    return records
+    """A record for each row, or `None` for a row that cannot be read."""
+    lines = list(io.StringIO(content))
+    if suffix in (".yaml", ".yml"):
+        records = yaml.safe_load(content)
+        is_plain = isinstance(records, list) and not any(line.startswith("#") for line in lines)
+        return records if is_plain else [None]
+    rows = json_lines(lines)
+    if suffix != ".jsonl" and lines:
+        separator = "," if suffix == ".csv" else "\t"
+        table = csv_table(lines[:1], lines[1:], lambda names: names[:2] == ("id", "text"), separator)
+        if table is None or not set(table.headings) <= _FIELDS:
+            return [None]
+        rows = table.records({name: at for at, name in enumerate(table.headings)})
+    return [None if isinstance(row, Problem) else row[1] for row in rows]
 
 
 def _is_suggested(record: Any) -> bool:
-    if not (isinstance(record, dict) and record.keys() <= {"id", "text", "voice", "values"}):
+    if not (isinstance(record, dict) and record.keys() <= _FIELDS):
         return False
     name, text, voice = (record.get(each) or "" for each in ("id", "text", "voice"))
     if not all(isinstance(each, str) for each in (name, text, voice)):

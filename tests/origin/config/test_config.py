@@ -60,6 +60,12 @@ def test_a_config_opens_as_editors_save_it(tmp_path, encoding):
     assert config.voices.profiles["आशा"].engine == "espeak"
 
 
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16-le", "utf-32"])
+def test_a_config_in_any_other_encoding_is_refused(tmp_path, encoding):
+    with pytest.raises(ConfigError, match="save this file as UTF-8"):
+        loaded(tmp_path, "# Café\n", encoding)
+
+
 def test_the_store_is_relative_to_the_config_file(tmp_path):
     assert loaded(tmp_path, '[store]\nurl = "cache"').store.url == str(tmp_path / "cache")
 

@@ -67,6 +67,11 @@ def test_times(saved, first, second):
     assert [entry.time for entry in saved(f"time,text\n{first},Hi.\n{second},Hi.\n")] == [0, 90]
 
 
+@pytest.mark.parametrize("dates", [("12/01/2025", "13/01/2025"), ("01/12/2025", "01/13/2025")])
+def test_one_date_settles_the_order_of_day_and_month_for_the_log(saved, dates):
+    assert [entry.time for entry in saved("time,text\n{},Hi.\n{},Hi.\n".format(*dates))] == [0, 86400]
+
+
 def test_an_ambiguous_date_needs_a_format(saved):
     content = "time,text\n01/02/2025,Hi.\n02/02/2025,Hi.\n"
     with pytest.raises(LogError, match="day or its month first"):
