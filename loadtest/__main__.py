@@ -10,9 +10,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from devtools.programs import ToolError, system_program
 from loadtest.reporting.page import write_report
 from loadtest.rig.machine import circumstances
-from loadtest.rig.processes import RigError, allow_many_connections, program, unwind_on_signals
+from loadtest.rig.processes import allow_many_connections, unwind_on_signals
 from loadtest.rig.servers import Server
 from loadtest.traffic import run
 from loadtest.traffic.figures import doubts, figures, ratios
@@ -22,7 +23,6 @@ from loadtest.traffic.workloads import Pauses, Workload, logged, phone_menu
 from sayonce.replay.log import LogError
 from sayonce_edge.model.formats import FORMATS
 from sayonce_edge.text.language import canonical
-from workerd.tools import ToolError
 
 
 def count(text: str) -> int:
@@ -162,9 +162,9 @@ async def _main(options: argparse.Namespace) -> bool:
     scenarios = _scenarios(options)
     if options.url and not options.pay:
         most = sum(len(text) for each in scenarios for text in (*each.workload.texts, *each.workload.prompts))
-        raise RigError(f"Your engine could bill up to {most:,} characters. Add --pay to go ahead.")
+        raise ToolError(f"Your engine could bill up to {most:,} characters. Add --pay to go ahead.")
     if not options.url and "nginx" in (options.arm or ["nginx"]):
-        program("nginx", "nginx-light")
+        system_program("nginx", "nginx-light")
     allow_many_connections()
     unwind_on_signals()
     options.out.mkdir(parents=True, exist_ok=True)
@@ -180,7 +180,7 @@ if __name__ == "__main__":
     try:
         if not asyncio.run(_main(_options())):
             sys.exit("Some turns failed.")
-    except (RigError, LogError, ToolError, OSError, ValueError) as error:
+    except (ToolError, LogError, OSError, ValueError) as error:
         sys.exit(str(error))
     except (KeyboardInterrupt, asyncio.CancelledError):
         sys.exit(130)

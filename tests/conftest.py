@@ -2,9 +2,10 @@ import os
 
 import pytest
 
+from devtools.minio import Minio
+from devtools.programs import MissingProgram
 from loadtest.simulator import Simulator
 from tests.support.gateway import SECRET, Clock, merged, running, settings_for
-from tests.support.minio import minio, minio_server  # noqa: F401
 
 # Nothing here may reach a provider or a cloud, whatever the developer's shell holds.
 for name in list(os.environ):
@@ -35,6 +36,36 @@ def pytest_runtest_makereport():
 @pytest.hookimpl(wrapper=True)
 def pytest_make_collect_report():
     return fail_skip_in_ci((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    """A test is skipped if it, or one of its fixtures, needs a program that cannot be had."""
+    try:
+        return (yield)
+    except MissingProgram as error:
+        pytest.skip(str(error))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_setup():
+    return (yield from pytest_runtest_call())
+
+
+@pytest.fixture(scope="session")
+def minio_server(tmp_path_factory):
+    server = Minio(tmp_path_factory.mktemp("minio"))
+    yield server
+    server.stop()
+
+
+@pytest.fixture
+def minio(minio_server, monkeypatch):
+    """A running server, whatever the last test did to it, with the AWS variables pointing at it."""
+    minio_server.start()
+    for name, value in minio_server.env.items():
+        monkeypatch.setenv(name, value)
+    return minio_server
 
 
 @pytest.fixture

@@ -7,12 +7,11 @@ import shlex
 import signal
 import sys
 
-import pytest
-
-from tests.support.process import sayonce
+from devtools.processes import sayonce
+from devtools.programs import ROOT, ToolError
 from workerd.runtime import check_free, running
 from workerd.stack import stack
-from workerd.tools import ROOT, ToolError, bundle, deploy, wrangler
+from workerd.tools import bundle, deploy, wrangler
 
 _WELCOME = """
 The Worker is listening on {url}, in front of an origin and MinIO. Ctrl-C stops all three.
@@ -68,5 +67,5 @@ def main() -> int:
 
 try:
     sys.exit(main())
-except (ToolError, pytest.skip.Exception) as error:
+except ToolError as error:
     sys.exit(str(error))

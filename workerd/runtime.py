@@ -11,7 +11,8 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from workerd.tools import HERE, ROOT, ToolError, environment
+from devtools.programs import ROOT, ToolError
+from workerd.tools import HERE, environment
 
 _LOG_LINES = 1000
 

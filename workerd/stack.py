@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from tests.support.minio import Minio
-from tests.support.process import serving, write_config
+from devtools.minio import Minio
+from devtools.processes import serving, write_config
 from workerd.tools import bundle
 
 
@@ -45,6 +45,6 @@ async def stack(
             write_config(folder / "sayonce.toml", {**sections, **own})
             async with serving("origin", cwd=folder, env=variables) as origin:
                 variables["SAYONCE_ORIGIN_URL"] = origin.url
-                yield Stack(folder, folder / "bundle", variables, origin.pid)
+                yield Stack(folder, folder / "bundle", variables, origin.process.pid)
         finally:
             minio.stop()

@@ -12,10 +12,11 @@ from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 
+from devtools.programs import ToolError
 from loadtest.bench import filling, hits, in_flight, misses, piper, plan_limits
 from loadtest.bench.findings import Findings, Target
 from loadtest.rig.machine import circumstances
-from loadtest.rig.processes import RigError, allow_many_connections, unwind_on_signals
+from loadtest.rig.processes import allow_many_connections, unwind_on_signals
 
 BENCHMARKS = {
     "hits": hits.measure,
@@ -82,7 +83,7 @@ if __name__ == "__main__":
     try:
         if not asyncio.run(_main(_options())):
             sys.exit("A target was missed.")
-    except (RigError, OSError) as error:
+    except (ToolError, OSError) as error:
         sys.exit(str(error))
     except (KeyboardInterrupt, asyncio.CancelledError):
         sys.exit(130)

@@ -16,7 +16,7 @@ import numpy as np
 from loadtest.bench.findings import Findings, Target
 from loadtest.rig import servers
 from loadtest.rig.client import client, for_each
-from loadtest.rig.processes import MEGABYTE, reading
+from loadtest.rig.processes import MEGABYTE, usage
 from loadtest.rig.servers import Server
 from loadtest.traffic.sentences import phrase
 
@@ -71,7 +71,7 @@ async def _peaks(gateway: Server, work: asyncio.Task[None]) -> tuple[int, int]:
     resident = stored = 0.0
     while not work.done():
         await asyncio.wait([work], timeout=4)
-        resident = max(resident, reading(*gateway.pids).memory_mb)
+        resident = max(resident, usage(*gateway.pids).memory_mb)
         stored = max(stored, await asyncio.to_thread(_disk_mb, gateway.folder))
     work.result()
     return round(resident), round(stored)

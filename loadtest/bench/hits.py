@@ -8,10 +8,12 @@ from pathlib import Path
 
 import psutil
 
+from devtools.processes import started
+from devtools.programs import ToolError, system_program
 from loadtest.bench.findings import Findings, Target
 from loadtest.rig import servers
 from loadtest.rig.client import body_for, client, for_each, path_for
-from loadtest.rig.processes import RigError, family, program, reading, started
+from loadtest.rig.processes import family, usage
 from loadtest.rig.servers import Server
 from loadtest.traffic.sentences import sentence_of
 
@@ -23,8 +25,8 @@ _CONNECTIONS = (64, 1000)
 
 async def measure(scale: float) -> list[Findings]:
     if not hasattr(psutil.Process, "cpu_affinity"):
-        raise RigError("Pinning a server to one core needs Linux. Choose the other benchmarks with --only.")
-    wrk, texts = program("wrk", "wrk"), [sentence_of(_CHARACTERS, n) for n in range(int(1000 * scale))]
+        raise ToolError("Pinning a server to one core needs Linux. Choose the other benchmarks with --only.")
+    wrk, texts = system_program("wrk", "wrk"), [sentence_of(_CHARACTERS, n) for n in range(int(1000 * scale))]
     bodies = [body_for(text) for text in texts]
     runs: dict[tuple[int, str], list[dict[str, float]]] = defaultdict(list)
     async with (
@@ -40,10 +42,10 @@ async def measure(scale: float) -> list[Findings]:
                 for name, server in {"nginx": nginx, "Sayonce": gateway}.items():
                     run = await _hammer(wrk, server, file.name, connections, max(int(6 * scale), 1))
                     if run["bytes"] < run["requests"] * size:
-                        raise RigError(f"{name} sent less than whole replies.")
+                        raise ToolError(f"{name} sent less than whole replies.")
                     runs[connections, name].append(run)
         if await servers.characters_paid(engine) != paid:
-            raise RigError("Some requests reached the engine.")
+            raise ToolError("Some requests reached the engine.")
     return [_findings(runs, f"Hits of {size:,} bytes over {len(texts):,} texts, on one core")]
 
 
@@ -56,12 +58,12 @@ async def _warm(server: Server, texts: list[str]) -> int:
 async def _hammer(wrk: str, server: Server, bodies: str, connections: int, seconds: int) -> dict[str, float]:
     cores = psutil.Process().cpu_affinity()
     if len(cores) < 2:
-        raise RigError("This needs two cores: one for the server and one for wrk.")
+        raise ToolError("This needs two cores: one for the server and one for wrk.")
     for member in family(server.pids[0]):
         for thread in member.threads():
             psutil.Process(thread.id).cpu_affinity(cores[:1])
     headers = f"Xi-Api-Key: {server.key}", "Content-Type: application/json", "Sayonce-Session: bench"
-    before = reading(*server.pids)
+    before = usage(*server.pids)
     async with started(
         *("taskset", "--cpu-list", str(cores[-1]), wrk, "--threads", "1", "--timeout", "5s"),
         *("--connections", str(connections), "--duration", f"{seconds}s"),
@@ -70,9 +72,9 @@ async def _hammer(wrk: str, server: Server, bodies: str, connections: int, secon
     ) as process:
         printed, _ = await process.communicate()
     if process.returncode:
-        raise RigError("wrk failed.")
+        raise ToolError("wrk failed.")
     run: dict[str, float] = json.loads(printed.splitlines()[-1])
-    return run | {"cpu": reading(*server.pids).cpu_seconds - before.cpu_seconds}
+    return run | {"cpu": usage(*server.pids).cpu_seconds - before.cpu_seconds}
 
 
 def _findings(runs: dict[tuple[int, str], list[dict[str, float]]], title: str) -> Findings:

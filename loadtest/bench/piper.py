@@ -3,16 +3,16 @@
 import itertools
 from collections import defaultdict
 
+from devtools.programs import TOOLS, ToolError
 from loadtest.bench.findings import Findings
 from loadtest.rig import servers
 from loadtest.rig.client import client
-from loadtest.rig.processes import ROOT, RigError
 from loadtest.traffic.figures import spread
 from sayonce.engines.interface import EngineSetupError
 from sayonce.engines.kinds.piper.download import download_voice
 
 _VOICE = "en_US-ljspeech-medium"
-_FOLDER = ROOT / ".tools" / "piper"
+_FOLDER = TOOLS / "piper"
 _THINGS = ("parcel", "new card", "prescription", "passport", "ticket", "statement")
 _PLACES = ("front desk", "station", "post office", "nearest branch", "main gate")
 
@@ -21,7 +21,7 @@ async def measure(scale: float) -> list[Findings]:
     try:
         await download_voice(_VOICE, _FOLDER)
     except EngineSetupError as error:
-        raise RigError(str(error)) from None
+        raise ToolError(str(error)) from None
     sections = {
         "engines": {"piper": {"kind": "piper", "voices_dir": str(_FOLDER)}},
         "voices": {servers.VOICE: {"voice": _VOICE, "language": "en"}},

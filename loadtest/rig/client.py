@@ -11,7 +11,7 @@ from urllib.parse import quote
 
 import aiohttp
 
-from loadtest.rig.processes import RigError
+from devtools.programs import ToolError
 from loadtest.rig.servers import VOICE, Server
 
 T = TypeVar("T")
@@ -34,7 +34,7 @@ class Said:
 
     def expect(self, status: str) -> "Said":
         if status not in self.cache_status:
-            raise RigError(f"A reply was `{self.cache_status}`, and the measurement needs `{status}`.")
+            raise ToolError(f"A reply was `{self.cache_status}`, and the measurement needs `{status}`.")
         return self
 
 
@@ -51,12 +51,12 @@ class Client:
         try:
             async with self._session.post(self._url, data=body, headers=headers) as reply:
                 if reply.status != 200:
-                    raise RigError(f"The server answered {reply.status}: {(await reply.text())[:300]}")
+                    raise ToolError(f"The server answered {reply.status}: {(await reply.text())[:300]}")
                 size = len(await reply.content.readany())
                 first_audio = (time.perf_counter() - asked) * 1000
                 size += len(await reply.content.read())
         except aiohttp.ClientError as error:
-            raise RigError(f"A request failed: {error}") from None
+            raise ToolError(f"A request failed: {error}") from None
         return Said(first_audio, size, reply.headers.get("cache-status", ""))
 
 

@@ -13,11 +13,10 @@ from typing import Any
 
 import aiohttp
 
-from loadtest.rig.processes import RigError, program, started
+from devtools.processes import free_port, sayonce, serving, started, write_config
+from devtools.programs import ToolError, system_program
 from sayonce_edge.auth.access import Access, AccessKeys, KeyRole
 from sayonce_edge.http.fields import present
-from tests.support.ports import free_port
-from tests.support.process import sayonce, serving, write_config
 from workerd.runtime import running
 from workerd.stack import stack
 
@@ -40,9 +39,9 @@ class Server:
     variables: Mapping[str, str] = field(default_factory=dict)
 
     async def command(self, *arguments: str | Path) -> None:
-        done = await sayonce(*arguments, cwd=self.folder, env=dict(self.variables))
+        done = await sayonce(*arguments, cwd=self.folder, env=self.variables)
         if done.code:
-            raise RigError(f"`sayonce {arguments[0]}` failed:\n{done.out}{done.err}")
+            raise ToolError(f"`sayonce {arguments[0]}` failed:\n{done.out}{done.err}")
 
 
 @asynccontextmanager
@@ -55,7 +54,7 @@ async def engine(
     async with started(sys.executable, "-m", "loadtest.simulator", *options) as process:
         assert process.stdout
         if not (url := (await process.stdout.readline()).decode().strip()):
-            raise RigError("The simulator did not start.")
+            raise ToolError("The simulator did not start.")
         yield Server(url, pids=(process.pid,))
 
 
@@ -66,7 +65,7 @@ async def characters_paid(simulator: Server) -> int:
 
 @asynccontextmanager
 async def nginx(upstream: Server, longest_body: int, workers: str = "auto") -> AsyncIterator[Server]:
-    path, port = program("nginx", "nginx-light"), free_port()
+    path, port = system_program("nginx", "nginx-light"), free_port()
     template = Template(Path(__file__).with_name("nginx.conf").read_text())
     with tempfile.TemporaryDirectory(prefix="sayonce-nginx-") as name:
         folder = Path(name)
@@ -77,7 +76,7 @@ async def nginx(upstream: Server, longest_body: int, workers: str = "auto") -> A
         async with started(path, "-p", folder, "-c", "nginx.conf", "-e", "stderr") as process:
             while not await _is_listening(port):
                 if process.returncode is not None:
-                    raise RigError("nginx did not start.")
+                    raise ToolError("nginx did not start.")
                 await asyncio.sleep(0.05)
             yield Server(f"http://127.0.0.1:{port}", pids=(process.pid,))
 
@@ -122,8 +121,8 @@ async def gateway(sections: Mapping[str, Any], folder: Path | None = None) -> As
         folder = folder or Path(temporary)
         own = {"server": {"listen": "127.0.0.1:0", "auth": "keys"}}
         write_config(folder / "sayonce.toml", {**sections, **own})
-        async with serving("serve", cwd=folder, env=variables) as process:
-            yield Server(process.url, key, (process.pid,), folder, variables)
+        async with serving("serve", cwd=folder, env=variables) as server:
+            yield Server(server.url, key, (server.process.pid,), folder, variables)
 
 
 @asynccontextmanager

@@ -11,9 +11,10 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from devtools.programs import ROOT, ToolError
 from loadtest.rig import servers
 from loadtest.rig.client import body_for, client, for_each, path_for
-from loadtest.rig.processes import ROOT, Reading, RigError, reading
+from loadtest.rig.processes import Usage, usage
 from loadtest.rig.servers import Server
 from loadtest.traffic.listening import Heard, bytes_a_second
 from loadtest.traffic.workloads import Workload
@@ -143,16 +144,16 @@ async def play(
             await locust.wait()
         results = [Heard(**each) for each in json.loads(heard.read_bytes())] if heard.exists() else []
     if len(results) != sum(map(len, callers)):
-        raise RigError(f"Locust did not play every turn.\n{ending.result()[1].decode()[-2000:]}")
+        raise ToolError(f"Locust did not play every turn.\n{ending.result()[1].decode()[-2000:]}")
     return results, uses
 
 
 async def _watch(watched: Mapping[str, tuple[int, ...]], ending: asyncio.Task[object]) -> dict[str, Use]:
-    readings: dict[str, list[Reading]] = {name: [] for name in watched}
+    readings: dict[str, list[Usage]] = {name: [] for name in watched}
     began = time.perf_counter()
     while not ending.done():
         for name, pids in watched.items():
-            readings[name].append(reading(*pids))
+            readings[name].append(usage(*pids))
         await asyncio.wait([ending], timeout=_WATCH_SECONDS)
     seconds = time.perf_counter() - began
     return {

@@ -3,8 +3,8 @@
 import re
 import tomllib
 
+from devtools.programs import ROOT
 from tests.support.gateway import merged, settings_for
-from tests.support.paths import ROOT
 
 _PAGE = (ROOT / "docs" / "clients.md").read_text(encoding="utf-8")
 _SECTIONS = (section.partition("\n") for section in re.split(r"^#+ ", _PAGE, flags=re.MULTILINE))

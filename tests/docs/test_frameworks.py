@@ -10,13 +10,13 @@ from types import SimpleNamespace
 import pytest
 import pytest_asyncio
 
+from devtools.processes import sayonce
 from loadtest.simulator.sockets import SocketSimulator
 from loadtest.simulator.speech import MS_PER_CHARACTER
 from sayonce_edge.text.split import split
 from tests.docs.recipes import RECIPES, names, settings
 from tests.support.environments import environment
 from tests.support.gateway import SECRET, key_for, merged, running
-from tests.support.process import sayonce
 
 pytestmark = [
     pytest.mark.asyncio(loop_scope="module"),

@@ -2,8 +2,8 @@ import re
 
 import pytest
 
+from devtools.programs import ROOT
 from sayonce_edge.errors import Cause
-from tests.support.paths import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 

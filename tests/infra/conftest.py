@@ -12,8 +12,5 @@ def schema():
 @pytest.fixture(scope="session")
 def worker_tools():
     """Installs wrangler, and the SDK that the edge module uploads."""
-    try:
-        tools.environment()
-    except tools.ToolError as obstacle:
-        pytest.skip(str(obstacle))
+    tools.environment()
     return tools

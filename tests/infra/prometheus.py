@@ -5,7 +5,7 @@ import subprocess
 
 import yaml
 
-from tests.infra.terraform import ROOT
+from devtools.programs import ROOT
 from tests.support.debian import debian_program
 
 

@@ -4,12 +4,10 @@ import json
 import os
 import shutil
 import subprocess
-from pathlib import Path
 
+from devtools.programs import ROOT, TOOLS, program
 from tests.infra import stand_in
-from tests.support.programs import TOOLS, program
 
-ROOT = Path(__file__).parents[2]
 SOURCE = ROOT / "infra/terraform"
 _AWS_PROVIDER = "terraform-provider-aws=6.46.0"
 _OLDEST = (1, 11)

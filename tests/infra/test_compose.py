@@ -8,10 +8,9 @@ from pathlib import Path
 
 import pytest
 
+from devtools.programs import ROOT, program
 from tests.infra.prometheus import checked_job
 from tests.infra.running import SECRET
-from tests.infra.terraform import ROOT
-from tests.support.programs import program
 
 pytestmark = [pytest.mark.xdist_group("infra"), pytest.mark.timeout(300)]
 

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import pytest
 
+from devtools.programs import ROOT
 from tests.infra.running import GREETING, SECRET, characters_cached, on_loopback, started
-from tests.infra.terraform import ROOT
 
 pytestmark = [pytest.mark.xdist_group("infra"), pytest.mark.timeout(600)]
 

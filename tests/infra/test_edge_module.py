@@ -7,10 +7,11 @@ from email.parser import BytesParser
 
 import pytest
 
+from devtools.programs import ROOT
 from sayonce_edge.remote.settings import VARIABLES, Settings
 from tests.infra import stand_in
 from tests.infra.cloudflare_schema import PROVIDER_VERSION
-from tests.infra.terraform import ROOT, SOURCE, Terraform
+from tests.infra.terraform import SOURCE, Terraform
 
 pytestmark = [pytest.mark.xdist_group("infra"), pytest.mark.timeout(400)]
 

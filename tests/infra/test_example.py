@@ -13,6 +13,7 @@ import httpx
 import pytest
 from botocore.exceptions import ClientError
 
+from devtools.programs import ROOT
 from sayonce.config.settings import DAY, KeepSettings
 from sayonce_edge.model.records import Pool, prefix_of
 from sayonce_edge.remote.settings import Settings
@@ -22,7 +23,7 @@ from sayonce_edge.state.published import filter_name
 from tests.infra import stand_in
 from tests.infra.prometheus import checked_job
 from tests.infra.running import GREETING, SECRET, on_loopback, started
-from tests.infra.terraform import ROOT, Terraform
+from tests.infra.terraform import Terraform
 from tests.support.environments import environment
 from tests.support.valkey import Valkey
 

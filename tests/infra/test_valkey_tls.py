@@ -8,9 +8,9 @@ import subprocess
 import pytest
 import trustme
 
+from devtools.programs import program
 from sayonce.cluster import connection
 from sayonce.cluster.connection import Cluster, LuaScript
-from tests.support.programs import program
 
 PING = LuaScript("return 1", [])
 

@@ -13,12 +13,11 @@ from pathlib import Path
 import httpx
 import pytest
 
+from devtools.programs import ROOT, program
 from sayonce.config.settings import ServerSettings
 from tests.infra.prometheus import checked_job
 from tests.infra.running import GREETING, SECRET, characters_cached, on_loopback, started
-from tests.infra.terraform import ROOT
 from tests.support.debian import debian_program
-from tests.support.programs import program
 
 pytestmark = [pytest.mark.xdist_group("infra"), pytest.mark.timeout(300)]
 

@@ -10,9 +10,9 @@ import aiohttp
 import psutil
 import pytest
 
+from devtools.programs import ROOT
 from loadtest.rig import servers
 from loadtest.rig.client import body_for, path_for
-from loadtest.rig.processes import ROOT
 from loadtest.rig.servers import Server
 from loadtest.simulator import Fault
 from loadtest.traffic.run import Scenario, play

@@ -12,10 +12,10 @@ import pytest
 from elevenlabs import AsyncElevenLabs
 from elevenlabs.core import ApiError
 
+from devtools.programs import ROOT
 from loadtest.simulator import Fault, Simulator, audio_for
 from loadtest.simulator.script import draw
 from sayonce_edge.model.formats import FORMATS, Codec
-from tests.support.paths import ROOT
 
 TEXT = "नमस्कार, आपले स्वागत आहे."
 AUDIO = audio_for(TEXT, "asha")

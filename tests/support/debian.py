@@ -6,9 +6,7 @@ import shutil
 import subprocess
 from functools import cache
 
-import pytest
-
-from tests.support.programs import TOOLS
+from devtools.programs import TOOLS, MissingProgram, system_program
 
 # An apt that no test started may hold the package database for a while.
 _APT = ("apt-get", "-qq", "-y", "-o", "DPkg::Lock::Timeout=120")
@@ -20,15 +18,14 @@ def debian_program(name, *packages):
 
     A developer's machine is never changed: there the calling test is skipped, with the command to run.
     """
-    if obstacle := _provide(name, packages):
-        pytest.skip(f"No {name} is on PATH: {obstacle}")
-    return shutil.which(name)
+    may_install = os.environ.get("CI") == "true" and os.geteuid() == 0 and shutil.which("apt-get")
+    if may_install and (failure := _install(name, packages)):
+        raise MissingProgram(f"No {name} is on PATH: {failure}")
+    return system_program(name, *packages)
 
 
 @cache
-def _provide(name, packages):
-    if not (os.environ.get("CI") == "true" and os.geteuid() == 0 and shutil.which("apt-get")):
-        return None if shutil.which(name) else f"try `apt-get install {' '.join(packages)}`."
+def _install(name, packages):
     TOOLS.mkdir(exist_ok=True)
     with (TOOLS / "apt.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)  # A program is on PATH before its installation has ended.
@@ -38,4 +35,4 @@ def _provide(name, packages):
             result = subprocess.run([*_APT, *step], env=os.environ | _QUIETLY, capture_output=True, text=True)
             if result.returncode:
                 return f"apt-get {step[0]} failed: {result.stderr.strip()[-300:]}"
-    return None if shutil.which(name) else f"Debian's {', '.join(packages)} did not bring it."
+    return None

@@ -1,4 +1,3 @@
-from pathlib import Path
+from devtools.programs import ROOT
 
-ROOT = Path(__file__).parents[2]
 DATA = ROOT / "tests" / "data"

@@ -4,16 +4,16 @@ import asyncio
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from importlib.util import find_spec
-from pathlib import Path
 
 import pytest
 
+from devtools.programs import TOOLS
 from sayonce.engines.interface import EngineSetupError
 from sayonce.engines.kinds.piper.download import download_voice
 from sayonce.engines.kinds.piper.engine import Piper
 
 PIPER_VOICE = Piper.example_voice
-_FOLDER = Path(__file__).parents[2] / ".tools" / "piper"
+_FOLDER = TOOLS / "piper"
 
 
 def piper_voices_dir():

@@ -6,8 +6,8 @@ from contextlib import suppress
 
 import valkey
 
-from tests.support.ports import free_port
-from tests.support.programs import program
+from devtools.processes import free_port
+from devtools.programs import program
 
 
 class Valkey:

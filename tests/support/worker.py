@@ -21,7 +21,7 @@ from tests.support import gateway
 from tests.support.gateway import SECRET, SHARED, VOICE, Clock, bearer, status
 from workerd.runtime import running
 from workerd.stack import stack
-from workerd.tools import ToolError, environment
+from workerd.tools import environment
 
 CONTRACT = [pytest.mark.asyncio(loop_scope="session"), pytest.mark.xdist_group("hosts")]
 PROVIDER_KEY = "provider-key-that-stays-at-the-origin"
@@ -202,10 +202,7 @@ async def entered(manager, variables):
 
 @asynccontextmanager
 async def deployed():
-    try:
-        environment()
-    except ToolError as error:
-        pytest.skip(str(error))
+    environment()
     async with SocketSimulator(api_key=PROVIDER_KEY) as sim:
         sections = {
             "engines": {"eleven": {"kind": "elevenlabs", "base_url": sim.url, "api_key_env": "PROVIDER_KEY"}},

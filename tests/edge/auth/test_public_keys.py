@@ -4,8 +4,8 @@ import asyncio
 
 import pytest
 
+from devtools.processes import sayonce
 from tests.support.gateway import SECRET, VOICE, bearer, status
-from tests.support.process import sayonce
 
 KEYS = {"auth": "keys"}
 PERSONAL = "Your code is 4821."

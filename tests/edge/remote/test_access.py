@@ -4,10 +4,10 @@ import time
 
 import pytest
 
+from devtools.processes import sayonce
 from sayonce_edge.auth.access import Access, AccessKeys, KeyRole
 from sayonce_edge.hashing.signing import b64, unb64
 from tests.support.gateway import SHARED, key_for, running, status
-from tests.support.process import sayonce
 from tests.support.worker import CONTRACT, entered
 
 pytestmark = CONTRACT

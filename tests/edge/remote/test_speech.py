@@ -6,10 +6,10 @@ import json
 import httpx
 import pytest
 
+from devtools.processes import sayonce
 from loadtest.simulator import Fault, audio_for
 from sayonce_edge.http.messages import MAX_BODY_BYTES
 from tests.support.gateway import SHARED, VOICE, key_for, status
-from tests.support.process import sayonce
 from tests.support.worker import CONTRACT, PROVIDER_KEY
 
 pytestmark = CONTRACT

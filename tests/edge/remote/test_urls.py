@@ -9,11 +9,11 @@ from urllib.parse import quote
 import pytest
 import pytest_asyncio
 
+from devtools.programs import ROOT
 from loadtest.simulator import Fault, audio_for
 from sayonce_edge.hashing.signing import b64, unb64
 from tests.support.audio import seconds
 from tests.support.gateway import VOICE, key_for, status
-from tests.support.paths import ROOT
 from tests.support.worker import CONTRACT
 
 pytestmark = CONTRACT

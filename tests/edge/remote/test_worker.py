@@ -9,6 +9,8 @@ from contextlib import asynccontextmanager, suppress
 import httpx
 import pytest
 
+from devtools.processes import sayonce
+from devtools.programs import ToolError
 from loadtest.simulator import audio_for
 from sayonce.config.loading import parse
 from sayonce.origin import Origin, Purpose
@@ -21,7 +23,6 @@ from sayonce_edge.remote.counts import COUNTS_PATH
 from sayonce_edge.remote.gateway import CALLS_A_MINUTE
 from tests.support.gateway import SECRET, SHARED, VOICE, key_for, merged, status, until
 from tests.support.paths import DATA
-from tests.support.process import sayonce
 from tests.support.worker import CONTRACT, entered
 from workerd import tools
 from workerd.runtime import check_free
@@ -50,14 +51,14 @@ async def test_a_deploy_stops_at_settings_that_cannot_work(tmp_path, monkeypatch
     (tmp_path / "wrangler.toml").write_text('[vars]\nSAYONCE_STORE_URL = "s3://speech"')
     monkeypatch.setattr(tools, "ROOT", tmp_path)
     monkeypatch.setattr(tools, "wrangler", lambda *_: pytest.fail("It went on to deploy."))
-    with pytest.raises(tools.ToolError, match=r"AWS_REGION must .* SAYONCE_ORIGIN_URL must"):
+    with pytest.raises(ToolError, match=r"AWS_REGION must .* SAYONCE_ORIGIN_URL must"):
         tools.deploy()
 
 
 async def test_a_port_that_is_taken_is_named():
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
-        with pytest.raises(tools.ToolError, match=f"Port {port} is taken"):
+        with pytest.raises(ToolError, match=f"Port {port} is taken"):
             check_free(port)
 
 

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from devtools.programs import ROOT
 from sayonce_edge.text import duration_table
 from sayonce_edge.text.durations import estimate_timings, pause_ms, plausible_ms, spoken_ms
-from tests.support.paths import ROOT
 from tests.support.sentences import ALL
 
 AWKWARD = [

@@ -7,12 +7,12 @@ import os
 import httpx
 import pytest
 
+from devtools.processes import serving, write_config
 from loadtest.simulator import audio_for
 from sayonce.config.settings import DAY
 from sayonce_edge.state.edge_state import STATE_NAME, seal
 from sayonce_edge.state.purge_notices import Removal
 from tests.support.gateway import SHARED, VOICE, bearer, settings_for, status, until
-from tests.support.process import serving, write_config
 
 TEXT = "Welcome to the service."
 
@@ -126,9 +126,9 @@ async def test_kill_9_during_writes_leaves_only_whole_clips(start, sim, store, t
             *(client.post(path, json={"text": text}) for text in texts), return_exceptions=True
         )
         await until(lambda: len(list(store.glob("v1/learned/*/*/[0-9a-f]*"))) >= 5)
-        server.kill()
+        server.process.kill()
         await calls
-        await server.wait()
+        await server.process.wait()
     async with start() as gateway:
         responses = [await gateway.speak(text) for text in texts]
         assert gateway.origin.store.damaged == 0

@@ -6,13 +6,13 @@ import re
 import httpx
 import pytest
 
+from devtools.processes import sayonce, serving, write_config
 from sayonce.cache.policy import Keep
 from sayonce.cli import explain
 from sayonce_edge.model.records import Record
 from tests.support.audio import seconds
 from tests.support.catalogue import warm
 from tests.support.gateway import SECRET, SHARED, VOICE, settings_for, status, until
-from tests.support.process import sayonce, serving, write_config
 from tests.support.store import address
 
 MARATHI = "नमस्कार! आपले स्वागत आहे."
@@ -190,7 +190,7 @@ async def test_a_server_logs_no_text_and_no_key_and_stops_cleanly(sim, store, tm
             )
             assert status(reply) == "miss"
         await client.get(f"{server.url}/v1/speech.wav?text=Meera+owes+4821")
-    assert server.returncode == 0
+    assert server.process.returncode == 0
     assert not any(secret in server.log for secret in ("Meera", "4821", sim.api_key, SECRET))
     stored = [path.read_bytes() for path in store.rglob("*") if path.is_file()]
     assert (sum(b"Good morning" in each for each in stored), sum(b"Meera" in each for each in stored)) == (

@@ -11,11 +11,11 @@ import aiohttp
 import pytest
 from yarl import URL
 
+from devtools import processes
+from devtools.processes import serving, write_config
 from loadtest.simulator import audio_for
 from tests.origin.cluster.clustering import FOR_EVER, TEXT, holds, queued, wanted
-from tests.support import process
 from tests.support.gateway import SHARED, VOICE, merged, settings_for, until
-from tests.support.process import serving, write_config
 
 pytestmark = pytest.mark.xdist_group("cluster")
 
@@ -59,7 +59,7 @@ class Cluster:
 
 @pytest.fixture
 async def cluster(sim, minio, valkey, tmp_path, monkeypatch):
-    monkeypatch.setattr(process, "COMMAND", (sys.executable, "-c", PATIENT_SAYONCE))
+    monkeypatch.setattr(processes, "COMMAND", (sys.executable, "-c", PATIENT_SAYONCE))
     sim.limit = LIMIT
     settings = settings_for(
         sim.url,
@@ -79,8 +79,8 @@ async def cluster(sim, minio, valkey, tmp_path, monkeypatch):
         finally:
             for server in servers:
                 with suppress(ProcessLookupError):
-                    server.kill()
-                await server.wait()
+                    server.process.kill()
+                await server.process.wait()
     print(*(server.log for server in servers), sep="\n")
     assert not any("Traceback" in server.log or "unexpectedly" in server.log for server in servers)
 
@@ -154,7 +154,7 @@ async def a_killed_filler_breaks_only_its_own_listeners(cluster, sim, valkey):
     async with cluster.stream(doomed, text) as broken:
         waiting = asyncio.gather(*(cluster.hear(server, text) for server in others))
         await until(lambda: wanted(valkey) - earlier)
-        doomed.kill()
+        doomed.process.kill()
         with pytest.raises(aiohttp.ClientPayloadError):
             await broken.read()
     hold.release()
@@ -166,11 +166,11 @@ async def sigterm_lets_a_stream_finish(cluster, sim):
     server, text = cluster.servers[1], "A last word, before this origin goes."
     hold = sim.hold(text, after_chunks=1)
     async with cluster.stream(server, text) as last:
-        server.send_signal(signal.SIGTERM)
+        server.process.send_signal(signal.SIGTERM)
         with suppress(OSError):
             while True:
                 (await asyncio.open_connection("127.0.0.1", URL(server.url).port))[1].close()
                 await asyncio.sleep(0.02)
         hold.release()
         assert await last.read() == audio_for(text, VOICE)
-    assert await server.wait() == 0
+    assert await server.process.wait() == 0

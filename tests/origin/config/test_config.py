@@ -2,9 +2,9 @@ import re
 
 import pytest
 
+from devtools.programs import ROOT
 from sayonce.config import settings
 from sayonce.config.loading import ConfigError, load
-from tests.support.paths import ROOT
 
 
 def loaded(tmp_path, text, encoding="utf-8"):

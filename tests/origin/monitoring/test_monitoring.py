@@ -14,13 +14,13 @@ from aiohttp import web
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from prometheus_client.parser import text_string_to_metric_families
 
+from devtools.processes import serving, write_config
+from devtools.programs import ROOT
 from loadtest.simulator import Fault
 from sayonce.fills import engine_queue
 from sayonce.monitoring import logs
 from tests.support.debian import debian_program
 from tests.support.gateway import SHARED, VOICE, bearer, settings_for
-from tests.support.paths import ROOT
-from tests.support.process import serving, write_config
 
 ALERTS = ROOT / "infra/monitoring/alerts.yml"
 PANELS = json.loads((ROOT / "infra/monitoring/dashboard.json").read_text())["panels"]
@@ -219,7 +219,7 @@ async def test_logs_and_traces_follow_a_request_without_its_text(sim, store, tmp
             "/v1/speech.pcm", params={"text": "Hello, Meera.", "voice": VOICE}, headers=headers
         )
         stray = await client.get("/Meera", headers={"X-Request-Id": "Meera said \\ hello"})
-        private = re.search(r"Metrics are at ([^\s\"]+)", process.opening)[1]
+        private = re.search(r"Metrics are at ([^\s\"]+)", process.log)[1]
         assert 'tenant="default"' in (await client.get(private)).text
     assert reply.headers["x-request-id"] == "call-42-turn-1"
     first, second = (

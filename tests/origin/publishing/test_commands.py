@@ -5,11 +5,11 @@ import json
 import unicodedata
 import wave
 
+from devtools.processes import sayonce, write_config
+from devtools.programs import ROOT
 from sayonce.publishing.export import Export, file_names
 from tests.support.catalogue import warm
 from tests.support.gateway import VOICE, merged, settings_for, status
-from tests.support.paths import ROOT
-from tests.support.process import sayonce, write_config
 
 EXAMPLES = ROOT / "examples"
 MARKUP = 'Say "hi" & <img src=x onerror=alert(1)> now.'

@@ -4,10 +4,10 @@ import json
 
 import pytest
 
+from devtools.processes import sayonce
 from sayonce.publishing.export import Export, ForeignFolder
 from sayonce_edge.model.formats import format_named
 from tests.support.catalogue import warm
-from tests.support.process import sayonce
 
 
 def row(id, text=None):

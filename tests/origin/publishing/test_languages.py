@@ -2,10 +2,10 @@
 
 import json
 
+from devtools.processes import sayonce
 from tests.support.catalogue import published, said
 from tests.support.gateway import VOICE, status
 from tests.support.paths import DATA
-from tests.support.process import sayonce
 
 BOTH = DATA / "files/column-per-language.csv"
 WAIT, THAMBA = "Please wait.", "कृपया थांबा."

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
+from devtools.processes import sayonce
 from sayonce.replay.log import Log, LogError
 from tests.support.paths import DATA
-from tests.support.process import sayonce
 
 TEXTS = ["नमस्कार, आपले स्वागत आहे.", 'Say "yes"; or no.']
 CSV = 'session,text\na,"नमस्कार, आपले स्वागत आहे."\nb,"Say ""yes""; or no."\n'

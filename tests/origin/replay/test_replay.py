@@ -4,13 +4,13 @@ import wave
 
 import pytest
 
+from devtools.processes import sayonce, write_config
 from sayonce.config.loading import parse
 from sayonce.planning.templates import Template
 from sayonce.replay.counting import BoundedCounter
 from sayonce.replay.log import LogEntry
 from sayonce.replay.simulation import LogVoices, Simulation, TemplateRow
 from tests.support.gateway import settings_for
-from tests.support.process import sayonce, write_config
 
 
 def replayed(entries, catalogue=(), **sections):

@@ -7,6 +7,7 @@ from dataclasses import replace
 import httpx
 import pytest
 
+from devtools.processes import serving, write_config
 from loadtest.simulator import audio_for
 from sayonce_edge.auth.access import Access
 from sayonce_edge.http.messages import Request, Response
@@ -16,7 +17,6 @@ from sayonce_edge.pipeline.ports import Ports
 from sayonce_edge.routes.router import Edge
 from sayonce_edge.state.edge_state import STATE_NAME, EdgeState, unseal
 from tests.support.gateway import SECRET, VOICE, settings_for
-from tests.support.process import serving, write_config
 
 BODY = json.dumps({"text": "Hello there.", "voice": "asha", "format": "pcm_24000"}).encode()
 SPEAK = Request("POST", "/v1/speech", headers={"sayonce-store": "shared"}, body=BODY)

@@ -10,11 +10,11 @@ import pytest
 import trustme
 from websockets.asyncio.client import connect
 
+from devtools.processes import sayonce, write_config
 from loadtest.simulator import audio_for
 from sayonce.config.loading import ConfigError
 from sayonce_edge.state.edge_state import STATE_NAME, unseal
 from tests.support.gateway import SHARED, VOICE, merged, running, settings_for, status, until
-from tests.support.process import sayonce, write_config
 
 TEXT = "Good morning."
 

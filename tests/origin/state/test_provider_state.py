@@ -7,6 +7,7 @@ from dataclasses import replace
 import pytest
 from aiohttp import web
 
+from devtools.processes import sayonce, write_config
 from loadtest.simulator import Simulator, audio_for
 from sayonce.config.loading import parse
 from sayonce.config.settings import DAY
@@ -20,7 +21,6 @@ from sayonce_edge.pipeline.lookup import KeyedRequest
 from sayonce_edge.state.edge_state import STATE_NAME, EdgeState, unseal
 from tests.support.catalogue import on_disk, said, warm
 from tests.support.gateway import SECRET, SHARED, VOICE, bearer, running, settings_for, status, until
-from tests.support.process import sayonce, write_config
 
 TEXT = "Please hold the line."
 PROFILE = {"voices": {"asha": {"voice": VOICE}}}

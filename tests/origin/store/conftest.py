@@ -1,7 +1,6 @@
 import pytest
 
 from sayonce.store.store import Store, open_blobs
-from tests.support.minio import minio, minio_server  # noqa: F401
 from tests.support.store import Clock
 
 

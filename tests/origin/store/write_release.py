@@ -14,11 +14,11 @@ from importlib.metadata import version
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from devtools.processes import sayonce, write_config
 from loadtest.simulator import Simulator
 from tests.origin.store.releases import ARCHIVES, gateway_on
 from tests.support.catalogue import warm
 from tests.support.gateway import SECRET, SHARED
-from tests.support.process import sayonce, write_config
 
 CONFIG = {
     "server": {"listen": "127.0.0.1:0", "auth": "keys"},

@@ -1,6 +1,7 @@
 """Writes an archive of published rows whose text later releases cut or clean differently.
 
-Run it from a checkout of the release, with that checkout on PYTHONPATH: `python THIS_FILE ARCHIVE`.
+Run it from a checkout of release 0.1.0 (64691da), with that checkout and its `origin` and `worker` folders on
+PYTHONPATH: `python THIS_FILE ARCHIVE`. The imports below therefore name that release's modules, not today's.
 """
 
 import asyncio
@@ -12,10 +13,11 @@ import tempfile
 import time
 from pathlib import Path
 
+from tests.store import write_release
+from tests.store.releases import gateway_on
+from tests.store.write_release import issue_keys, send, speech
+
 from loadtest.simulator import Simulator
-from tests.origin.store import write_release
-from tests.origin.store.releases import gateway_on
-from tests.origin.store.write_release import issue_keys, send, speech
 from tests.support.catalogue import warm
 from tests.support.gateway import SECRET
 

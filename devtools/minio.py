@@ -1,7 +1,4 @@
-"""A real S3 server on loopback.
-
-Import both fixtures, `minio_server` and `minio`, into a test module or a conftest, and ask for `minio`.
-"""
+"""A real S3 server on loopback."""
 
 import http.client
 import os
@@ -10,12 +7,12 @@ import signal
 import subprocess
 import time
 from contextlib import closing, suppress
+from pathlib import Path
 
 import boto3
-import pytest
 
-from tests.support.ports import free_port
-from tests.support.programs import program
+from devtools.processes import free_port
+from devtools.programs import ToolError, program
 
 ACCESS_KEY = "sayonce-test"
 SECRET_KEY = "sayonce-test-secret"
@@ -24,10 +21,10 @@ SECRET_KEY = "sayonce-test-secret"
 class Minio:
     """Keeps its port and its data across `stop` and `start`."""
 
-    def __init__(self, folder):
+    def __init__(self, folder: Path) -> None:
         self._program = program("minio", "minio-server")
         self._folder = folder
-        self._process = None
+        self._process: subprocess.Popen[bytes] | None = None
         self.port = free_port()
         self.endpoint = f"http://127.0.0.1:{self.port}"
         self.env = {
@@ -47,10 +44,11 @@ class Minio:
             region_name="us-east-1",
         )
 
-    def start(self):
+    def start(self) -> None:
         """Returns once it serves. Harmless if it already does."""
         if self._process is not None:
-            return self.thaw()
+            self.thaw()
+            return
         settings = {
             "MINIO_ROOT_USER": ACCESS_KEY,
             "MINIO_ROOT_PASSWORD": SECRET_KEY,
@@ -61,59 +59,44 @@ class Minio:
             "PATH": os.environ["PATH"],
         }
         log = self._folder / "log"
-        command = [self._program, "server", "--address", f"127.0.0.1:{self.port}", self._folder / "data"]
+        command = [self._program, "server", "--address", f"127.0.0.1:{self.port}", f"{self._folder}/data"]
         with log.open("ab") as output:
             self._process = subprocess.Popen(command, env=settings, stdout=output, stderr=output)
         deadline = time.monotonic() + 60
         while not self._ready():
             if self._process.poll() is not None or time.monotonic() > deadline:
                 self.stop()
-                raise RuntimeError(f"MinIO did not start:\n{log.read_text()}")
+                raise ToolError(f"MinIO did not start:\n{log.read_text()}")
             time.sleep(0.05)
-        return None
 
-    def stop(self):
+    def stop(self) -> None:
         if self._process is not None:
             self._process.kill()
             self._process.wait()
             self._process = None
 
-    def restart(self):
+    def restart(self) -> None:
         self.stop()
         self.start()
 
-    def freeze(self):
+    def freeze(self) -> None:
         """Hang: connections are accepted and never answered, until `thaw`."""
+        assert self._process
         self._process.send_signal(signal.SIGSTOP)
         os.waitpid(self._process.pid, os.WUNTRACED)
 
-    def thaw(self):
+    def thaw(self) -> None:
+        assert self._process
         self._process.send_signal(signal.SIGCONT)
 
-    def fresh_bucket(self):
+    def fresh_bucket(self) -> str:
         """The `s3://` URL of a new, empty bucket."""
         name = f"test-{secrets.token_hex(6)}"
         self.client.create_bucket(Bucket=name)
         return f"s3://{name}"
 
-    def _ready(self):
+    def _ready(self) -> bool:
         with suppress(OSError), closing(http.client.HTTPConnection("127.0.0.1", self.port, 5)) as connection:
             connection.request("GET", "/minio/health/cluster")
             return connection.getresponse().status == 200
         return False
-
-
-@pytest.fixture(scope="session")
-def minio_server(tmp_path_factory):
-    server = Minio(tmp_path_factory.mktemp("minio"))
-    yield server
-    server.stop()
-
-
-@pytest.fixture
-def minio(minio_server, monkeypatch):
-    """A running server, whatever the last test did to it, with the AWS variables pointing at it."""
-    minio_server.start()
-    for name, value in minio_server.env.items():
-        monkeypatch.setenv(name, value)
-    return minio_server
