@@ -6,20 +6,8 @@ A missed cut costs a little reuse, and a wrong one is heard. So every doubt is s
 import re
 from dataclasses import dataclass
 
-from sayonce_edge.text.abbreviations import (
-    ANSWERS,
-    DEVANAGARI_OPENERS,
-    EXCLAIMED_NAMES,
-    LOWER_CASE_OPENERS,
-    NUMBERED,
-    ORDINAL_LEADERS,
-    SENTENCE_OPENERS,
-    URDU_LETTER_NAMES,
-    WHOLE_WORDS,
-    Shortening,
-    doubted,
-    shortening,
-)
+from sayonce_edge.text import abbreviations as tables
+from sayonce_edge.text.abbreviations import Shortening, doubted, shortening
 from sayonce_edge.text.characters import DEVANAGARI, DIGIT_WORDS, DIGITS, HAN, HAN_DIGITS, category
 from sayonce_edge.text.numbers import is_number_word
 from sayonce_edge.text.words import (
@@ -132,7 +120,7 @@ def is_boundary(junction: Junction, language: str | None, *, clauses: bool) -> b
         return clauses and _ends_clause(ending, junction.gap)
     if ending.closed and not _ends_quotation(ending, junction.after):
         return False
-    if ending.marks in ("!", "！") and ending.stem.endswith(tuple(EXCLAIMED_NAMES)):
+    if ending.marks in ("!", "！") and ending.stem.endswith(tuple(tables.EXCLAIMED_NAMES)):
         return _opens_sentence(following)
     if any(mark in UNSPACED_STOPS for mark in ending.marks):
         return not (ending.marks[-1] in "？！" and _JAPANESE_QUOTATIVE.match(junction.after))
@@ -151,8 +139,8 @@ def _is_urdu_initial(junction: Junction, ending: WordEnding, following: str) -> 
     if len(ending.stem) == 1 or "۔" in ending.stem or _SMALL_NUMBER.fullmatch(ending.stem):
         return True
     neighbours = WordEnding.of(junction.earlier), WordEnding.of(following)
-    return ending.stem in URDU_LETTER_NAMES and any(
-        each.marks == "۔" and each.stem in URDU_LETTER_NAMES for each in neighbours
+    return ending.stem in tables.URDU_LETTER_NAMES and any(
+        each.marks == "۔" and each.stem in tables.URDU_LETTER_NAMES for each in neighbours
     )
 
 
@@ -235,19 +223,24 @@ def _ends_sentence(junction: Junction, ending: WordEnding, following: str, langu
 def _may_be_ordinal(junction: Junction, ending: WordEnding, following: str) -> bool:
     if _SMALL_NUMBER.fullmatch(ending.stem):
         return following.isascii() or bool(_LATIN_START.match(following))
-    is_number = _STARTS_WITH_NUMBER.match(ending.stem) and junction.earlier.lower() in ORDINAL_LEADERS
+    is_number = _STARTS_WITH_NUMBER.match(ending.stem) and junction.earlier.lower() in tables.ORDINAL_LEADERS
     return bool(is_number or (_DAY_AND_MONTH.fullmatch(ending.stem) and _is_lower(following)))
 
 
 def _goes_on(following: str) -> bool:
-    return _is_lower(following) and WordEnding.of(following).stem.replace("’", "'") not in LOWER_CASE_OPENERS
+    return (
+        _is_lower(following)
+        and WordEnding.of(following).stem.replace("’", "'") not in tables.LOWER_CASE_OPENERS
+    )
 
 
 def _is_full_stop(junction: Junction, ending: WordEnding, following: str) -> bool:
     match ending.shortening:
         case None:
             # A writer who uses capitals, and has none here, has probably shortened a word.
-            may_be_short = _SHORT_LATIN_WORD.fullmatch(ending.stem) and ending.stem.lower() not in WHOLE_WORDS
+            may_be_short = (
+                _SHORT_LATIN_WORD.fullmatch(ending.stem) and ending.stem.lower() not in tables.WHOLE_WORDS
+            )
             return not (may_be_short and junction.uses_capitals and _goes_on(junction.after))
         case Shortening.BEFORE_LOWER_CASE:
             return not _goes_on(following)
@@ -257,7 +250,7 @@ def _is_full_stop(junction: Junction, ending: WordEnding, following: str) -> boo
             # It is the letter G, and also the honorific that ends "धन्यवाद, राहुल जी."
             is_initial = WordEnding.of(junction.earlier).shortening is Shortening.INITIAL
             return _opens_sentence(following) or (
-                not is_initial and WordEnding.of(following).stem in DEVANAGARI_OPENERS
+                not is_initial and WordEnding.of(following).stem in tables.DEVANAGARI_OPENERS
             )
         case Shortening.TRAILING | Shortening.INITIAL:
             return _opens_sentence(following)
@@ -267,19 +260,19 @@ def _is_full_stop(junction: Junction, ending: WordEnding, following: str) -> boo
             return not _STARTS_WITH_NUMBER.match(following)
         case Shortening.AMONG_INITIALS:
             return not (
-                (junction.starts_piece and ending.stem not in ANSWERS)
+                (junction.starts_piece and ending.stem not in tables.ANSWERS)
                 or WordEnding.of(junction.earlier).shortening in (Shortening.INITIAL, Shortening.LEADING)
                 or WordEnding.of(following).shortening is Shortening.INITIAL
             )
 
 
 def _is_numbered(word: WordEnding) -> bool:
-    return word.shortening is Shortening.TRAILING or (not word.marks and word.stem.lower() in NUMBERED)
+    return word.shortening is Shortening.TRAILING or (not word.marks and word.stem.lower() in tables.NUMBERED)
 
 
 def _opens_sentence(word: str) -> bool:
     found = _OPENING_WORD.match(word)
-    return found is not None and found[0] in SENTENCE_OPENERS
+    return found is not None and found[0] in tables.SENTENCE_OPENERS
 
 
 def _is_lower(word: str) -> bool:

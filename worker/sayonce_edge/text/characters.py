@@ -7,21 +7,6 @@ ask `str.isalpha`, `\\w` or the like. The names in capitals are the insides of r
 import re
 import unicodedata
 
-_ZEROS = (0x30, 0x660, 0x6F0, *range(0x966, 0xDE7, 0x80), 0xE50, 0xED0, 0xF20, 0x1040, 0x17E0, 0x1810)
-
-DIGITS = "".join(f"{chr(zero)}-{chr(zero + 9)}" for zero in _ZEROS)
-"""The inside of a regular expression class: the decimal digits of the major scripts."""
-
-HAN_DIGITS = "〇零一二三四五六七八九幺壹贰貳叁參肆伍陆陸柒捌玖"
-
-DIGIT_WORDS = (
-    "zero|one|two|three|four|five|six|seven|eight|nine|"
-    "शून्य|शुन्य|एक|दोन|तीन|चार|पाच|सहा|सात|आठ|नऊ|दो|पाँच|पांच|छह|छः|छे|नौ|"
-    "झिरो|झीरो|ज़?ीरो|वन|टू|थ्री|फ़?ोर|फ़?ाइव|फाई?व्ह|फाइव्ह|सिक्स|सेवन|सेव्हन|एट|नाइन|नाईन"
-)
-"""Alternatives for a regular expression."""
-
-
 SPACES = " \t\xa0\u1680\u2000-\u200a\u202f\u205f\u3000"
 LINE_BREAKS = "\n\r\v\f\x85\u2028\u2029"
 JOINERS = "\u200c\u200d"
@@ -42,6 +27,18 @@ VOWEL_SIGNS = "\u093e-\u094c\u0962\u0963"
 DEVANAGARI = "\u0900-\u0963\u0971-\u097f"
 """Letters and signs: what words are made of. Not digits or dandas."""
 HAN = "\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
+
+_ZEROS = (0x30, 0x660, 0x6F0, *range(0x966, 0xDE7, 0x80), 0xE50, 0xED0, 0xF20, 0x1040, 0x17E0, 0x1810)
+DIGITS = "".join(f"{chr(zero)}-{chr(zero + 9)}" for zero in _ZEROS)
+"""The decimal digits of the major scripts."""
+HAN_DIGITS = "〇零一二三四五六七八九幺壹贰貳叁參肆伍陆陸柒捌玖"
+DIGIT_WORDS = (
+    "zero|one|two|three|four|five|six|seven|eight|nine|"
+    "शून्य|शुन्य|एक|दोन|तीन|चार|पाच|सहा|सात|आठ|नऊ|दो|पाँच|पांच|छह|छः|छे|नौ|"
+    "झिरो|झीरो|ज़?ीरो|वन|टू|थ्री|फ़?ोर|फ़?ाइव|फाई?व्ह|फाइव्ह|सिक्स|सेवन|सेव्हन|एट|नाइन|नाईन"
+)
+"""Alternatives for a regular expression."""
+
 
 category = unicodedata.ucd_3_2_0.category
 """A character's general category in the one database that every Python carries unchanged."""

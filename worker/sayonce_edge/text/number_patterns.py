@@ -8,8 +8,7 @@ import re
 from collections.abc import Iterator
 
 from sayonce_edge.text.characters import DEVANAGARI, DIGIT_WORDS, HAN_DIGITS
-
-Span = tuple[int, int]
+from sayonce_edge.text.tokens import Span
 
 _WORD_START = f"(?<![a-z{DEVANAGARI}])"
 _WORD_END = f"(?![a-z{DEVANAGARI}])"

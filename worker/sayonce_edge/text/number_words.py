@@ -1,4 +1,7 @@
-"""The words of numbers, money and dates in many languages. Model-written; no native speaker checked them."""
+"""The words of numbers, money and dates in many languages. Model-written; no native speaker checked them.
+
+The splitter never cuts between digit words, and a spliced amount keeps its `SCALES`, so those can move a cut.
+"""
 
 from sayonce_edge.text.characters import DIGIT_WORDS
 from sayonce_edge.text.tokens import table

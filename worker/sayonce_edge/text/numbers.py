@@ -14,7 +14,7 @@ from sayonce_edge.text import number_patterns as patterns
 from sayonce_edge.text import number_words as words
 from sayonce_edge.text.characters import DEVANAGARI
 from sayonce_edge.text.markup import strip_markup
-from sayonce_edge.text.tokens import Tokens, folded, romanised, table
+from sayonce_edge.text.tokens import Span, Tokens, folded, romanised, table
 
 
 class NumberKind(StrEnum):
@@ -133,7 +133,7 @@ def number_runs(tokens: Tokens, *, expected: bool = False) -> list[Run]:
     return [run for run in runs if expected or run[1] - run[0] > 1 or keys[run[0]] not in words.ALSO_ORDINARY]
 
 
-def _widened(span: patterns.Span, plain: Sequence[patterns.Span]) -> patterns.Span:
+def _widened(span: Span, plain: Sequence[Span]) -> Span:
     """A pattern stops as soon as it is sure, which may be in the middle of a number."""
     start, end = span
     for edge in (start, end - 1):
@@ -143,7 +143,7 @@ def _widened(span: patterns.Span, plain: Sequence[patterns.Span]) -> patterns.Sp
     return start, end
 
 
-def _codes(tokens: Tokens, runs: Sequence[Run], lower: str) -> Iterator[patterns.Span]:
+def _codes(tokens: Tokens, runs: Sequence[Run], lower: str) -> Iterator[Span]:
     digits = sum(len(key) if key.isdecimal() else 1 for first, end in runs for key in tokens.keys[first:end])
     if digits >= _SHORTEST_CODE or tokens.has(_SAID_DIGITS) or tokens.has_han:
         yield from patterns.codes(lower)
@@ -165,7 +165,7 @@ def _is_in_pairs(tokens: Tokens, first: int, end: int) -> bool:
     return len(keys) >= _SHORTEST_CODE and not is_sum and any(map(_COMPOUND.fullmatch, keys))
 
 
-def _dictated(tokens: Tokens, language: frozenset[str]) -> Iterator[patterns.Span]:
+def _dictated(tokens: Tokens, language: frozenset[str]) -> Iterator[Span]:
     first, has_word = 0, False
     for at, key in enumerate([*tokens.keys, ""]):
         is_digit = key in language or (len(key) == 1 and key.isdecimal())
@@ -176,7 +176,7 @@ def _dictated(tokens: Tokens, language: frozenset[str]) -> Iterator[patterns.Spa
         has_word |= key in language
 
 
-def _amounts(tokens: Tokens, runs: Sequence[Run], lower: str) -> Iterator[patterns.Span]:
+def _amounts(tokens: Tokens, runs: Sequence[Run], lower: str) -> Iterator[Span]:
     yield from patterns.amounts(lower)
     for at, key in enumerate(tokens.keys):
         is_currency = key in words.CURRENCIES or key.startswith(words.CURRENCY_STEMS)
@@ -201,7 +201,7 @@ def _counts_money(number: str, currency: str) -> bool:
     return (number.isdecimal() or is_word) and not number.endswith(("recent", "percent"))
 
 
-def _dates(tokens: Tokens, runs: Sequence[Run], lower: str) -> Iterator[patterns.Span]:
+def _dates(tokens: Tokens, runs: Sequence[Run], lower: str) -> Iterator[Span]:
     if runs:
         yield from patterns.dates(lower)
     if not tokens.has(words.MONTHS):

@@ -21,6 +21,13 @@ from sayonce_edge.text.words import (
     WordReader,
 )
 
+SHORTEST_LEFTOVER_MS = 300
+"""A piece that does not end in punctuation needs this much speech to stand alone."""
+
+_LEADS_ON = OPENERS + "-–—−•*#"
+_LONGEST_ENDING = 128
+_MAY_END_PIECE = re.compile(f"[.?!…|{OTHER_STOPS}{UNSPACED_STOPS}{LINE_BREAKS}]")
+_MAY_END_CLAUSE = re.compile(f"[,;:\u037e{UNSPACED_PAUSES}]")
 # A mark that is never closed must not hold back the rest of a stream.
 _LONGEST_ENCLOSURE = 400
 
@@ -30,47 +37,6 @@ _ANY_MARK = re.compile(r"[(\[{«（「『《【)\]}»）」』》】\"“”„'
 _DOUBLE_QUOTE = re.compile('(?P<inches>(?<=[0-9])["”])|["“”„]')
 _OPENS_SINGLE = re.compile("[(\\[\"“]*['‘](?!(?:em|til|till|tis|twas|cause|bout|n|[0-9]0s)(?![a-z]))")
 _SINGLE_QUOTE = re.compile("['’](?=[^'’]*\\Z)")
-
-
-class Enclosures:
-    def __init__(self) -> None:
-        self._brackets = self._length = 0
-        self._double = self._single = False
-
-    @property
-    def open(self) -> bool:
-        return self._brackets > 0 or self._double or self._single
-
-    def read(self, word: Word) -> None:
-        if self.open:
-            self._length += len(word.text) + 1
-            if self._length > _LONGEST_ENCLOSURE or word.gap is Spacing.BLANK_LINE:
-                self._brackets = self._length = 0
-                self._double = self._single = False
-        if _ANY_MARK.search(word.text):
-            self._read_marks(word.text)
-            if not self.open:
-                self._length = 0
-
-    def _read_marks(self, text: str) -> None:
-        for bracket in _BRACKETS.finditer(text):
-            self._brackets = self._brackets + 1 if bracket["open"] else max(self._brackets - 1, 0)
-        for quote in _DOUBLE_QUOTE.finditer(text):
-            self._double = not self._double and not quote["inches"]
-        if not self._single and (opening := _OPENS_SINGLE.match(text)):
-            self._single = True
-            text = text[opening.end() :]
-        if (last := _SINGLE_QUOTE.search(text)) and not speakable(text[last.end() :]):
-            self._single = False
-
-
-SHORTEST_LEFTOVER_MS = 300
-"""A piece that does not end in punctuation needs this much speech to stand alone."""
-
-_LEADS_ON = OPENERS + "-–—−•*#"
-_LONGEST_ENDING = 128
-_MAY_END_PIECE = re.compile(f"[.?!…|{OTHER_STOPS}{UNSPACED_STOPS}{LINE_BREAKS}]")
-_MAY_END_CLAUSE = re.compile(f"[,;:\u037e{UNSPACED_PAUSES}]")
 
 
 def split(text: str, language: str | None, *, clauses: bool = False, markdown: bool = True) -> list[str]:
@@ -154,7 +120,7 @@ class _Cutter:
         self._language = language
         self._clauses = clauses
         self._markup = MarkupReader()
-        self._enclosures = Enclosures()
+        self._enclosures = _Enclosures()
         self._earlier = self._last = ""
         self._last_is_markup = self._last_starts = False
         self._item = 0
@@ -234,3 +200,37 @@ class _Cutter:
     def _release(self) -> list[int]:
         held, self._held = self._held, None
         return [] if held is None else [held]
+
+
+class _Enclosures:
+    """Whether the words read so far have left a quote or a bracket open."""
+
+    def __init__(self) -> None:
+        self._brackets = self._length = 0
+        self._double = self._single = False
+
+    @property
+    def open(self) -> bool:
+        return self._brackets > 0 or self._double or self._single
+
+    def read(self, word: Word) -> None:
+        if self.open:
+            self._length += len(word.text) + 1
+            if self._length > _LONGEST_ENCLOSURE or word.gap is Spacing.BLANK_LINE:
+                self._brackets = self._length = 0
+                self._double = self._single = False
+        if _ANY_MARK.search(word.text):
+            self._read_marks(word.text)
+            if not self.open:
+                self._length = 0
+
+    def _read_marks(self, text: str) -> None:
+        for bracket in _BRACKETS.finditer(text):
+            self._brackets = self._brackets + 1 if bracket["open"] else max(self._brackets - 1, 0)
+        for quote in _DOUBLE_QUOTE.finditer(text):
+            self._double = not self._double and not quote["inches"]
+        if not self._single and (opening := _OPENS_SINGLE.match(text)):
+            self._single = True
+            text = text[opening.end() :]
+        if (last := _SINGLE_QUOTE.search(text)) and not speakable(text[last.end() :]):
+            self._single = False

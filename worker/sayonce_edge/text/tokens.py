@@ -1,10 +1,13 @@
-"""A text as words and the gaps between them, for rules that look words up in tables. It shapes no key."""
+"""A text as words and the gaps between them, for rules that look words up in tables."""
 
 import re
 from functools import cached_property
 from itertools import accumulate
 
 from sayonce_edge.text.characters import HAN
+
+Span = tuple[int, int]
+"""The characters of a text from the first offset up to the second."""
 
 # Each Indic block without its digits and dandas. `\w` would break a word at every vowel sign.
 _INDIC = "".join(
@@ -74,7 +77,7 @@ class Tokens:
     def near(self, first: int, end: int, words: frozenset[str]) -> bool:
         return not words.isdisjoint(self.keys[max(first, 0) : max(end, 0)])
 
-    def span(self, first: int, end: int) -> tuple[int, int]:
+    def span(self, first: int, end: int) -> Span:
         """The characters of the words from `first` up to `end`."""
         return self._ends[2 * first], self._ends[2 * min(end, len(self)) - 1]
 

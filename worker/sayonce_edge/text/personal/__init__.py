@@ -1,6 +1,8 @@
 """The personal test: text that is probably about one caller.
 
-A false alarm costs a synthesis and a miss stores someone's balance, so the test leans towards alarm.
+A false alarm costs a synthesis and a miss stores someone's balance, so the test leans towards alarm. This
+file finds emails, codes and amounts. Each other reason has a detector: `balances`, `secrets`, `births`,
+`addresses` and `names`. The remaining files are their word lists, and `cues`, which the first four share.
 """
 
 import re
@@ -9,10 +11,13 @@ from enum import StrEnum, auto
 from typing import NamedTuple
 
 from sayonce_edge.text.markup import strip_markup
-from sayonce_edge.text.numbers import NumberKind, read_numbers
-from sayonce_edge.text.personal.cues import Cued, has_cue
-from sayonce_edge.text.personal.names import names
-from sayonce_edge.text.tokens import Tokens
+from sayonce_edge.text.numbers import NumberKind
+from sayonce_edge.text.personal.addresses import find_addresses
+from sayonce_edge.text.personal.balances import find_balances
+from sayonce_edge.text.personal.births import find_births
+from sayonce_edge.text.personal.cues import NumberedTokens
+from sayonce_edge.text.personal.names import find_names
+from sayonce_edge.text.personal.secrets import find_secrets
 
 
 class Personal(StrEnum):
@@ -64,6 +69,12 @@ _MARKED = re.compile(r"[<\[*_`~]")
 _EMPHASIS = re.compile(r"\*{2,}|_{2,}|~~|`|(?<![\w*])([*_])([^\s*_][^*_]{0,40}+)\1(?![\w#])")
 _LETTER = re.compile(r"[^\W\d]")
 _ORDER = list(Personal)
+_CUED_DETECTORS = (
+    (Personal.AMOUNT, find_balances),
+    (Personal.SECRET, find_secrets),
+    (Personal.BIRTH, find_births),
+    (Personal.ADDRESS, find_addresses),
+)
 
 
 def personal_reason(repaired: str) -> Personal | None:
@@ -91,26 +102,16 @@ def findings(text: str) -> Iterator[Finding]:
     lower = text.replace("İ", "I").lower()
     if _MAY_BE_EMAIL.search(lower):
         yield from (Finding(Personal.EMAIL, *found.span()) for found in _EMAIL.finditer(lower))
-    tokens = Tokens(_without_quantities(text, lower))
-    numbers = read_numbers(tokens)
-    for start, end, kind in numbers:
+    tokens = NumberedTokens(_without_quantities(text, lower))
+    for start, end, kind in tokens.numbers:
         if kind is NumberKind.CODE or (kind is NumberKind.DATE and not _LETTER.search(text, start, end)):
             yield Finding(Personal.DIGITS, start, end)
-    for start, end, kind in numbers:
+    for start, end, kind in tokens.numbers:
         if kind is NumberKind.AMOUNT:
             yield Finding(Personal.AMOUNT, start, end)
-    if numbers or has_cue(tokens):
-        cued = Cued(tokens, numbers)
-        for reason, spans in (
-            (Personal.AMOUNT, cued.balances()),
-            (Personal.SECRET, cued.secrets()),
-            (Personal.BIRTH, cued.births()),
-            (Personal.ADDRESS, cued.addresses()),
-        ):
-            for span in spans:
-                yield Finding(reason, *span)
-    for span in names(tokens):
-        yield Finding(Personal.NAME, *span)
+    for reason, find in _CUED_DETECTORS if tokens.has_number_or_cue() else ():
+        yield from (Finding(reason, *span) for span in find(tokens))
+    yield from (Finding(Personal.NAME, *span) for span in find_names(tokens))
 
 
 def _without_quantities(text: str, lower: str) -> str:

@@ -7,6 +7,8 @@ YOUR = table(
     "you आप आपका आपकी आपके आपको आपने तुम्ही तुमचा तुमची तुमचे तुमचं तुमच्या तुम्हाला आपला आपली आपले आपलं आपल्या आपण",
     "aapse apko apse tumhala आपसे आपल्याला तुमच्याकडे तुमच्याकडून आपल्याकडून",
 )
+YOURS = YOUR - table("you aap आप तुम्ही आपण")
+LAST_VERBS = table("hai aahe ahe है आहे असा")
 OUR = table("our hamara hamari hamare humara humari amchi amcha हमारा हमारी हमारे आमचा आमची आमचे आमचं आमच्या")
 STAFF = table(
     "technician engineer driver rider agent executive courier team nurse doctor phlebotomist lineman wireman",
@@ -16,6 +18,7 @@ STAFF = table(
 )
 """After "our", one of these goes to the caller's address, so the address is not the business's."""
 
+# Secrets
 PASSWORDS = table(
     "password passcode passphrase passwort kennwort contraseña senha username codeword",
     "पासवर्ड पासकोड संकेतशब्द परवलीचा यूजरनेम युजरनेम",
@@ -52,6 +55,8 @@ LAST = table(
     "last final aakhri akhri aakhiri aakhir ant आखिर antim shevatche आखिरी आखरी अंतिम शेवटचे शेवटच्या शेवटी अंत"
 )
 ENDING_AFTER = table("समाप्त खत्म संपणाऱ्या संपणारे संपणारा संपणारं संपतो संपते khatam samapt ending end")
+DIGIT_LABELS = table("digits ank अंक आकडे")
+SECRET_CUES = DIGIT_LABELS | CODES | NUMBER_LABELS | LAST | ENDING_AFTER
 PUBLIC_CODES = table(
     "error status country area dialling dialing std isd promo coupon discount offer dress ifsc branch short",
     "एरर त्रुटि प्रोमो कूपन ऑफर शाखा",
@@ -92,6 +97,7 @@ KEYPAD = table(
     "दाबून डायल",
 )
 
+# Births and ages
 BIRTH = table(
     "birth born birthday birthdate dob janm janam janma janmatithi janmtithi janmdin janamdin janmatarikh",
     "paida geboren geburtsdatum naissance né née nacimiento nació nascimento nascita पैदा वाढदिवस बर्थ बर्थडे",
@@ -113,6 +119,7 @@ LIMITS = table(
 )
 """With one of these, an age is a rule and a date is an example."""
 
+# Addresses
 STREETS = table(
     "road rd street st avenue ave lane ln drive boulevard blvd terrace crescent court close way place",
     "square highway marg path gali galli chowk cross straße strasse रोड मार्ग पथ गली गल्ली चौक रस्ता लेन स्ट्रीट",
@@ -126,23 +133,8 @@ AREAS = table(
     "basti estate बस्ती वस्ती वसाहत",
 )
 PLACE_STEMS = tuple(table("रोडव रस्त्याव सोसायटी कॉलनी अपार्टमेंट नगरम नगरा पेठे चाळी गल्ली निवासा चौका"))
-PLACE_ENDINGS = (
-    "nagar",
-    "wadi",
-    "ganj",
-    "puram",
-    "pura",
-    "straße",
-    "strasse",
-    "नगर",
-    "वाडी",
-    "गंज",
-    "पुरम",
-    "पुरा",
-    "नगरमध्ये",
-    "नगरात",
-    "वाडीत",
-    "पेठेत",
+PLACE_ENDINGS = tuple(
+    table("nagar wadi ganj puram pura straße strasse नगर वाडी गंज पुरम पुरा नगरमध्ये नगरात वाडीत पेठेत")
 )
 DWELLINGS = table(
     "flat apartment apt house plot bungalow villa door quarter makaan makan ghar gali sector",
@@ -168,6 +160,7 @@ PREMISES = table(
     "dukaan dukan शाखा शाखेचा शाखेत कार्यालय ऑफिस क्लिनिक क्लीनिक दुकान स्टोर अस्पताल दवाखाना रुग्णालय एटीएम केंद्र",
 )
 
+# Balances
 MONEY = table(
     "balance owe outstanding dues due bill emi salary refund premium amount limit instalment installment",
     "credited debited bakaya baaki baki rakam rashi kist shillak jama बैलेंस बॅलन्स शिल्लक थकबाकी बकाया बाकी शेष",
@@ -184,4 +177,5 @@ PAYING = table(
     "मिळाले पाठवले भरले भरायचे भरावे भरा काढले कापले वजा",
 )
 PURSES = table("account wallet card khate khaate khatyat वॉलेट खाते खात्यात खात्यातून खात्यावर कार्ड")
+ABOUT_MONEY = MONEY | PURSES | PAYING
 UP_TO = table("upto up minimum maximum least above over tak तक पर्यंत किमान न्यूनतम अधिकतम")

@@ -4,6 +4,9 @@ They are the closed word classes, and what a phone agent often says. A word that
 alarm only if it stands where a name would. No common first name is here: not आशा, Grace or Will.
 """
 
+from sayonce_edge.text.number_words import MONTHS, ORDINALS
+from sayonce_edge.text.numbers import is_number_word
+from sayonce_edge.text.personal.name_words import stem_of
 from sayonce_edge.text.tokens import romanised, table
 
 ENGLISH = table(
@@ -107,7 +110,6 @@ _ROMANISED = table(
 )
 ROMANISED_ENDINGS = ("iye", "iyega", "ein", "enge", "unga", "ungi", "oonga", "oongi", "ega", "egi")
 ROMANISED = frozenset(map(romanised, _ROMANISED - {"priya"}))
-"""Look a word up in its `romanised` form."""
 
 DEVANAGARI = table(
     # Hindi: closed classes, auxiliaries and common verbs.
@@ -179,3 +181,20 @@ DEVANAGARI_ENDINGS = tuple(
         "ूया पूर्वक वश ांनो वारी",
     )
 )
+EVERYDAY = ENGLISH | DEVANAGARI | ORDINALS | (MONTHS - table("april may june jan"))
+
+
+def is_everyday(key: str) -> bool:
+    if key in EVERYDAY:
+        return True
+    if key[0] > "\u024f":
+        stem = stem_of(key).removesuffix("ा")
+        is_inflected = len(stem) > 3 and stem in EVERYDAY
+        return is_inflected or key[1:].endswith(DEVANAGARI_ENDINGS) or is_number_word(key)
+    return (
+        key.removesuffix("s") in EVERYDAY
+        or (len(key) > 4 and key.removesuffix("s").endswith(ENGLISH_ENDINGS))
+        or key.endswith(ROMANISED_ENDINGS)
+        or romanised(key) in ROMANISED
+        or is_number_word(key)
+    )

@@ -1,4 +1,6 @@
-"""The words that stand around a person's name."""
+"""The words that stand around a person's name, and the commonest names."""
+
+import re
 
 from sayonce_edge.text.tokens import table
 
@@ -33,23 +35,7 @@ HONORIFICS = table(
 )
 JOINED_HONORIFICS = ("साहेब", "ताई", "राव", "भाऊ", "काका", "काकू", "बाई", "दादा", "मॅडम", "जी", "भाई", "बेन")
 NOT_JOINED = table("काळजी निष्काळजी भाजी सब्जी एलर्जी ॲलर्जी ऍलर्जी अर्जी मर्जी निजी अंग्रेजी इंग्रजी ऐवजी", "रोजी")
-CASE_ENDINGS = (
-    "च्याशी",
-    "च्या",
-    "साठी",
-    "कडून",
-    "कडे",
-    "सोबत",
-    "शी",
-    "ला",
-    "ना",
-    "नी",
-    "ने",
-    "चा",
-    "ची",
-    "चे",
-    "चं",
-)
+CASE_ENDINGS = tuple(table("च्याशी च्या साठी कडून कडे सोबत शी ला ना नी ने चा ची चे चं"))
 """Marathi writes these as part of the name."""
 
 NAME_LABELS = table("name named surname naam naav nav नाम नाव नांव आडनाव उपनाम सरनेम")
@@ -153,3 +139,69 @@ ORGANISATION_STEMS = tuple(
 
 AFTER_FIRST_NAME = table("सिंह सिंग खान जैन शाह शहा देवी राव मोरे काळे कदम माने राणे दास")
 """Surnames that are other words too."""
+
+COMMON_NAMES = table(
+    "aakash aarav aarti aasha abdul abhay abhishek acharya adam aditi aditya agarwal agrawal ahmed aisha",
+    "ajay ajit akash akshay alan alex alexander ali alice allen alok aman amanda amar amit amol amrita",
+    "amruta amy anand ananya anderson andrew angela aniket anil anirudh anita anjali anjum ankit ankita",
+    "anna anne ansari anu anupama anuradha anurag anusha anushka aparna apte archana arif arjun arora arun",
+    "arvind aryan asha ashish ashok ashwin ashwini atul avinash ayesha ayush bajwa banerjee bansal barbara",
+    "ben bhat bhatia bhatt bhavna bhosale bose brian campbell carlos carol carter catherine chakraborty",
+    "charles charlotte chatterjee chaudhary chauhan chavan chen chetan chopra choudhary chowdhury chris",
+    "christopher claire clark collins daniel david davis deborah deepa deepak deepali deepika desai",
+    "deshmukh deshpande dhruv dilip dinesh divya diya dubey dutta edward elena elizabeth emily emma eric",
+    "evans faisal farah farhan farida fatima fernandes gaikwad gandhi ganesh garcia gaurav gauri gayatri",
+    "geeta george ghosh gill girish gita gokhale gopal goswami govind gowda goyal gupta gurpreet hannah",
+    "harish harpreet harris harry harsh harsha hegde helen hemant henry hernandez hussain imran irfan isha",
+    "ishaan iyengar iyer jack jackson jacob jadhav jain james jane jason jaya jennifer jessica jha jim joe",
+    "john johnson jonathan jones joseph joshi julia jyoti kabir kadam kajal kamal kamala kamat kamble",
+    "kapadia kapil kapoor karan karen karthik kartik kate kaur kavita kavya keerthi ketan kevin khan khanna",
+    "kim kiran kishore kohli komal krishna krishnan kulkarni kumar kunal lakshmi lalit lata laura lee lewis",
+    "liam linda lisa lopez lucy luke madhav madhuri mahajan mahendra mahesh malhotra malik mamta manish",
+    "manisha manju manoj manpreet mansi margaret maria martin martinez mary mathur matthew mayur meena",
+    "meenakshi meera megan megha mehta menon michael michelle mike milind miller mishra mitchell mittal",
+    "mohammad mohammed mohan mohit monika moore morgan muhammad mukesh mukherjee mukul murphy naidu naik",
+    "nair nancy nandini naresh natalie naveen navin nayak neelam neeraj neha nguyen nicole nidhi nikhil",
+    "nikita nilesh nirmala nisha nitin noah oliver olivia omar omkar padma pallavi pandey pankaj parekh",
+    "patel patil patricia patrick paul pawar payal peter pillai pooja poonam prabhu prachi pradeep prakash",
+    "pranav prasad prashant pratik praveen pravin preeti priti priya priyanka qureshi rachel radha radhika",
+    "raghav rahman rahul rajan rajeev rajendra rajesh rajiv raju rakesh raman ramesh rana rani rao rashmi",
+    "rathore ravi rawat rebecca reddy reena rehana rekha richard ritika ritu riya robert roberts robinson",
+    "rodriguez rohan rohini rohit roy ruchi rupali ryan sachin sagar sahil saini sakshi salim salma sam",
+    "samantha sameer samuel sana sandeep sandhu sandra sangeeta sanjay santosh sapna sara sarah sarita",
+    "satish saurabh savita sawant saxena seema sethi shah shaikh shalini shankar sharad sharma sharon",
+    "sheikh shetty shilpa shinde shivam shivani shobha shreya shruti shubham shukla shweta siddharth",
+    "siddiqui simon simran singh sinha smita smith sneha sonal sonali sonia sophia sophie srinivas",
+    "srivastava stephen steve steven subhash subramanian sudha sujata suman sumit sunil sunita supriya",
+    "suraj suresh susan sushila sushma swati tanvi tanya tarun taylor tejas thakur thomas thompson tiwari",
+    "tom tripathi trivedi tushar uma umesh usha vaibhav vaishali vandana varsha varun venkat venkatesh",
+    "verma victoria vidya vijay vikas vikram vinay vineet vinod vishal vivek wang william williams wilson",
+    "wright yadav yash yogesh yusuf zainab zara zoya",
+    "अंकित अंकिता अंजलि अंजली अंसारी अक्षय अग्रवाल अजय अजित अजीत अतुल अदिति अदिती अनन्या अनिकेत अनिता अनिल",
+    "अनीता अनुज अनुराग अनुराधा अनुष्का अपर्णा अब्दुल अभय अभिजित अभिजीत अभिषेक अमन अमित अमृता अमोल अय्यर",
+    "अरविंद अरुण अरोडा अर्चना अर्जुन अलका अली अविनाश अशोक अश्विनी अहमद आदित्य आपटे आयशा आरव आलोक आशिष आशीष",
+    "इमरान इरफान ईशा उमा उमेश उषा ओंकार कपिल कपूर कमला कमलेश करण कांबळे काजल कार्तिक किशोर कुणाल",
+    "कुमार कुरैशी कुलकर्णी कृष्णा केतकी केतन केदार केळकर कोमल कोहली कौर खन्ना गणेश गांगुली गाडगीळ गायकवाड",
+    "गायत्री गावडे गिरीश गीता गुप्ता गोखले गोपाल गोयल गोविंद गौरव गौरी घोरपडे चटर्जी चव्हाण चेतन चोपडा",
+    "चौधरी चौहान जगताप जगदीश जयश्री जया जाधव जोगळेकर जोशी झा ठाकरे ठाकुर तन्वी तिवारी तुषार तेजस",
+    "त्रिपाठी त्रिवेदी दिनेश दिलीप दिव्या दीपक दीपा दीपाली दीपिका दुबे देशपांडे देशमुख देसाई नंदिनी नरेंद्र",
+    "नरेश नाईक नायर निखिल नितिन नितीन निर्मला निलेश निशा नीता नीरज नीलम नीलेश नेहा पंकज पटेल पल्लवी पवार",
+    "पांडे पांडेय पाटील पायल पूनम प्रणव प्रतीक प्रथमेश प्रदीप प्रमोद प्रवीण प्रशांत प्राची प्राजक्ता",
+    "प्रियंका प्रिया प्रियांका प्रीति प्रीती फडके फरहान फातिमा बंसल बनर्जी बापट भट्ट भाटिया भिडे भोसले",
+    "मंगेश मंजू मनीष मनीषा मनोज मयूर मल्होत्रा महाजन महेंद्र महेश माथुर माधव माधुरी मानसी मित्तल मिलिंद",
+    "मिश्रा मीना मीनाक्षी मीरा मुकेश मुखर्जी मेघा मेहता मोनिका मोहन मोहम्मद मोहित यादव योगेश रजनी रमेश रवि",
+    "रवी रवींद्र रश्मि रश्मी राकेश राजीव राजू राजेंद्र राजेश राठोड राठौड राधा राधिका रानडे रावत राहुल रितु",
+    "रिया रीना रुपाली रूपाली रेड्डी रेणुका रोहन रोहिणी रोहित लता ललित लिमये वंदना वरुण वर्मा विक्रम विजय",
+    "विनय विनोद विवेक वैभव वैशाली शंकर शरद शर्मा शालिनी शिंदे शिर्के शिल्पा शिवानी शीतल शुक्ला शुभम शुभांगी",
+    "शेख शेट्टी शोभा श्रीवास्तव श्रुति श्रुती श्रेया श्वेता संगीता संजय संतोष संदीप सक्सेना सचिन सतीश समीर",
+    "सरिता सलमा सलीम सविता साक्षी सायली साळुंखे सावंत सिद्दीकी सिद्धार्थ सिन्हा सिमरन सुजाता सुधा सुधीर",
+    "सुनंदा सुनिता सुनीता सुनील सुप्रिया सुभाष सुमन सुमित सुरेखा सुरेश सुशीला सुषमा सुहास सूर्यवंशी सैनी",
+    "सोनल सोनवणे सोनाली सोनिया सौरभ स्नेहल स्नेहा स्मिता स्वाति स्वाती हरप्रीत हरीश हुसैन हेमंत हेमा",
+)
+"""For a sentence with no cue. A name that is also an everyday word, such as आशा or Mark, is left out."""
+_CASE_ENDING = re.compile(f"(?:ां|ं)?(?:{'|'.join(CASE_ENDINGS)})$")
+
+
+def stem_of(key: str) -> str:
+    """Without a Marathi case ending: पाटलांना is left as पाटल, and राहुलचा as राहुल."""
+    return _CASE_ENDING.sub("", key) if key.endswith(CASE_ENDINGS) else key

@@ -1,23 +1,19 @@
-"""Where a sentence names a person. The frame around a word decides, since no list holds every name.
+"""Where a sentence names a person. The words around a name decide, since no list holds every name.
 
-A word may be a name if it is capitalised or in a script without capitals, and is no everyday word.
-Up to three of those in a row are a name if a frame fits them, unless they name a business or a place.
+A word may be a name if it is capitalised or in a script without capitals, and is no everyday word. A few of
+those in a row are a name if they fit a frame, such as "Mr X" or "Hello X,", unless they name a business.
 """
 
 import re
 from collections.abc import Callable, Iterator
 
 from sayonce_edge.text.characters import HAN
-from sayonce_edge.text.number_words import MONTHS, ORDINALS
-from sayonce_edge.text.numbers import is_number_word
-from sayonce_edge.text.personal import common_names
-from sayonce_edge.text.personal import everyday_words as everyday
 from sayonce_edge.text.personal import name_words as words
-from sayonce_edge.text.tokens import Tokens, romanised, table
+from sayonce_edge.text.personal.everyday_words import EVERYDAY, is_everyday
+from sayonce_edge.text.personal.name_words import COMMON_NAMES, stem_of
+from sayonce_edge.text.tokens import Span, Tokens, table
 
 _LONGEST_NAME = 4
-_KNOWN = common_names.LATIN | common_names.DEVANAGARI
-_EVERYDAY = everyday.ENGLISH | everyday.DEVANAGARI | ORDINALS | (MONTHS - table("april may june jan"))
 _PAUSES = (",", "!", "—", "–", "،")
 _ENDS = (*_PAUSES, ".", "?", "।", ":", ";", "-", "…", "۔")
 _POSSESSIVE = ("'", "’")
@@ -28,9 +24,9 @@ _TO_LISTENER = table(
 )
 _THEIRS = table("हिचा हिची हिचे हिचं हिच्या हिला याचा याची याचे याचं याच्या याला")
 _IN_NAME_OF = table("नावावर नावाने नावे नावाचा नावाची नावाचे नावावरील")
-_CASE_ENDING = re.compile(f"(?:ां|ं)?(?:{'|'.join(words.CASE_ENDINGS)})$")
 _BEFORE_THING = table("the a an our your in at on from near calling to")
 _AFTER_PERSON = table("at on is has was will in and")
+_ASKING = {("is", "this"), ("is", "that"), ("are", "you"), ("you", "are"), ("you", "re")}
 _YOU_ARE = table("हैं आहात hain aahat")
 _AILMENTS = tuple(words.HEALTH | words.BODY)
 _SPELLING = table("name surname spelt spelled spell spelling naam नाम नाव")
@@ -38,24 +34,7 @@ _LETTERS = re.compile(r"\b[A-Z](?:[ ,.\-]{1,2}[A-Z]\b){2,}+")
 _HAN_NAME = re.compile(f"(?<![各位的这那好])(?<=[{HAN}])(?:先生|女士|小姐)(?!们)")
 
 
-def is_everyday(key: str) -> bool:
-    if key in _EVERYDAY:
-        return True
-    if key[0] > "\u024f":
-        stem = _stem(key).removesuffix("ा")
-        is_inflected = len(stem) > 3 and stem in _EVERYDAY
-        return is_inflected or key[1:].endswith(everyday.DEVANAGARI_ENDINGS) or is_number_word(key)
-    return (
-        key.removesuffix("s") in _EVERYDAY
-        or (len(key) > 4 and key.removesuffix("s").endswith(everyday.ENGLISH_ENDINGS))
-        or key.endswith(everyday.ROMANISED_ENDINGS)
-        or romanised(key) in everyday.ROMANISED
-        or is_number_word(key)
-    )
-
-
-def names(tokens: Tokens) -> Iterator[tuple[int, int]]:
-    """Spans of the text."""
+def find_names(tokens: Tokens) -> Iterator[Span]:
     frames = _frames(tokens)
     for first, end in _candidates(tokens) if frames else ():
         if any(fits(tokens, first, end) for fits in frames) and not _is_organisation(tokens, first, end):
@@ -79,9 +58,9 @@ def _candidates(tokens: Tokens) -> Iterator[tuple[int, int]]:
     is_caseless = tokens.text.islower() or tokens.text.isupper()
     first = end = -1
     for at, (word, key) in enumerate(zip(tokens.words, tokens.keys, strict=True)):
-        if key in _EVERYDAY or key in _NOT_NAMES or not key or word.isdecimal():
+        if key in EVERYDAY or key in _NOT_NAMES or not key or word.isdecimal():
             continue
-        if key not in _KNOWN or (word.islower() and not is_caseless):
+        if key not in COMMON_NAMES or (word.islower() and not is_caseless):
             if word[0].islower() or word.isupper():
                 # With no capitals to go by, only a title or an honorific vouches for a word.
                 is_vouched = tokens.key(at - 1) in _SURE_TITLES or tokens.key(at + 1) == "ji"
@@ -89,7 +68,7 @@ def _candidates(tokens: Tokens) -> Iterator[tuple[int, int]]:
                 if not (is_vouched or is_greeted):
                     continue
             is_inflected_name = key.endswith(words.CASE_ENDINGS) and (
-                _stem(key) in _KNOWN or (at == 0 and tokens.has(words.FINDINGS))
+                stem_of(key) in COMMON_NAMES or (at == 0 and tokens.has(words.FINDINGS))
             )
             if _is_honorific(key) or (is_everyday(key) and not is_inflected_name):
                 continue
@@ -158,7 +137,7 @@ def _is_titled(tokens: Tokens, first: int, end: int) -> bool:
 
 def _is_honorific(key: str) -> bool:
     """With or without a case ending: साहेब, साहेबांना."""
-    return key in words.HONORIFICS or (key.endswith(words.CASE_ENDINGS) and _stem(key) in words.HONORIFICS)
+    return key in words.HONORIFICS or (key.endswith(words.CASE_ENDINGS) and stem_of(key) in words.HONORIFICS)
 
 
 def _is_honoured(tokens: Tokens, first: int, end: int) -> bool:
@@ -167,18 +146,11 @@ def _is_honoured(tokens: Tokens, first: int, end: int) -> bool:
     if tokens.key(end) in _THEIRS and end - first > 1 and not tokens.gap(end):  # "मृण्मयी साठे हिची फी"
         return not _is_verb(tokens.key(first))
     for key in tokens.keys[first:end] if _is_caseless(tokens, first) else ():
-        stem = _stem(key)
+        stem = stem_of(key)
         is_joined = stem.endswith(words.JOINED_HONORIFICS) and len(stem) > 5 and stem not in words.NOT_JOINED
         if is_joined and not stem.endswith(("लॉजी", "लोजी", "ऐवजी", "बाजी", "राजी", "र्जी", "पीजी", "सीजी")):
             return True
     return False
-
-
-def _stem(key: str) -> str:
-    """Without a Marathi case ending: पाटलांना is left as पाटल, and राहुलचा as राहुल."""
-    if key.endswith(words.CASE_ENDINGS):
-        return _CASE_ENDING.sub("", key)
-    return key
 
 
 def _is_greeted(tokens: Tokens, first: int, end: int) -> bool:
@@ -217,7 +189,7 @@ def _is_called(tokens: Tokens, first: int, end: int) -> bool:
         is_placed |= first <= 2 and tokens.key(end) in _TO_LISTENER
         return is_placed and not _is_verb(tokens.key(end - 1))
     before = tokens.words[first - 1]
-    return first == 1 or not before[0].isupper() or before.isupper() or tokens.key(first - 1) in _EVERYDAY
+    return first == 1 or not before[0].isupper() or before.isupper() or tokens.key(first - 1) in EVERYDAY
 
 
 _IMPERATIVES = ("िए", "िये", "एं", "ें", "iye", "ein")
@@ -304,13 +276,7 @@ def _is_asked_for(tokens: Tokens, first: int, end: int) -> bool:
     after, two_after = tokens.key(end), tokens.key(end + 1)
     if two_before in words.SPEAKS_WITH and before in ("with", "to"):
         return tokens.key(first - 4) != "you"  # "You are speaking with Maya" is the agent.
-    if (two_before, before) in (
-        ("is", "this"),
-        ("is", "that"),
-        ("are", "you"),
-        ("you", "are"),
-        ("you", "re"),
-    ):
+    if (two_before, before) in _ASKING:
         return _closes(tokens, end) or after in ("speaking", "on", "i")
     if after in _IN_NAME_OF or (after in ("के", "ke") and two_after in ("नाम", "naam")):
         return not tokens.key(end - 1).endswith(("ों", "च्या")) or end - first > 1
@@ -372,7 +338,7 @@ def _is_full_name(tokens: Tokens, first: int, end: int) -> bool:
     return before in words.BEFORE_PERSON and tokens.key(first - 2) not in ("this", "it") and not is_thing
 
 
-def _spelt(tokens: Tokens) -> Iterator[tuple[int, int]]:
+def _spelt(tokens: Tokens) -> Iterator[Span]:
     """ "Your surname is K, H, A, R, E"."""
     if tokens.has(_SPELLING):
         yield from (found.span() for found in _LETTERS.finditer(tokens.text))
@@ -380,8 +346,8 @@ def _spelt(tokens: Tokens) -> Iterator[tuple[int, int]]:
 
 def _is_well_known(tokens: Tokens, first: int, end: int) -> bool:
     keys = tokens.keys[first:end]
-    if _KNOWN.isdisjoint(keys) and _KNOWN.isdisjoint(map(_stem, keys)):
-        return not words.AFTER_FIRST_NAME.isdisjoint(keys[1:]) and _stem(keys[0]) == keys[0]
+    if COMMON_NAMES.isdisjoint(keys) and COMMON_NAMES.isdisjoint(map(stem_of, keys)):
+        return not words.AFTER_FIRST_NAME.isdisjoint(keys[1:]) and stem_of(keys[0]) == keys[0]
     before = tokens.key(first - 2), tokens.key(first - 1)
     is_agent = (
         before in (("this", "is"), ("i", "am"), ("i", "m"))
@@ -389,11 +355,13 @@ def _is_well_known(tokens: Tokens, first: int, end: int) -> bool:
             tokens.near(first - 3, first, words.SPEAKERS) and tokens.near(first - 2, first, words.NAME_LABELS)
         )
         or (
-            before[1] in words.SELVES and not tokens.near(end, end + 2, _WITH) and _stem(keys[-1]) == keys[-1]
+            before[1] in words.SELVES
+            and not tokens.near(end, end + 2, _WITH)
+            and stem_of(keys[-1]) == keys[-1]
         )
     )
     is_agent |= tokens.key(end) == "here" or (before[0] == "speaking" and tokens.key(first - 4) == "you")
-    is_speaker = tokens.key(end) in _SAYS and _stem(keys[-1]) == keys[-1]
+    is_speaker = tokens.key(end) in _SAYS and stem_of(keys[-1]) == keys[-1]
     is_agent |= is_speaker and not tokens.near(first - 3, first, words.LISTENERS)
     return not is_agent and (keys[-1], tokens.key(end)) not in _NO_NAME
 
@@ -420,7 +388,7 @@ _CUED_FRAMES: tuple[tuple[frozenset[str], _Frame], ...] = (
     (table("s"), _is_owner),
     (words.ACTS_ON_PERSON | words.RECEIVING | words.BELONGINGS | {"ko", "ne"}, _is_object),
     (words.HANDED | words.BELONGINGS, _is_full_name),
-    (_KNOWN | words.AFTER_FIRST_NAME, _is_well_known),
+    (COMMON_NAMES | words.AFTER_FIRST_NAME, _is_well_known),
 )
 _ANY_CUE = frozenset[str]().union(*(cues for cues, _ in _CUED_FRAMES))
 _TWO_CAPITALISED = re.compile("[A-Z][a-z]++ [A-Z]")
@@ -441,6 +409,8 @@ def _frames(tokens: Tokens) -> list[_Frame]:
     if not tokens.text.isascii():
         if _JOINED.search(tokens.text):
             frames.append(_is_honoured)
-        if not _KNOWN.isdisjoint([_stem(key) for key in tokens.keys if key.endswith(words.CASE_ENDINGS)]):
+        if not COMMON_NAMES.isdisjoint(
+            [stem_of(key) for key in tokens.keys if key.endswith(words.CASE_ENDINGS)]
+        ):
             frames.append(_is_well_known)
     return frames
