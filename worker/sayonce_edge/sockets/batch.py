@@ -10,7 +10,7 @@ from sayonce_edge.text.markdown import unmarked
 from sayonce_edge.text.split import split
 
 MAX_BATCH_CHARACTERS = 500
-"""This bounds what a hang-up wastes. A single line may be longer."""
+"""The most text in a request, and so what one wastes if the client hangs up. A single line may be longer."""
 MAX_BATCH_LINES = 16
 _SEPARATORS = (" ", "\n")
 _REPORTED = ("cache-status", "sayonce-characters", "sayonce-observed", "sayonce-fallback")

@@ -21,7 +21,7 @@ def check_room(contexts: int) -> None:
 
 
 class SocketContext:
-    """Takes its messages, and hands its player the lines that are ready. Its session keeps the time."""
+    """Passes each complete line to its scheduler. It has no timer: the session watches its `deadline`."""
 
     task: asyncio.Task[None]
     """Plays it, and tells the client how it ended."""
@@ -83,7 +83,7 @@ class SocketContext:
             self.end(EndOf.TURN)
 
     def time_out(self) -> None:
-        """Its deadline has passed."""
+        """Speaks the text that was waiting for more. If none was, the context was idle, and ends."""
         if self._speak_at is None or self.turns_ended:
             self.end(EndOf.CONTEXT)
         else:
@@ -96,6 +96,6 @@ class SocketContext:
         self.ending = ending
 
     def fail(self, refusal: Refusal) -> None:
-        """The lines that its player already has are still spoken."""
+        """The lines that its scheduler already has are still spoken."""
         self.scheduler.end()
         self.ending, self.refusal = EndOf.CONTEXT, refusal

@@ -12,15 +12,17 @@ from sayonce_edge.model.voice_params import VoiceParams
 from sayonce_edge.sockets.batch import Batch
 from sayonce_edge.sockets.splicing import splicer_for
 from sayonce_edge.sockets.splicing.splicer import Packet
-from sayonce_edge.text.durations import estimate_timings, pause_ms, spoken_ms
+from sayonce_edge.text.durations import estimate_timings, spoken_ms
 from sayonce_edge.timings import Piece, Timings
 
+FRAME_BYTES = 16 * 1024
+_FRAME_CHARACTERS = 400
 _INTO_A_LINE_MS = 100
 """A report waits for this much of its line, since until then a fallback could still be what speaks it."""
 
 
 class _LineReports:
-    """One for each line, in order. Times count from the start of the run's audio."""
+    """Which frame tells the client how each line was served. Times count from the start of the batch."""
 
     def __init__(self, batch: Batch, outcome: Outcome, params: VoiceParams) -> None:
         self._batch = batch
@@ -44,7 +46,7 @@ class _LineReports:
         self._ends[index] = ms
 
     def revise(self, outcome: Outcome) -> None:
-        """A fallback is told of at once. If every line has had its report, the last gets a second."""
+        """A fallback is reported at once. If every line has had its report, the last gets a second."""
         if outcome.fallback != self._outcome.fallback:
             self._is_due, self._next = True, min(self._next, len(self._batch.lines) - 1)
         self._outcome = outcome
@@ -54,9 +56,8 @@ class _LineReports:
         if not self.are_owed:
             return None
         if self._next:
-            before = self._batch.lines[self._next - 1]
             end = self._ends.get(self._next - 1, self._start_ms + self._expected_ms)
-            start = end + pause_ms(before.shown or before.said, self._params.speed)
+            start = end + self._batch.lines[self._next - 1].pause_after_ms(self._params.speed)
             if not self._is_due and until_ms < start + _INTO_A_LINE_MS:
                 return None
             self._start_ms = min(start, until_ms)
@@ -67,12 +68,8 @@ class _LineReports:
         return self._batch.report(index, self._outcome)
 
 
-FRAME_BYTES = 16 * 1024
-_FRAME_CHARACTERS = 400
-
-
 class Framer:
-    """For each run: `pause` if it is not the first, `begin`, any number of `feed`s, `end`. Then `finish`."""
+    """For each batch: `pause` (but for the first), `begin`, any number of `feed`s, `end`. Then `finish`."""
 
     def __init__(self, pattern: SpeechRequest, params: VoiceParams, clock: Callable[[], Clock]) -> None:
         """`params` is the pattern's over its profile's."""
@@ -86,17 +83,17 @@ class Framer:
         """Where the last character that was sent ends."""
         self._batch: Batch | None = None
         """`None` during an apology, whose timings are for its own words."""
-        self._batch_ms = 0.0
-        self._batch_timed = 0
+        self._batch_start_ms = 0.0
+        self._timed_characters = 0
         self._timings: deque[Timings] = deque()
         self._reports: _LineReports | None = None
 
     def pause(self, ms: int) -> Iterator[Frame]:
-        untimed = max(self._sent_ms - self._timed_ms, 0) if self._batch_timed else 0
+        untimed = max(self._sent_ms - self._timed_ms, 0) if self._timed_characters else 0
         return self._frames(self._splicer.pause(ms, untimed))
 
     def begin(self, batch: Batch, outcome: Outcome) -> None:
-        self._batch, self._batch_ms, self._batch_timed = batch, self._sent_ms, 0
+        self._batch, self._batch_start_ms, self._timed_characters = batch, self._sent_ms, 0
         self._reports = _LineReports(batch, outcome, self._params)
         self.revise(outcome)
 
@@ -119,8 +116,8 @@ class Framer:
         if self._batch and self._pattern.timestamps:
             start = round(self._splicer.skipped_ms)
             end = start + round(sum(packet.ms for packet in packets))
-            language = self._params.language
-            self._hold(rendition.timings or estimate_timings(self._batch.text, language, start, end))
+            text, language = self._batch.text, self._params.language
+            self._hold(rendition.timings or estimate_timings(text, language, start, end))
         return self._frames(packets)
 
     def end(self) -> Iterator[Frame]:
@@ -133,16 +130,16 @@ class Framer:
 
     def _hold(self, timings: Timings) -> None:
         own = Timings.chained(self._callers_parts(timings, self._batch)) if self._batch else timings
-        self._batch_timed += len(timings.text)
+        self._timed_characters += len(timings.text)
         for start in range(0, len(own.text), _FRAME_CHARACTERS):
-            self._timings.append(_slice(own, start, start + _FRAME_CHARACTERS))
+            self._timings.append(own[start : start + _FRAME_CHARACTERS])
 
     def _callers_parts(self, timings: Timings, batch: Batch) -> Iterator[Timings]:
         """Each line ends with a space, by which Pipecat knows that a word is over."""
         for index, (line, start) in enumerate(zip(batch.lines, batch.starts, strict=True)):
-            first = start + len(line.before) - self._batch_timed
+            first = start + len(line.before) - self._timed_characters
             last = first + len(line.said)
-            own = _slice(timings, max(first, 0), max(last, 0))
+            own = timings[max(first, 0) : max(last, 0)]
             # The request may have had the line with its markdown hidden.
             yield Timings(line.said[max(-first, 0) :][: len(own.text)], own.starts, own.ends)
             if own.text and last <= len(timings.text):
@@ -151,36 +148,31 @@ class Framer:
                     self._reports.line_ends(index, own.ends[-1] - self._splicer.skipped_ms)
 
     def _frames(self, packets: list[Packet]) -> Iterator[Frame]:
-        batch: list[Packet] = []
+        group: list[Packet] = []
         size = 0
         for packet in packets:
-            if batch and size + len(packet.data) > FRAME_BYTES:
-                yield self._frame(batch)
-                batch, size = [], 0
-            batch.append(packet)
+            if group and size + len(packet.data) > FRAME_BYTES:
+                yield self._frame(group)
+                group, size = [], 0
+            group.append(packet)
             size += len(packet.data)
-        if batch:
-            yield self._frame(batch)
+        if group:
+            yield self._frame(group)
 
     def _frame(self, packets: list[Packet], *, is_after_audio: bool = False) -> Frame:
         timings = self._on_clock(self._timings.popleft()) if self._timings else None
         ms = sum(packet.ms for packet in packets)
         self._sent_ms += ms
-        until_ms = math.inf if is_after_audio else self._sent_ms - self._batch_ms
+        until_ms = math.inf if is_after_audio else self._sent_ms - self._batch_start_ms
         report = self._reports.take(until_ms) if self._reports else None
         audio = b"".join([packet.data for packet in packets])
         return Frame(audio, ms, self._pattern.format.content_type, timings, report)
 
     def _on_clock(self, timings: Timings) -> Timings:
-        zero = {Clock.CONTEXT: 0, Clock.FRAME: round(self._sent_ms), Clock.CHAINED: self._timed_ms}[
-            self._clock()
-        ]
-        shift = round(self._batch_ms - self._splicer.skipped_ms)
-        earliest = max(self._timed_ms, round(self._batch_ms))
+        zeros = {Clock.CONTEXT: 0, Clock.FRAME: round(self._sent_ms), Clock.CHAINED: self._timed_ms}
+        zero = zeros[self._clock()]
+        shift = round(self._batch_start_ms - self._splicer.skipped_ms)
+        earliest = max(self._timed_ms, round(self._batch_start_ms))
         moved = timings.moved(shift - zero, earliest - zero, max(earliest, timings.ends[-1] + shift) - zero)
         self._timed_ms = moved.ends[-1] + zero
         return moved
-
-
-def _slice(timings: Timings, start: int, end: int) -> Timings:
-    return Timings(timings.text[start:end], timings.starts[start:end], timings.ends[start:end])

@@ -8,15 +8,31 @@ from typing import Protocol
 from sayonce_edge.dialects.parsing import text_and_turns
 from sayonce_edge.dialects.socket_protocol import Input, Opening
 from sayonce_edge.keys.profiles import ResolvedVoice
-from sayonce_edge.model.request import DialogueTurn
+from sayonce_edge.model.request import SAID_BEFORE_LIMIT, DialogueTurn
 from sayonce_edge.model.rules import Mode, Reuse
+from sayonce_edge.text.durations import pause_ms
 from sayonce_edge.text.markdown import Unmarker, unmarked
 from sayonce_edge.text.screen import is_worth_saying, speakable
 from sayonce_edge.text.split import Splitter, ends_in_abbreviation, split
 
+STOP_WAIT_SECONDS = 0.25
+"""How long to wait after a stop that may not end the sentence: `98.` could be the start of `98.6`."""
+REST_WAIT_SECONDS = 1.0
+"""How long to wait for the rest of a sentence. Pipecat gives up on a context after three silent seconds."""
+
+_ENDS_IN_STOP = re.compile(r"[.?!…;|।॥。！？｡؟۔։።။។\n][\"'’”»)\]）」』*_\s\x1a]*\Z")
+_ENDS_IN_SPACED_STOP = re.compile(r"[.?!…;|।॥؟۔][\"'’”»)\]*_]*\Z")
+_MAY_BE_DECIMAL = re.compile(r"\d\.\Z")
+_NEXT_SENTENCE = " The next sentence."
+_LONGEST_ENDING = 128
+_LONGEST_GAP = 4
+# Judging all that is held at each message is quadratic, so a long stretch just waits.
+_LONGEST_JUDGED = 1000
+
+
 _TAG = re.compile(r"<(?P<closes>/)?(?P<name>[A-Za-z][\w:-]*)(?:\s[^<>]*|/)?>|(?<!\[)\[(?P<cue>[^\[\]]+)\]")
 _CLOSING_TAG = re.compile(r"</[^<>]*>")
-_UNFINISHED = re.compile(r"(?:<(?:[A-Za-z/][^<>]*)?|\[[^\[\]]*)\Z")
+_UNFINISHED_TAG = re.compile(r"(?:<(?:[A-Za-z/][^<>]*)?|\[[^\[\]]*)\Z")
 _ACTS_IN_PLACE = ("break", "mark", "bookmark", "audio")
 _NEVER_CLOSED = ("br", "hr", "wbr", "img", "input", "link", "meta", "source", "col", "area", "embed", "track")
 """HTML's void elements."""
@@ -31,7 +47,57 @@ _MAX_IN_FORCE = 8
 _LONGEST_TAG = 256
 
 
+@dataclass(frozen=True, slots=True)
+class Line:
+    """A sentence, or whatever else is looked up and reported as one."""
+
+    said: str
+    """The caller's characters, which the timings are for."""
+    before: str = ""
+    after: str = ""
+    """With `before`, the tags that were open around `said` in the caller's text."""
+    turns: Sequence[DialogueTurn] = ()
+    said_before: str = ""
+    shown: str = ""
+    """`said` with its markdown hidden."""
+    needs_context: bool = False
+    """Alone it would not read as markdown (half of a link, say), so `shown` is requested instead."""
+    gap: str = " "
+    """The space that came before it."""
+
+    @property
+    def text(self) -> str:
+        return self.before + (self.shown if self.needs_context else self.said) + self.after
+
+    @property
+    def said_so_far(self) -> str:
+        """The next line's `said_before`."""
+        return f"{self.said_before} {self.said}".lstrip()[-SAID_BEFORE_LIMIT:]
+
+    def pause_after_ms(self, speed: float | None) -> int:
+        return pause_ms(self.shown or self.said, speed)
+
+
+class LineBuffer(Protocol):
+    @property
+    def held(self) -> int:
+        """The characters not yet in a line."""
+
+    def feed(self, given: Input) -> list[Line]: ...
+
+    def flush(self) -> list[Line]:
+        """What is held, unless more is evidently on its way."""
+
+    def rest(self) -> list[Line]:
+        """All that is held."""
+
+    def wait_seconds(self) -> float | None:
+        """The seconds of silence after which to speak the `rest`. `None` if silence changes nothing."""
+
+
 class OpenMarkup:
+    """Markup that still applies when a flush or a wait has cut the text, so the next line must repeat it."""
+
     def __init__(self) -> None:
         self._elements: list[tuple[str, str]] = []
         self._settings: dict[str, str] = {}
@@ -65,69 +131,6 @@ class OpenMarkup:
             self._elements = [*self._elements, (name, tag)][:_MAX_IN_FORCE]
         elif name in self._settings or len(self._settings) < _MAX_IN_FORCE:
             self._settings[name] = tag
-
-
-def without_closing_tags(text: str) -> str:
-    return _CLOSING_TAG.sub("", text)
-
-
-def ends_inside_tag(text: str) -> bool:
-    return bool(_UNFINISHED.search(text[-_LONGEST_TAG:]))
-
-
-STOP_WAIT_SECONDS = 0.25
-"""After text that reads as a whole sentence, for a piece that would show otherwise."""
-REST_WAIT_SECONDS = 1.0
-"""For the rest of a sentence. Pipecat gives up on a context after three silent seconds."""
-
-_ENDS_IN_STOP = re.compile(r"[.?!…;|।॥。！？｡؟۔։።။។\n][\"'’”»)\]）」』*_\s\x1a]*\Z")
-_ENDS_IN_SPACED_STOP = re.compile(r"[.?!…;|।॥؟۔][\"'’”»)\]*_]*\Z")
-_MAY_BE_DECIMAL = re.compile(r"\d\.\Z")
-_NEXT_SENTENCE = " The next sentence."
-_LONGEST_ENDING = 128
-_LONGEST_GAP = 4
-# Judging all that is held at each message is quadratic, so a long stretch just waits.
-_LONGEST_JUDGED = 1000
-
-
-@dataclass(frozen=True, slots=True)
-class Line:
-    """A sentence, or whatever else is looked up and reported as one."""
-
-    said: str
-    """The caller's characters, which the timings are for."""
-    before: str = ""
-    after: str = ""
-    """With `before`, the markup that puts `said` back under what governed it."""
-    turns: Sequence[DialogueTurn] = ()
-    said_before: str = ""
-    shown: str = ""
-    """`said` with its markdown hidden."""
-    needs_context: bool = False
-    """Its markdown cannot be told without the text around it, as with half of a link."""
-    gap: str = " "
-    """The space that came before it."""
-
-    @property
-    def text(self) -> str:
-        return self.before + (self.shown if self.needs_context else self.said) + self.after
-
-
-class LineBuffer(Protocol):
-    @property
-    def held(self) -> int:
-        """The characters not yet in a line."""
-
-    def feed(self, given: Input) -> list[Line]: ...
-
-    def flush(self) -> list[Line]:
-        """What is held, unless more is evidently on its way."""
-
-    def rest(self) -> list[Line]:
-        """All that is held."""
-
-    def wait_seconds(self) -> float | None:
-        """The seconds of silence after which to speak the `rest`. `None` if silence changes nothing."""
 
 
 class SentenceBuffer:
@@ -190,7 +193,8 @@ class SentenceBuffer:
         return lines
 
     def wait_seconds(self) -> float | None:
-        if not self._text or (ends_inside_tag(self._text) and not self._is_flush_owed):
+        ends_inside_tag = _UNFINISHED_TAG.search(self._text[-_LONGEST_TAG:])
+        if not self._text or (ends_inside_tag and not self._is_flush_owed):
             return None
         is_at_stop = self._cuts and self._ends_in_stop(self._text)
         return STOP_WAIT_SECONDS if is_at_stop and not self._ends_in_abbreviation() else REST_WAIT_SECONDS
@@ -202,7 +206,7 @@ class SentenceBuffer:
         gap, self._gap = self._gap + piece[:start], piece[end:][-_LONGEST_GAP:]
         before = self._markup.opening
         self._markup.read(shown)
-        if not is_worth_saying(without_closing_tags(shown)):
+        if not is_worth_saying(_CLOSING_TAG.sub("", shown)):
             return []
         line = Line(said, before, self._markup.closing, shown=shown, gap=gap)
         is_read_alike = not self._markdown or unmarked(line.text) == before + shown + line.after
@@ -236,7 +240,7 @@ class SentenceBuffer:
 
 
 class DialogueBuffer:
-    """Several voices' turns. They answer each other, so all up to a flush is one line."""
+    """Several voices' turns. The engine must hear them together, so everything up to a flush is one line."""
 
     def __init__(self) -> None:
         self._turns: list[dict[str, str]] = []

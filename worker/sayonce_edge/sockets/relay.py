@@ -18,7 +18,7 @@ from sayonce_edge.http.fields import Fields
 from sayonce_edge.http.messages import json_bytes
 from sayonce_edge.http.websocket import CloseCode, Closed, Socket, SocketDone, Stopping
 from sayonce_edge.keys.profiles import ResolvedVoice
-from sayonce_edge.model.request import SAID_BEFORE_LIMIT, SpeechRequest
+from sayonce_edge.model.request import SpeechRequest
 from sayonce_edge.model.rules import Mode
 from sayonce_edge.model.voice_params import VoiceParams
 from sayonce_edge.pipeline.origin_protocol import refusal_from
@@ -38,7 +38,7 @@ _POLL_SECONDS = 0.05
 
 @dataclass(frozen=True, slots=True)
 class OriginLink:
-    """To the origin, which has the engine's socket open."""
+    """The socket to the origin, which holds the provider's socket open."""
 
     socket: Socket
     engine: str
@@ -122,13 +122,13 @@ class RelaySession:
         """Raises `SocketDone`, `Closed` or a `Refusal`, inside an exception group."""
         try:
             async with asyncio.TaskGroup() as group:
-                group.create_task(self._pass_up(first))
-                group.create_task(self._pass_down())
+                group.create_task(self._pass_to_provider(first))
+                group.create_task(self._pass_to_client())
                 await self._watch()
         finally:
             await self._link.socket.close(CloseCode.NORMAL, "")
 
-    async def _pass_up(self, data: bytes | None) -> NoReturn:
+    async def _pass_to_provider(self, data: bytes | None) -> NoReturn:
         while True:
             if data is not None and not self._refusal:
                 try:
@@ -144,11 +144,13 @@ class RelaySession:
             except Stopping:
                 data, self._is_stopping = None, True
 
-    async def _pass_down(self) -> NoReturn:
+    async def _pass_to_client(self) -> NoReturn:
         passed = 0
         while True:
             kind, payload = await self._link.receive()
             if kind == Down.MESSAGE:
+                # Sending waits while the client is slow. `_watch` must not take that time for silence
+                # and close in the middle of the audio, so the time is out of its reach until the send ends.
                 self._is_awaiting_audio, self._spoke_at = False, float("inf")
                 await self._client.send(payload)
                 self._spoke_at = self._now()
@@ -222,7 +224,8 @@ class RelaySession:
             said = _requests(context, lines + (buffer.rest() if buffer.held > _LONGEST_SENTENCE else []))
         if message.ending is EndOf.SOCKET:
             return said + self._close(list(self._contexts))
-        return said + self._close([message.context] if message.ending in _CLOSING and context else [])
+        closes = context and message.ending in (EndOf.CONTEXT, EndOf.SETTINGS)
+        return said + self._close([message.context] if closes else [])
 
     def _close_idle_contexts(self) -> list[SpeechRequest]:
         """The provider ends these by itself."""
@@ -234,14 +237,12 @@ class RelaySession:
         return [speech for context in contexts for speech in _requests(context, context.buffer.rest())]
 
 
-_CLOSING = (EndOf.CONTEXT, EndOf.SETTINGS)
-
-
 def _requests(context: _RelayedContext, lines: list[Line]) -> list[SpeechRequest]:
     requests = []
     for line in lines:
-        requests.append(Batch.of(replace(line, said_before=context.said)).request(context.pattern))
-        context.said = f"{context.said} {line.said}".lstrip()[-SAID_BEFORE_LIMIT:]
+        line = replace(line, said_before=context.said)
+        requests.append(Batch.of(line).request(context.pattern))
+        context.said = line.said_so_far
     return requests
 
 

@@ -1,7 +1,7 @@
-"""Speaking a context's lines in order, in as few requests as keep its listener supplied.
+"""Requesting a context's lines in as few batches as possible, and sending their audio in order.
 
 A turn's first line is asked for at once, with the lines that are ready beside it. Later lines gather until
-the request before has sent its audio, or the listener is about to run out. So a turn usually holds one of
+the batch before has sent its audio, or the listener is about to run out. So a turn usually holds one of
 the provider's slots, for one or two calls.
 """
 
@@ -17,21 +17,28 @@ from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.keys.profiles import ResolvedVoice
 from sayonce_edge.model.outcome import Fallback
 from sayonce_edge.model.rendition import Rendition, Reply
-from sayonce_edge.model.request import SAID_BEFORE_LIMIT, SpeechRequest
+from sayonce_edge.model.request import SpeechRequest
 from sayonce_edge.model.rules import Mode
 from sayonce_edge.sockets.batch import MAX_BATCH_CHARACTERS, MAX_BATCH_LINES, Batch
 from sayonce_edge.sockets.caller import SocketCaller
 from sayonce_edge.sockets.framer import Framer
 from sayonce_edge.sockets.lines import Line, is_cut_into_sentences
-from sayonce_edge.text.durations import pause_ms, spoken_ms
+from sayonce_edge.text.durations import spoken_ms
 from sayonce_edge.timings import Piece
 
+MAX_CONTEXT_BATCHES = 3
+MAX_SOCKET_BATCHES = 8
+"""These bound unsent audio, and what a hang-up still pays for. A context may always have one batch."""
+APOLOGY_SECONDS = 10
+"""A failure this soon after an apology plays no second one."""
 _LATENCY_MARGIN = 1.25
 _MARGIN_SECONDS = 0.1
 
+Task = asyncio.Task[None]
+
 
 class PlaybackClock:
-    """Times are seconds on the caller's clock."""
+    """When the listener will run out of audio, if they play it as it comes. Times are in seconds."""
 
     def __init__(self) -> None:
         self.latency = 0.0
@@ -44,11 +51,11 @@ class PlaybackClock:
         self.hears_until = max(self.hears_until, now) + seconds
 
     def expect(self, seconds: float, arrives: float) -> None:
-        """About so much more audio has been asked for."""
+        """Notes a request for about `seconds` more audio."""
         self._expected_until = max(self._expected_until, arrives) + seconds
 
     def postpone(self, seconds: float, arrives: float) -> None:
-        """So much of the audio that was expected begins no sooner than this."""
+        """Notes that `seconds` of the expected audio cannot begin before `arrives`."""
         self._expected_until = max(self._expected_until, arrives + seconds)
 
     def expect_no_more(self) -> None:
@@ -59,15 +66,6 @@ class PlaybackClock:
         """The last moment to make the next request, if it takes as long as the ones before."""
         silent_at = max(self.hears_until, self._expected_until)
         return silent_at - self.latency * _LATENCY_MARGIN - _MARGIN_SECONDS
-
-
-MAX_CONTEXT_BATCHES = 3
-MAX_SOCKET_BATCHES = 8
-"""With one run for each context besides, this bounds unsent audio, and what a hang-up still pays for."""
-APOLOGY_SECONDS = 10
-"""One apology stands for a run of failures, but not for a later turn in the same context."""
-
-Task = asyncio.Task[None]
 
 
 @dataclass(slots=True)
@@ -88,7 +86,7 @@ class Scheduler:
         send: Callable[[Frame], Awaitable[None]],
         in_flight: set[Task],
     ) -> None:
-        """All of a socket's players share `in_flight`."""
+        """All of a socket's schedulers share `in_flight`."""
         self._params = resolved.params
         self._framer = Framer(pattern, resolved.params, clock)
         self._pattern = replace(pattern, format=self._framer.source)
@@ -114,8 +112,9 @@ class Scheduler:
     def add(self, lines: Iterable[Line]) -> None:
         for line in lines:
             self.unspoken += len(line.text)
-            self._waiting.append(_Waiting(replace(line, said_before=self._said)))
-            self._said = f"{self._said} {line.said}".lstrip()[-SAID_BEFORE_LIMIT:]
+            line = replace(line, said_before=self._said)
+            self._waiting.append(_Waiting(line))
+            self._said = line.said_so_far
             self._changed.set()
 
     def resume(self, *, was_flushed: bool) -> None:
@@ -128,28 +127,33 @@ class Scheduler:
         self._changed.set()
 
     async def play(self) -> None:
-        """Until `end`. Raises the first `Refusal` in the lines' order, inside an exception group."""
+        """Until `end`. Raises the first `Refusal` in the lines' order, inside an exception group.
+
+        Batches are requested side by side, but must be heard in order. So each has two tasks: `pause` waits
+        for the batch before to be sent and then sends the silence between them, and `_say` makes its request
+        at once but sends nothing until `pause` is done. A refusal waits for `pause` too. Raised any sooner,
+        it would make the task group cancel earlier batches that are still being sent.
+        """
         before: Line | None = None
         async with asyncio.TaskGroup() as group:
             while await self._next_is_due():
                 batch, found = await self._gather()
-                # The pause goes out while the engine is still at work on the run after it.
                 pause = group.create_task(self._pause(before, self._playing[-1:]))
                 task = group.create_task(self._say(batch, found, pause))
                 self._playing.append(task)
                 self._in_flight.add(task)
-                task.add_done_callback(self._played)
+                task.add_done_callback(self._on_sent)
                 before = batch.lines[-1]
                 if isinstance(found, Refusal):
                     break
                 arrives = self._now() + (0 if found else self._playback.latency)
                 self._playback.expect(self._expected_seconds(batch), arrives)
-                # If a turn's first request is refused, nothing after it may have been paid for.
+                # Wait until the turn is admitted. If it is refused, no later batch has been paid for.
                 while not (self.has_begun or task.done()):
                     await self._wait_for_change()
         await self._send_all(self._framer.finish())
 
-    def _played(self, task: Task) -> None:
+    def _on_sent(self, task: Task) -> None:
         self._playing.remove(task)
         self._in_flight.discard(task)
         if not self._playing:
@@ -175,11 +179,11 @@ class Scheduler:
         return False
 
     async def _gather(self) -> tuple[Batch, Reply | Refusal | None]:
-        """The next line and what the edge has for it. A miss takes the misses after it along."""
+        """The next batch and what the edge has for it. A hit goes alone; neighbouring misses are joined."""
         first = self._waiting.popleft()
         await self._look_up(first)
         if self._fell_back and isinstance(first.found, Reply):
-            # It was looked up before the other voice took over.
+            # This hit is in the first voice, but the fallback voice has taken over since the look-up.
             first.found = None
         batch = Batch.of(first.line)
         if isinstance(first.found, Refusal) and first.found.cause is Cause.NOT_PUBLISHED and self._joins:
@@ -207,7 +211,7 @@ class Scheduler:
         return None
 
     async def _ready_after(self, batch: Batch) -> list[_Waiting]:
-        """The waiting lines that would fit in the run."""
+        """The waiting lines that would fit in the batch."""
         if not (self._waiting or self._has_ended):
             # The session reads one message in each pass of the loop, so one may have come and be unread.
             await asyncio.sleep(0)
@@ -232,9 +236,7 @@ class Scheduler:
         if playing:
             await asyncio.wait(playing)
         if before:
-            await self._send_all(
-                self._framer.pause(pause_ms(before.shown or before.said, self._params.speed))
-            )
+            await self._send_all(self._framer.pause(before.pause_after_ms(self._params.speed)))
 
     async def _say(self, batch: Batch, found: Reply | Refusal | None, pause: Task) -> None:
         if isinstance(found, Refusal):
@@ -243,7 +245,7 @@ class Scheduler:
         try:
             reply = found or await self._ask(batch)
         except Refusal as refusal:
-            self._refused_batches += 1
+            self._refused_batches += 1  # Holds back new requests until this one's fate is known.
             await asyncio.wait([pause])
             await self._salvage(batch, refusal)
             self._refused_batches -= 1
@@ -265,7 +267,7 @@ class Scheduler:
         return reply
 
     async def _salvage(self, batch: Batch, refusal: Refusal) -> None:
-        """Plays a refused run's lines for as long as they are published, or the budget covers them."""
+        """Plays a refused batch's lines for as long as they are published, or the budget covers them."""
         for index, alone in enumerate(map(Batch.of, batch.lines)):
             if index:
                 await self._pause(batch.lines[index - 1], [])
@@ -296,7 +298,11 @@ class Scheduler:
             await _close(reply)
 
     async def _in_fallback_voice(self, batch: Batch, reply: Reply) -> Reply:
-        """For a run that was asked for before the fallback took the turn over."""
+        """Asks again, so that the voice does not change back in the middle of a turn.
+
+        Two batches were in flight. The first came back in the fallback voice, but this one had already been
+        answered in the first voice.
+        """
         try:
             other = await self._ask(batch)
         except Refusal:
@@ -305,7 +311,7 @@ class Scheduler:
         return other
 
     async def _stream(self, reply: Reply, pieces: AsyncIterator[Piece]) -> None:
-        # A run that opens with a cached sentence answers at once, and shows its latency only later.
+        # A batch that opens with a cached sentence answers at once, and shows its latency only later.
         since = self._now()
         async for piece in pieces:
             self._note_latency(since)

@@ -1,4 +1,8 @@
-"""The life of a socket. Every task that it starts ends with it."""
+"""A socket from its first message to its close.
+
+One task reads messages and watches every deadline, and each context has a task that plays it. All are in one
+task group, so any of them ends the socket by raising, which cancels the rest. `run` then tells the client.
+"""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -11,6 +15,7 @@ from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.http.fields import Fields
 from sayonce_edge.http.messages import json_bytes
 from sayonce_edge.http.websocket import CloseCode, Closed, Socket, SocketDone, Stopping
+from sayonce_edge.lru import Lru
 from sayonce_edge.model.rules import Mode
 from sayonce_edge.sockets.caller import SocketCaller
 from sayonce_edge.sockets.context import LULL_SECONDS, SocketContext, check_room
@@ -34,8 +39,7 @@ class SocketSession:
         self._group = asyncio.TaskGroup()
         self._contexts: list[SocketContext] = []
         """Oldest first, including those that take no more text but are still speaking."""
-        self._failed: dict[str, Refusal] = {}
-        """These speak no more until they are closed, so that none resumes after a hole."""
+        self._failed = Lru[str, Refusal](_REMEMBERED_FAILURES)
         self._in_flight: set[Task] = set()
         self._active_at = self._now()
         self._is_closing = False
@@ -46,9 +50,9 @@ class SocketSession:
         try:
             try:
                 async with self._group:
-                    await self._listen()
+                    await self._read_messages()
             except ExceptionGroup as errors:
-                raise _first(errors) from None
+                raise _first_error(errors) from None
         except Closed:
             await self._socket.close(CloseCode.POLICY, "unread")
         except SocketDone as done:
@@ -66,7 +70,7 @@ class SocketSession:
         await self._socket.close(close_code(refusal), refusal.cause)
 
     async def _relay_if_observed(self, fields: Fields, data: bytes | None) -> None:
-        """The first voice decides, as soon as it is known: clients connect early to hide the handshake."""
+        """Never returns if the first voice is observed. It dials early, to spare the first turn the wait."""
         if self._knows_voice:
             return
         try:
@@ -77,7 +81,7 @@ class SocketSession:
         if pattern and (link := await open_link(self._protocol, self._caller, pattern)):
             await RelaySession(self._protocol, self._caller, self._socket, link).run(data)
 
-    async def _listen(self) -> NoReturn:
+    async def _read_messages(self) -> NoReturn:
         if self._caller.is_known:
             await self._relay_if_observed(Fields({}), None)
         while True:
@@ -97,7 +101,7 @@ class SocketSession:
 
     def _deadline(self) -> float:
         idle_seconds = self._protocol.idle_seconds if self._caller.is_known else KEY_WAIT_SECONDS
-        deadlines = [each.deadline(idle_seconds) for each in self._contexts if not each.ending]
+        deadlines = [each.deadline(idle_seconds) for each in self._open_contexts()]
         return min(deadlines, default=(self._now() if self._contexts else self._active_at) + idle_seconds)
 
     async def _time_out(self) -> None:
@@ -106,9 +110,9 @@ class SocketSession:
         idle_seconds, now = self._protocol.idle_seconds, self._now()
         if not self._contexts and now >= self._active_at + idle_seconds:
             raise SocketDone
-        for context in [each for each in self._contexts if not each.ending]:
+        for context in self._open_contexts():
             if context.deadline(idle_seconds) <= now:
-                async with self._failing(context.id):
+                async with self._fail_context_on_refusal(context.id):
                     context.time_out()
 
     async def _read(self, data: bytes) -> None:
@@ -116,8 +120,8 @@ class SocketSession:
         await self._relay_if_observed(fields, data)
         message = self._protocol.read(fields)
         self._active_at = self._now()
-        if message.context not in self._failed:
-            async with self._failing(message.context):
+        if (failure := self._failed.peek(message.context)) is None:
+            async with self._fail_context_on_refusal(message.context):
                 context = self._open_context(message.context)
                 if context is None and message.opens:
                     context = self._open(message, fields, state, access)
@@ -125,14 +129,17 @@ class SocketSession:
                     self._deliver(message, context)
         elif message.flush and not message.ending:
             # A client that keeps one context for a whole call would otherwise wait in silence.
-            await self._send(self._protocol.error(message.context, self._failed[message.context]))
+            await self._send(self._protocol.error(message.context, failure))
         if message.ending:
-            self._failed.pop(message.context, None)
+            self._failed.discard(message.context)
         if message.ending is EndOf.SOCKET:
             await self._close_when_done()
 
+    def _open_contexts(self) -> list[SocketContext]:
+        return [each for each in self._contexts if not each.ending]
+
     def _open_context(self, id: str) -> SocketContext | None:
-        return next((each for each in self._contexts if each.id == id and not each.ending), None)
+        return next((each for each in self._open_contexts() if each.id == id), None)
 
     def _open(self, message: Message, fields: Fields, state: EdgeState, access: Access) -> SocketContext:
         check_room(len(self._contexts))
@@ -157,12 +164,16 @@ class SocketSession:
         if message.inputs and waiting + sum(len(given.text) for given in message.inputs) > MAX_CHARACTERS:
             raise Refusal(Cause.TEXT_TOO_LONG, f"A socket holds {MAX_CHARACTERS:,} unspoken characters.")
         context.take(message, self._now())
-        # A close may be an interruption, but nothing shows it: Pipecat sends the same to change its speed.
+        # Held text is spoken. A close may be an interruption, but Pipecat also closes to set a speed.
         if message.ending in (EndOf.CONTEXT, EndOf.SETTINGS):
             context.end(message.ending)
 
     async def _play(self, context: SocketContext, earlier: list[SocketContext]) -> None:
-        """Contexts of one name take turns, since the client could not tell their audio apart."""
+        """Sends the context's audio, then its final message or its error.
+
+        A client may close a context and reuse its name while the old one is still speaking. It could not tell
+        their audio apart, so this one first waits for the `earlier` ones of its name.
+        """
         if earlier:
             await asyncio.wait([each.task for each in earlier])
             # On Sarvam's socket, a client that flushes after each sentence makes a context of each.
@@ -170,7 +181,7 @@ class SocketSession:
         try:
             await context.scheduler.play()
         except ExceptionGroup as errors:
-            if not isinstance(error := _first(errors), Refusal) or self._ends_socket(error):
+            if not isinstance(error := _first_error(errors), Refusal) or self._ends_socket(error):
                 raise error from None
             if not (context.ending or context.turns_ended):
                 self._remember_failure(context.id, error)
@@ -186,7 +197,7 @@ class SocketSession:
             raise SocketDone
 
     @asynccontextmanager
-    async def _failing(self, id: str) -> AsyncIterator[None]:
+    async def _fail_context_on_refusal(self, id: str) -> AsyncIterator[None]:
         """A refusal inside ends the open context of this name, and spares the others."""
         try:
             yield
@@ -203,9 +214,12 @@ class SocketSession:
         return self._protocol.has_one_context or refusal.cause is Cause.UNAUTHORIZED
 
     def _remember_failure(self, id: str, refusal: Refusal) -> None:
-        self._failed[id] = refusal.copy()  # A traceback would keep the context alive.
-        if len(self._failed) > _REMEMBERED_FAILURES:
-            del self._failed[next(iter(self._failed))]
+        """Ignores the context's text until the client closes it.
+
+        Its second sentence is refused while the third is already on the wire. The third would open a new
+        context of the same name, and the listener would hear a turn with a sentence missing.
+        """
+        self._failed.put(id, refusal.copy())  # The original's traceback would keep the context alive.
 
     async def _close_between_turns(self) -> NoReturn:
         while True:
@@ -221,8 +235,8 @@ class SocketSession:
             raise SocketDone
 
         self._is_closing = True
-        for context in [each for each in self._contexts if not each.ending]:
-            async with self._failing(context.id):
+        for context in self._open_contexts():
+            async with self._fail_context_on_refusal(context.id):
                 context.end(EndOf.SOCKET)
         self._group.create_task(close([each.task for each in self._contexts]))
 
@@ -231,6 +245,6 @@ class SocketSession:
             await self._socket.send(json_bytes(message).decode())
 
 
-def _first(errors: ExceptionGroup[Exception]) -> Exception:
+def _first_error(errors: ExceptionGroup[Exception]) -> Exception:
     first = errors.exceptions[0]
-    return _first(first) if isinstance(first, ExceptionGroup) else first
+    return _first_error(first) if isinstance(first, ExceptionGroup) else first
