@@ -36,7 +36,7 @@ _SOCKET_EVENTS = ("message", "close", "error")
 Handler = Callable[[Request], Awaitable[Response | Serve]]
 
 
-class _Visit(NamedTuple):
+class _Invocation(NamedTuple):
     """The request being served. Its JavaScript objects are useless to any other."""
 
     request: Any
@@ -44,7 +44,7 @@ class _Visit(NamedTuple):
     site: str
 
 
-_visit: ContextVar[_Visit] = ContextVar("visit")
+_invocation: ContextVar[_Invocation] = ContextVar("invocation")
 
 
 class Default(WorkerEntrypoint):  # type: ignore[misc]
@@ -52,7 +52,7 @@ class Default(WorkerEntrypoint):  # type: ignore[misc]
         incoming = request.js_object
         url = _URL.fullmatch(incoming.url)
         assert url
-        _visit.set(_Visit(incoming, self.ctx, url["site"]))
+        _invocation.set(_Invocation(incoming, self.ctx, url["site"]))
         method = incoming.method
         headers = json.loads(js.JSON.stringify(js.Object.fromEntries(incoming.headers)))
         try:
@@ -107,14 +107,16 @@ class _Cloudflare:
         self._env = env
 
     async def fetch(
-        self, method: str, url: str, headers: Mapping[str, str], body: bytes, patience: float | None
+        self, method: str, url: str, headers: Mapping[str, str], body: bytes, stall_seconds: float | None
     ) -> Response:
         controller = js.AbortController.new()
         abort = controller.abort.bind(controller)
-        signals = [controller.signal] if patience else [controller.signal, _visit.get().request.signal]
+        signals = (
+            [controller.signal] if stall_seconds else [controller.signal, _invocation.get().request.signal]
+        )
 
         async def answer(ask: Callable[[], Any]) -> Any:
-            timer = patience and js.setTimeout(abort, patience * 1000)
+            timer = stall_seconds and js.setTimeout(abort, stall_seconds * 1000)
             try:
                 return await ask()
             except JsException as error:
@@ -176,7 +178,7 @@ class _Cloudflare:
 
 def _cache_url(address: str) -> str:
     """Only this Worker answers on its site, and an address holds a keyed hash, so no visitor can fetch it."""
-    return f"{_visit.get().site}/.sayonce/{address}"
+    return f"{_invocation.get().site}/.sayonce/{address}"
 
 
 def _object(values: Mapping[str, Any]) -> Any:
@@ -190,7 +192,7 @@ def _later(work: Coroutine[Any, Any, None]) -> None:
         except Exception as error:
             log_failure(error)
 
-    _visit.get().context.waitUntil(asyncio.ensure_future(run()))
+    _invocation.get().context.waitUntil(asyncio.ensure_future(run()))
 
 
 async def _body(incoming: Any, headers: Mapping[str, str]) -> bytes:
@@ -213,11 +215,11 @@ async def _outgoing(response: Response) -> Any:
     else:
         stream = js.IdentityTransformStream.new()
         body = stream.readable
-        _later(_pump(response, stream.writable.getWriter()))
+        _later(_copy_body(response, stream.writable.getWriter()))
     return js.Response.new(body, status=response.status, headers=_object(response.headers))
 
 
-async def _pump(response: Response, writer: Any) -> None:
+async def _copy_body(response: Response, writer: Any) -> None:
     """A write waits for the caller to read, and fails once the caller has left."""
     is_whole = False
     try:
@@ -266,13 +268,13 @@ def _accepted(end: Any) -> BufferedSocket:
                 end.removeEventListener(event, listener)
             listener.destroy()
 
-    def hear(event: Any) -> None:
+    def on_event(event: Any) -> None:
         if event.type != "message":
             socket.ended()
         else:
             socket.arrived(event.data.encode() if isinstance(event.data, str) else event.data.to_bytes())
 
-    socket, listener = BufferedSocket(send, lambda: end.bufferedAmount, close), create_proxy(hear)
+    socket, listener = BufferedSocket(send, lambda: end.bufferedAmount, close), create_proxy(on_event)
     for event in _SOCKET_EVENTS:
         end.addEventListener(event, listener)
     end.binaryType = "arraybuffer"

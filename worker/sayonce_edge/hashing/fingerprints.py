@@ -2,9 +2,25 @@
 
 import struct
 
+KEY_BYTES = 16
 _MASK = (1 << 64) - 1
 _C1 = 0x87C37B91114253D5
 _C2 = 0x4CF5AD432745937F
+
+
+def semantic(repaired: str) -> int:
+    """What is said, as an unsigned 64-bit MurmurHash3."""
+    return _murmur64(repaired.encode())
+
+
+def phoneme(spoken: str, key: bytes) -> str:
+    """How it sounds, as 16 hex digits of SipHash-2-4. Only holders of the key can aim at one."""
+    if len(key) != KEY_BYTES:
+        raise ValueError(f"a SipHash key has {KEY_BYTES} bytes, not {len(key)}")
+    return _siphash(spoken.encode(), key).hex()
+
+
+# The rest is for hosts where `mmh3` and `siphash24` cannot be installed, such as a Worker.
 
 
 def murmur64(data: bytes) -> int:
@@ -63,8 +79,6 @@ def _rounds(count: int, v0: int, v1: int, v2: int, v3: int) -> tuple[int, int, i
     return v0, v1, v2, v3
 
 
-KEY_BYTES = 16
-
 try:
     import mmh3
 except ImportError:
@@ -83,15 +97,3 @@ else:
 
     def _siphash(data: bytes, key: bytes) -> bytes:
         return bytes(siphash24.siphash24(data, key=key).digest())
-
-
-def semantic(repaired: str) -> int:
-    """What is said, as an unsigned 64-bit MurmurHash3."""
-    return _murmur64(repaired.encode())
-
-
-def phoneme(spoken: str, key: bytes) -> str:
-    """How it sounds, as 16 hex digits of SipHash-2-4. Only holders of the key can aim at one."""
-    if len(key) != KEY_BYTES:
-        raise ValueError(f"a SipHash key has {KEY_BYTES} bytes, not {len(key)}")
-    return _siphash(spoken.encode(), key).hex()

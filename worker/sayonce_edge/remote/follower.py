@@ -16,13 +16,13 @@ log = logging.getLogger(__name__)
 FRESH_SECONDS = 15
 STALE_SECONDS = 45
 _RETRY_SECONDS = 2
-_EXCUSE_SECONDS = 10
-"""How long a failed read excuses an old copy. With `STALE_SECONDS`, it stays under the promised minute."""
+_GRACE_SECONDS = 10
+"""After a failed read, an old copy is used for this long without waiting. Both add up to under a minute."""
 _READ_SECONDS = 5
 
 
 class StateFollower:
-    """Requests drive it, since a Worker has no time of its own. One read runs at a time."""
+    """A Worker has no timers between requests, so a request starts each refresh. One read runs at a time."""
 
     def __init__(
         self,
@@ -44,20 +44,19 @@ class StateFollower:
         now = self._clock()
         # A clock that has gone back says nothing of a copy's age, so the distance counts either way.
         age, since_failure = abs(now - self._read_at), abs(now - self._failed_at)
-        if (
-            age >= FRESH_SECONDS
-            and since_failure >= _RETRY_SECONDS
-            and not self._reading.is_taken(STATE_NAME)
-        ):
+        is_due = age >= FRESH_SECONDS and since_failure >= _RETRY_SECONDS
+        if is_due and not self._reading.is_taken(STATE_NAME):
             self._reading.take(STATE_NAME)
             self._later(self._refresh(now))
-        if self._state is None or (age >= STALE_SECONDS and since_failure >= _EXCUSE_SECONDS):
+        if self._state is None or (age >= STALE_SECONDS and since_failure >= _GRACE_SECONDS):
             await self._reading.wait(STATE_NAME)
         if self._state is None:
             raise Refusal(Cause.UNAVAILABLE, f"The edge has no state. {self._problem}", retry_after=5)
         return self._state
 
     async def _refresh(self, begun: float) -> None:
+        # A slow read can outlive its claim, and end after a later read. Reads are numbered so that its older
+        # copy is dropped: adopting it could bring back a revoked key or purged audio.
         self._reads_begun += 1
         read = self._reads_begun
         try:

@@ -27,82 +27,18 @@ from sayonce_edge.routes.router import Edge
 from sayonce_edge.sockets.handshake import Serve
 from sayonce_edge.timings import Timings
 
-_LAYOUT = "1"
-"""Part of every address, since entries outlive a deploy."""
-_HEADER = struct.Struct(">32sII")  # the audio's tag, then the sizes of the timings and the audio
-
-
-class CdnCache:
-    def __init__(self, platform: Platform) -> None:
-        self._platform = platform
-
-    async def get(self, address: str) -> Rendition | None:
-        data = await self._platform.cached(f"{_LAYOUT}/{address}")
-        if data is None or len(data) < _HEADER.size:
-            return None
-        tag, timings_size, audio_size = _HEADER.unpack_from(data)
-        start = _HEADER.size + timings_size
-        if len(data) != start + audio_size:
-            return None
-        timings = Timings.from_json(json.loads(data[_HEADER.size : start])) if timings_size else None
-        return Rendition(data[start:], timings, tag.decode())
-
-    async def put(self, address: str, rendition: Rendition, ttl: int) -> None:
-        """The caller does not wait for it."""
-        self._platform.later(self._write(address, rendition, ttl))
-
-    async def _write(self, address: str, rendition: Rendition, ttl: int) -> None:
-        timings = json_bytes(rendition.timings.to_json()) if rendition.timings else b""
-        header = _HEADER.pack(rendition.tag.encode(), len(timings), len(rendition.audio))
-        await self._platform.cache(f"{_LAYOUT}/{address}", header + timings + rendition.audio, ttl)
-
-
-CALLS_A_MINUTE = 60
-_PATIENCE_SECONDS = 5
-
-
-class KeylessCalls:
-    """Each path goes to the origin only so often, and gets its last answer in between.
-
-    Paths that the origin has never served share one allowance, so inventing names gains nothing.
-    """
-
-    def __init__(
-        self, send: Callable[[Request, float | None], Awaitable[Response]], clock: Callable[[], float]
-    ) -> None:
-        self._send = send
-        self._allow = TokenBuckets(clock).allow
-        self._last: dict[str, tuple[dict[str, str], bytes] | None] = {"/readyz": None}
-
-    async def send(self, request: Request) -> Response:
-        path = request.path
-        if path != "/readyz" and not console.PATH.fullmatch(path):
-            return await self._send(request, None)
-        if await self._allow(path if path in self._last else "", CALLS_A_MINUTE):
-            return await self._ask(request)
-        if last := self._last.get(path):
-            return Response(200, *last)
-        raise Refusal(Cause.UNAVAILABLE, "The origin is not ready, or was asked too often.", retry_after=1)
-
-    async def _ask(self, request: Request) -> Response:
-        answer = None
-        try:
-            response = await self._send(request, _PATIENCE_SECONDS)
-            body = await response.read()
-            answer = (response.headers, body) if response.status == 200 else None
-            return Response(response.status, response.headers, body)
-        finally:
-            if answer or request.path in self._last:
-                self._last[request.path] = answer
-
-
 log = logging.getLogger(__name__)
 
 # An isolate has 128 MB for Python and all its requests, and a reply is copied on its way out.
 _MAX_HELD_BYTES = 12 * 1024 * 1024
 _REPLIES_BYTES = 32 * 1024 * 1024
 _ABANDONED_SECONDS = 120
-_REPORT_PATIENCE_SECONDS = 5
+_STALL_SECONDS = 5
+"""For calls to the origin that are not for speech."""
+CALLS_A_MINUTE = 60
+_CACHE_LAYOUT = "1"
+"""Part of every address, since entries outlive a deploy."""
+_CACHE_HEADER = struct.Struct(">32sII")  # the audio's tag, then the sizes of the timings and the audio
 
 
 def log_failure(error: Exception) -> None:
@@ -120,7 +56,7 @@ class RemoteGateway:
         self._platform = platform = LimitedPlatform(platform)
         self._origin_url = settings.origin_url
         stored = S3Reader(settings.bucket, platform, clock, _MAX_HELD_BYTES).read
-        reports = OriginClient(partial(self._send, patience=_REPORT_PATIENCE_SECONDS), settings.secret, clock)
+        reports = OriginClient(partial(self._send, stall_seconds=_STALL_SECONDS), settings.secret, clock)
         counts = Counts(reports, platform.later, clock, settings.report_seconds)
         ports = Ports(
             cache=CdnCache(platform),
@@ -160,21 +96,84 @@ class RemoteGateway:
             log.warning("The origin's socket cannot be reached: %s", error)
             raise Refusal(Cause.UNAVAILABLE, "The origin is not answering.", retry_after=5) from None
 
-    async def _send(self, request: Request, patience: float | None = None) -> Response:
+    async def _send(self, request: Request, stall_seconds: float | None = None) -> Response:
         url = self._origin_url + request.path
         try:
             response = await self._platform.fetch(
-                request.method, url, request.headers, request.body, patience
+                request.method, url, request.headers, request.body, stall_seconds
             )
         except Unreachable as error:
             log.warning("The origin cannot be reached: %s", error)
             raise Refusal(Cause.UNAVAILABLE, "The origin is not answering.", retry_after=5) from None
-        return Response(response.status, response.headers, _unbroken(response), response.close)
+        return Response(response.status, response.headers, _origin_chunks(response), response.close)
 
 
-async def _unbroken(response: Response) -> AsyncIterator[bytes]:
+async def _origin_chunks(response: Response) -> AsyncIterator[bytes]:
     try:
         async for chunk in response.chunks():
             yield chunk
     except Unreachable:
         raise Refusal(Cause.UNAVAILABLE, "The origin's reply was cut off.", retry_after=1) from None
+
+
+class CdnCache:
+    """Renditions in the CDN's cache. Each is written whole, from memory, so none is ever cut off."""
+
+    def __init__(self, platform: Platform) -> None:
+        self._platform = platform
+
+    async def get(self, address: str) -> Rendition | None:
+        data = await self._platform.cached(f"{_CACHE_LAYOUT}/{address}")
+        if data is None or len(data) < _CACHE_HEADER.size:
+            return None
+        tag, timings_size, audio_size = _CACHE_HEADER.unpack_from(data)
+        start = _CACHE_HEADER.size + timings_size
+        if len(data) != start + audio_size:
+            return None
+        timings = Timings.from_json(json.loads(data[_CACHE_HEADER.size : start])) if timings_size else None
+        return Rendition(data[start:], timings, tag.decode())
+
+    async def put(self, address: str, rendition: Rendition, ttl: int) -> None:
+        """The caller does not wait for it."""
+        self._platform.later(self._write(address, rendition, ttl))
+
+    async def _write(self, address: str, rendition: Rendition, ttl: int) -> None:
+        timings = json_bytes(rendition.timings.to_json()) if rendition.timings else b""
+        header = _CACHE_HEADER.pack(rendition.tag.encode(), len(timings), len(rendition.audio))
+        await self._platform.cache(f"{_CACHE_LAYOUT}/{address}", header + timings + rendition.audio, ttl)
+
+
+class KeylessCalls:
+    """Keeps strangers from flooding the origin through the routes that need no key.
+
+    Each path goes there only so often, and gets its last answer in between. Paths that the origin has never
+    served share one allowance, so inventing names gains nothing.
+    """
+
+    def __init__(
+        self, send: Callable[[Request, float | None], Awaitable[Response]], clock: Callable[[], float]
+    ) -> None:
+        self._send = send
+        self._allow = TokenBuckets(clock).allow
+        self._last: dict[str, tuple[dict[str, str], bytes] | None] = {"/readyz": None}
+
+    async def send(self, request: Request) -> Response:
+        path = request.path
+        if path != "/readyz" and not console.PATH.fullmatch(path):
+            return await self._send(request, None)
+        if await self._allow(path if path in self._last else "", CALLS_A_MINUTE):
+            return await self._ask(request)
+        if last := self._last.get(path):
+            return Response(200, *last)
+        raise Refusal(Cause.UNAVAILABLE, "The origin is not ready, or was asked too often.", retry_after=1)
+
+    async def _ask(self, request: Request) -> Response:
+        answer = None
+        try:
+            response = await self._send(request, _STALL_SECONDS)
+            body = await response.read()
+            answer = (response.headers, body) if response.status == 200 else None
+            return Response(response.status, response.headers, body)
+        finally:
+            if answer or request.path in self._last:
+                self._last[request.path] = answer

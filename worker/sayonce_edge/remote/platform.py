@@ -18,11 +18,11 @@ class Platform(Protocol):
     """Each call acts for the request being served. Only plain data may outlive that request."""
 
     async def fetch(
-        self, method: str, url: str, headers: Mapping[str, str], body: bytes, patience: float | None
+        self, method: str, url: str, headers: Mapping[str, str], body: bytes, stall_seconds: float | None
     ) -> Response:
         """Follows no redirect and uses no cache. Raises `Unreachable`, at once or from the body.
 
-        `patience` is the longest silence, in seconds. Without it, the call lasts while the caller stays.
+        `stall_seconds` is the longest silence, in seconds. Without it, the call lasts while the caller stays.
         """
 
     async def connect(self, url: str, headers: Mapping[str, str]) -> Socket:
@@ -42,49 +42,53 @@ class Platform(Protocol):
 MAX_AWAITING = 6
 MAX_AWAITING_SPEECH = MAX_AWAITING - 1
 
-_places: ContextVar[tuple[asyncio.Semaphore, asyncio.Semaphore] | None] = ContextVar("places", default=None)
+_slots: ContextVar[tuple[asyncio.Semaphore, asyncio.Semaphore] | None] = ContextVar("slots", default=None)
 
 
 def limit_connections() -> None:
     """For the present request, and the tasks that it starts from now on."""
-    _places.set((asyncio.Semaphore(MAX_AWAITING), asyncio.Semaphore(MAX_AWAITING_SPEECH)))
+    _slots.set((asyncio.Semaphore(MAX_AWAITING), asyncio.Semaphore(MAX_AWAITING_SPEECH)))
 
 
 @asynccontextmanager
-async def _place(*, is_slow: bool = False) -> AsyncIterator[None]:
-    if (places := _places.get()) is None:
+async def _connection_slot(*, is_slow: bool = False) -> AsyncIterator[None]:
+    if (slots := _slots.get()) is None:
         yield
         return
-    for_any, for_slow = places
+    for_any, for_slow = slots
     async with for_slow if is_slow else nullcontext(), for_any:
         yield
 
 
 class LimitedPlatform:
-    """A `Platform` whose calls wait for a place, in a request that has called `limit_connections`."""
+    """Keeps a request that has called `limit_connections` within Cloudflare's six that await their headers.
+
+    Cloudflare queues a seventh connection, and counts the cache's calls too. The origin sends its headers
+    once a request is admitted, so six in its queue would hold up every hit, and time out the store's reads.
+    """
 
     def __init__(self, platform: Platform) -> None:
         self._platform = platform
 
     async def fetch(
-        self, method: str, url: str, headers: Mapping[str, str], body: bytes, patience: float | None
+        self, method: str, url: str, headers: Mapping[str, str], body: bytes, stall_seconds: float | None
     ) -> Response:
-        async with _place(is_slow=patience is None):
-            return await self._platform.fetch(method, url, headers, body, patience)
+        async with _connection_slot(is_slow=stall_seconds is None):
+            return await self._platform.fetch(method, url, headers, body, stall_seconds)
 
     async def connect(self, url: str, headers: Mapping[str, str]) -> Socket:
-        async with _place():
+        async with _connection_slot():
             return await self._platform.connect(url, headers)
 
     def later(self, work: Coroutine[Any, Any, None]) -> None:
         self._platform.later(work)
 
     async def cached(self, address: str) -> bytes | None:
-        async with _place():
+        async with _connection_slot():
             return await self._platform.cached(address)
 
     async def cache(self, address: str, data: bytes, ttl: int) -> None:
-        async with _place():
+        async with _connection_slot():
             await self._platform.cache(address, data, ttl)
 
     async def limit(self, rung: int, key_id: str) -> bool:

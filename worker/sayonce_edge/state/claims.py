@@ -7,7 +7,7 @@ _POLL_SECONDS = 0.01
 
 
 class Claims:
-    """Who is doing what. A claim lapses, because a Worker's request can vanish without unwinding."""
+    """Locks by name. Each lapses after `seconds`, because a Worker's request can vanish without unwinding."""
 
     def __init__(self, clock: Callable[[], float], seconds: float) -> None:
         self._clock = clock

@@ -14,8 +14,11 @@ from sayonce_edge.keys.profiles import Profiles
 from sayonce_edge.state.purge_notices import Notice, notices_from_json
 from sayonce_edge.state.recent_words import RecentWords
 
+STATE_NAME = "v1/state/edge"
+
 
 def seal(value: Any) -> bytes:
+    """JSON that shows when it is damaged: a line of SHA-256, then the JSON it covers."""
     payload = json_bytes(value)
     return hashlib.sha256(payload).hexdigest().encode() + b"\n" + payload
 
@@ -25,9 +28,6 @@ def unseal(data: bytes) -> Any:
     if hashlib.sha256(payload).hexdigest().encode() != digest:
         raise ValueError("the checksum does not match")
     return json.loads(payload)
-
-
-STATE_NAME = "v1/state/edge"
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable, Collection
 
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.hashing.bloom import BloomFilter
+from sayonce_edge.lru import Lru
 from sayonce_edge.model.formats import AudioFormat
 from sayonce_edge.model.records import Address, Damaged, Pool, unpack
 from sayonce_edge.model.rendition import Rendition
@@ -12,7 +13,7 @@ from sayonce_edge.state.edge_state import EdgeState
 from sayonce_edge.state.late_writes import InThread, LateWrites
 from sayonce_edge.state.purge_notices import Candidate
 
-# 100,000 keys take 222 KB, and one stranger in 5,000 costs a read.
+# 100,000 keys take 222 KB, and one unpublished key in 5,000 costs a read.
 _ERROR_RATE = 0.0002
 _MAX_FILTER_BYTES = 16 * 1024 * 1024
 _READ_SECONDS = 5
@@ -51,31 +52,32 @@ class Published:
     ) -> None:
         self._late_writes = LateWrites(clock, in_thread)
         self._stored = stored
-        self._filters: dict[str, tuple[str, BloomFilter, int]] = {}
+        self._filters = Lru[str, tuple[str, BloomFilter]](_MAX_FILTER_BYTES)
+        """By tenant, with each one's edition."""
         self._reading = Claims(clock, _READ_SECONDS)
-        self._resting = Claims(clock, _RETRY_SECONDS)
+        self._failed_lately = Claims(clock, _RETRY_SECONDS)
 
     async def filter(self, tenant: str, edition: str) -> BloomFilter | None:
         """`edition` is from the tenant's state. If the store fails, an older filter is better than none.
 
-        A crowd shares one read, and one failure: otherwise each request would queue for a try of its own.
+        The first request reads the filter and the others wait. If it fails they do not try in their turn.
         """
         if not edition:
             return None
         if not self.holds(tenant, edition):
             await self._reading.wait(tenant)
-            if not (self.holds(tenant, edition) or self._resting.is_taken(tenant)):
+            if not (self.holds(tenant, edition) or self._failed_lately.is_taken(tenant)):
                 await self._load(tenant, edition)
-        if held := self._filters.get(tenant):
+        if held := self._filters.peek(tenant):
             return held[1]
         raise Refusal(Cause.UNAVAILABLE, "The published audio cannot be read.", retry_after=5)
 
     def holds(self, tenant: str, edition: str) -> bool:
-        return tenant in self._filters and self._filters[tenant][0] == edition
+        return (held := self._filters.peek(tenant)) is not None and held[0] == edition
 
     def lists(self, tenant: str, key: str) -> bool:
-        """By the filter that is held."""
-        return bytes.fromhex(key) in self._filters[tenant][1]
+        """Whether the filter that is already in memory has the key."""
+        return (held := self._filters.peek(tenant)) is not None and bytes.fromhex(key) in held[1]
 
     async def _load(self, tenant: str, edition: str) -> None:
         self._reading.take(tenant)
@@ -83,29 +85,22 @@ class Published:
             data = await self._stored(filter_name(tenant)) or b""
             bloom = BloomFilter.from_bytes(data)
         except (Refusal, ValueError):
-            self._resting.take(tenant)
+            self._failed_lately.take(tenant)
             return
         finally:
             self._reading.release(tenant)
-        self._filters.pop(tenant, None)
-        while (
-            self._filters and len(data) + sum(each[2] for each in self._filters.values()) > _MAX_FILTER_BYTES
-        ):
-            del self._filters[next(iter(self._filters))]
-        self._filters[tenant] = edition, bloom, len(data)
+        # A filter that is over the limit by itself is still held, alone.
+        self._filters.put(tenant, (edition, bloom), min(len(data), _MAX_FILTER_BYTES))
 
     async def read(self, address: Address, state: EdgeState) -> Rendition | None:
         """A write that landed after a purge that named it is a miss."""
-        data = await self._stored(address.name)
+        if (data := await self._stored(address.name)) is None:
+            return None
         try:
-            record = None if data is None else unpack(address.name, data)
+            record = unpack(address.name, data)
         except Damaged:
             return None
-        if record is None:
-            return None
         candidate = Candidate(state.keys(address.tenant), address.pool, address.key, record.meta)
-        if await self._late_writes.is_purged(
-            state.tenant(address.tenant).notices, address, record, candidate
-        ):
-            return None
-        return Rendition.from_record(record)
+        notices = state.tenant(address.tenant).notices
+        is_purged = await self._late_writes.is_purged(notices, address, record, candidate)
+        return None if is_purged else Rendition.from_record(record)

@@ -1,12 +1,14 @@
 """What a purge named, in a form that every process can apply and that holds none of its words.
 
-The words appear only as keyed hashes. A process hashes the text of what it holds, and compares.
+The words appear only as keyed hashes. A process hashes the text of what it holds, and compares. That is slow
+for a long text, so the work is written as `Steps`, which can be spread over turns of the event loop.
 """
 
 import hashlib
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields
+from itertools import chain
 from typing import Any
 
 from sayonce_edge.keys.cache_keys import Keys
@@ -37,11 +39,6 @@ def spellings(text: str) -> tuple[str, str]:
 def sentence_forms(sentence: str) -> set[str]:
     """Two sentences are the same, but for case, spelling and the final stop, if they share one of these."""
     return finished(_sentence_forms(sentence))
-
-
-def texts_of(meta: Mapping[str, Any]) -> list[str]:
-    """A template's entry also holds its listed values."""
-    return [meta.get("text", ""), *(value for listed in meta.get("values", {}).values() for value in listed)]
 
 
 def forms_within(meta: Mapping[str, Any]) -> set[str]:
@@ -83,7 +80,7 @@ def _sentence_forms(sentence: str) -> Steps[set[str]]:
     return forms - {""}
 
 
-def _fed(text: str, feed: Callable[[str], Iterable[str]]) -> Steps[list[str]]:
+def _feed_in_slices(text: str, feed: Callable[[str], Iterable[str]]) -> Steps[list[str]]:
     given = list[str]()
     for start in range(0, len(text), _SLICE):
         piece = text[start : start + _SLICE]
@@ -93,15 +90,15 @@ def _fed(text: str, feed: Callable[[str], Iterable[str]]) -> Steps[list[str]]:
 
 
 def _readings(meta: Mapping[str, Any]) -> Steps[list[str]]:
-    """Each of an object's texts, with its markdown and without."""
+    """An object's text and any listed values of a template, each with its markdown and without."""
     readings = list[str]()
-    for text in texts_of(meta):
+    for text in (meta.get("text", ""), *chain.from_iterable(meta.get("values", {}).values())):
         if len(text) <= _SLICE:
             yield len(text)
             readings += [text, unmarked(text)]
         else:
             unmarker = Unmarker()
-            readings += [text, "".join((yield from _fed(text, unmarker.feed))) + unmarker.finish()]
+            readings += [text, "".join((yield from _feed_in_slices(text, unmarker.feed))) + unmarker.finish()]
     return list(dict.fromkeys(readings))
 
 
@@ -113,7 +110,7 @@ def _forms_within(texts: Sequence[str], language: str | None) -> Steps[set[str]]
             sentences.update(split(text, language))
         else:
             splitter = Splitter(language)
-            sentences.update((yield from _fed(text, splitter.feed)), splitter.flush())
+            sentences.update((yield from _feed_in_slices(text, splitter.feed)), splitter.flush())
     for sentence in sentences:
         forms |= yield from _sentence_forms(sentence)
     return forms
