@@ -1,1 +1,11 @@
-"""From a text to the clips that it is made of. Nothing here does I/O."""
+"""From a text to the clips that it is made of. Nothing here does I/O.
+
+planner           `Planner.plan` splits a text into sentences, cuts each, and keys every `Cut` as a `Part`
+templates         a catalogue's sentences with slots, and the cuts of a sentence that fits one
+patterns          the search for the template that a plain sentence fits
+numbers           the slots of a sentence with no template: each number, with its currency and unit
+cuts              a sentence as words, and from its slots to its `Cut`s
+personal          cuts that are personal only because of the text around them
+earlier_releases  where a published row was cut by an earlier release's rules
+reuse_choices     the reuse settings that replay and the console compare
+"""

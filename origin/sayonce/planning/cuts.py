@@ -20,7 +20,7 @@ _CHUNK = re.compile(
 # Square brackets make markup, and braces are no punctuation, so both are left on.
 _LEADERS = re.sub(r"[\[{]", "", OPENERS) + " \n\"'*_•–—-"
 _TRAILERS = re.sub(r"[\]}]", "", CLOSERS) + " \n\"'*_–—-.,;:?!…|" + _UNSPACED
-_DIGIT = re.compile(f"[{DIGITS}]")
+HAS_DIGIT = re.compile(f"[{DIGITS}]")
 _HAN = re.compile(f"[{HAN}]")
 _MARKUP = re.compile(r"[<\[]")
 _CLOSER = re.compile("[)）]")
@@ -43,7 +43,7 @@ class SourceWord(NamedTuple):
 
     @property
     def has_digit(self) -> bool:
-        return bool(_DIGIT.search(self.text))
+        return bool(HAS_DIGIT.search(self.text))
 
     @property
     def is_han(self) -> bool:
@@ -136,7 +136,7 @@ def slot_text(repaired: str) -> str:
     bare = (before if _CLOSER.search(bare) else lead) + bare + trail
     after = after[len(trail) :]
     is_short_form = shortening(bare.rpartition(" ")[2]) in (Shortening.LEADING, Shortening.TRAILING)
-    is_measure = not before and _DIGIT.match(bare[-1:])
+    is_measure = not before and HAS_DIGIT.match(bare[-1:])
     if (after[:1] == "." and is_short_form) or (after[:1] in "'\"" and is_measure):
         bare += after[:1]
     return bare + "?" if "?" in after or "？" in after else bare
@@ -148,7 +148,7 @@ def _signs(before: str, bare: str, after: str) -> tuple[str, str]:
     lead, trail = leading[0] if leading else "", trailing[0] if trailing else ""
     if lead == trail:  # emphasis
         lead = trail = ""
-    if before.endswith(("-", "–")) and _DIGIT.search(bare):
+    if before.endswith(("-", "–")) and HAS_DIGIT.search(bare):
         lead = before[-1]
     if after.startswith(("-", "–")) and _GRADE.search(bare):
         trail = after[0]

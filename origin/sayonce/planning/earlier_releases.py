@@ -7,7 +7,7 @@ of a stretch of the row as it is written, so it can be found without knowing tho
 import re
 from collections.abc import Callable, Iterator, Sequence
 
-from sayonce_edge.text.abbreviations import Shortening, shortening
+from sayonce_edge.text.abbreviations import ABBREVIATED, shortening
 
 _PLAIN_END = re.compile(r"(?<!जी)[.?!।]\s+\Z|[。！？]\s*\Z")
 """Every release has cut here. The honorific जी was once taken for an initial."""
@@ -22,7 +22,7 @@ _SPARE_CHARACTERS = 20_000
 def as_published(
     written: Sequence[str], spoken: Sequence[str], is_published: Callable[[str], bool]
 ) -> list[str]:
-    """`spoken`, with recorded stretches in place of the sentences that they cover.
+    """`spoken`, with published stretches in place of the sentences that they cover.
 
     `written` has the same sentences with their markdown showing.
     """
@@ -62,7 +62,7 @@ class _CoverSearch:
         self.allowance = allowance
 
     def cover(self, text: str, *, is_as_today: bool) -> list[str] | None:
-        """`text` as recorded stretches. A longer stretch is tried before a shorter one."""
+        """`text` as published stretches. A longer stretch is tried before a shorter one."""
         ends = [found.end() for found in _MAY_CUT.finditer(text) if not _is_short_form(text, found.end())]
         ends = [*(end for end in ends if end < len(text)), len(text)]
         if is_as_today and len(ends) == 1:
@@ -83,8 +83,4 @@ class _CoverSearch:
 def _is_short_form(text: str, end: int) -> bool:
     """`warm --pieces` publishes "Ask Dr." for clients that cut there. No release has."""
     word = _LAST_WORD.search(text[max(end - 24, 0) : end])
-    return word is not None and shortening(word[1]) in (
-        Shortening.LEADING,
-        Shortening.TRAILING,
-        Shortening.INITIAL,
-    )
+    return word is not None and shortening(word[1]) in ABBREVIATED

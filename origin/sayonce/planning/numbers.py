@@ -4,12 +4,11 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from sayonce.planning.cuts import Slot, SourceWord
+from sayonce.planning.cuts import HAS_DIGIT, Slot, SourceWord
 from sayonce_edge.text.characters import DIGITS
 from sayonce_edge.text.numbers import is_scale_word, is_short_amount
 from sayonce_edge.text.personal import MAY_STAY_IN_MEMORY, Personal
 
-HAS_DIGIT = re.compile(f"[{DIGITS}]")
 _OPENING = re.compile(rf"[-−]?([A-Z]{{0,2}}[$¢-¥₠-⃀]|[^{DIGITS}.]+)")
 
 # Away from its number, an engine would spell these out or take them for other words.

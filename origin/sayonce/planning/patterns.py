@@ -49,40 +49,34 @@ class Placeholder:
 
 @dataclass(frozen=True, slots=True)
 class Wildcard:
-    """Blanks with no fixed word between them."""
+    """Placeholders with no fixed word between them."""
 
     placeholders: tuple[Placeholder, ...]
     pauses: str
 
     def slots(self, sentence: Tokenized, first: int, end: int, most_words: int) -> list[Slot] | None:
-        """Listed values are peeled off both ends. What is left is one slot, since nothing shows its seams."""
+        """Listed values are taken off both ends. The rest is one slot, as nothing shows where to cut it."""
         if pauses(sentence.words[end - 1]) != self.pauses:
             return None
-        unfilled, left, right = list(self.placeholders), list[Slot](), list[Slot]()
+        sounds, unfilled, left, right = sentence.sounds, list(self.placeholders), list[Slot](), list[Slot]()
         while len(unfilled) > 1:
             inner = range(first + 1, end)
-            if at := next(
-                (at for at in reversed(inner) if sentence.sounds[first:at] in unfilled[0].listed), 0
-            ):
+            if at := next((at for at in reversed(inner) if sounds[first:at] in unfilled[0].listed), 0):
                 left.append(Slot(first, at))
                 first, unfilled = at, unfilled[1:]
-            elif at := next((at for at in inner if sentence.sounds[at:end] in unfilled[-1].listed), 0):
+            elif at := next((at for at in inner if sounds[at:end] in unfilled[-1].listed), 0):
                 right.insert(0, Slot(at, end))
                 end, unfilled = at, unfilled[:-1]
             else:
                 break
-        if len(unfilled) == 1 and sentence.sounds[first:end] in unfilled[0].listed:
+        if len(unfilled) == 1 and sounds[first:end] in unfilled[0].listed:
             return [*left, Slot(first, end), *right]
         words = sentence.words[first:end]
         fits = (
             len(words) >= len(unfilled)
             and words[0].text.startswith(unfilled[0].prefix)
             and words[-1].text.endswith(unfilled[-1].suffix)
-            and all(
-                any(word.text.endswith(placeholder.suffix) for word in words)
-                for placeholder in unfilled[:-1]
-                if placeholder.suffix
-            )
+            and all(any(word.text.endswith(each.suffix) for word in words) for each in unfilled[:-1])
             and sum(map(_weight, words)) <= min(most_words + len(unfilled) - 1, _MOST_WORDS)
             and sum(len(word.text) for word in words) <= _MOST_CHARACTERS
         )
@@ -109,11 +103,7 @@ class Pattern:
         reached: dict[int, list[Slot]] = {0: []}
         for index, step in enumerate(self.steps):
             if isinstance(step, str):
-                reached = {
-                    at + 1: slots
-                    for at, slots in reached.items()
-                    if at < count and sentence.token(at) == step
-                }
+                reached = {at + 1: reached[at] for at in reached if at < count and sentence.token(at) == step}
                 continue
             following = self.steps[index + 1] if index + 1 < len(self.steps) else None
             before, reached = reached, {}
@@ -130,7 +120,7 @@ def _unlisted(slots: Sequence[Slot]) -> int:
 
 
 class Patterns:
-    """A trie of fixed words and gaps, so that a sentence meets only the patterns that it could match."""
+    """A trie of fixed words and wildcards, so that a sentence meets only the patterns that it could match."""
 
     def __init__(self) -> None:
         self._edges: dict[tuple[int, str | None], int] = {}
@@ -145,9 +135,8 @@ class Patterns:
             return
         node = 0
         for step in pattern.steps:
-            node = self._edges.setdefault(
-                (node, step if isinstance(step, str) else None), len(self._edges) + 1
-            )
+            edge = node, step if isinstance(step, str) else None
+            node = self._edges.setdefault(edge, len(self._edges) + 1)
         alike = self._ends.setdefault(node, [])
         if len(alike) < _MOST_ALIKE and pattern not in alike:
             alike.append(pattern)
@@ -160,9 +149,8 @@ class Patterns:
             if alike[0].fixed_words < fixed_words:
                 break
             for pattern in alike:
-                if (slots := pattern.match(sentence)) and (
-                    best is None or _unlisted(slots) < _unlisted(best)
-                ):
+                slots = pattern.match(sentence)
+                if slots and (best is None or _unlisted(slots) < _unlisted(best)):
                     best, fixed_words = slots, pattern.fixed_words
         return best
 
@@ -180,10 +168,10 @@ class Patterns:
                 if node in self._ends:
                     yield self._ends[node]
                 continue
-            if wildcard := self._edges.get((node, None)):
+            if after := self._edges.get((node, None)):
                 ends = range(at + 1, min(at + _WIDEST_WILDCARD, count) + 1)
                 waiting += [
-                    (wildcard, end) for end in ends if end == count or (wildcard, tokens[end]) in self._edges
+                    (after, end) for end in ends if end == count or (after, tokens[end]) in self._edges
                 ]
             if child := self._edges.get((node, tokens[at])):
                 waiting.append((child, at + 1))

@@ -1,8 +1,4 @@
-"""Values that are personal only with the line or the table cell that leads into them.
-
-"Your OTP is:" and "582" on the next line are two clips, and neither is personal alone. So the personal test
-is also run on the two together, and what it finds in the value counts against the value's clip.
-"""
+"""Cuts that look harmless alone, but are personal because of the text around them."""
 
 import re
 from bisect import bisect_right
@@ -27,12 +23,34 @@ _TITLE = re.compile(
     f"(?<![{DEVANAGARI}])(?:श्री|श्रीमती|सौ\\.|कु\\.|डॉ\\.|यांच[{DEVANAGARI}]+|यांना|जी)(?![{DEVANAGARI}])|先生|女士|小姐"
 )
 # Up to three words that commas set off, as in "नमस्कार आशा, ...".
-_ADDRESS = re.compile(f"(?:^|, )((?:[{DEVANAGARI}]+ ){{0,2}}[{DEVANAGARI}]+)(?=,)")
-_LAST_ADDRESS = re.compile(f", ((?:[{DEVANAGARI}]+ ){{0,2}}[{DEVANAGARI}]+)[.!?।]*\\s*\\Z")
+_VOCATIVE = re.compile(f"(?:^|, )((?:[{DEVANAGARI}]+ ){{0,2}}[{DEVANAGARI}]+)(?=,)")
+_LAST_VOCATIVE = re.compile(f", ((?:[{DEVANAGARI}]+ ){{0,2}}[{DEVANAGARI}]+)[.!?।]*\\s*\\Z")
+
+_LONGEST_LEAD_IN = 120
+_LONGEST_VALUE = 200
+_LONGEST_LABEL_WORDS = 5
+_STOP = r"(?:(?<!\.)\.|[?!।॥。！？؟۔])[\"'’”»)*_]*"
+_ENDS_IN_STOP = re.compile(rf"{_STOP}\Z")
+_EARLIER_SENTENCES = re.compile(rf".*(?<!\d){_STOP}\s+", re.DOTALL)
+_ANNOUNCING = (":", "：", "...", "…")
+_LIST_NUMBER = re.compile(r"\A\d{1,2}[.)] (?=\S)")
+_LIST_ITEM = re.compile(r"\s*(?:[-+*•◦‣]|\d{1,2}[.)])\s")
+_STEP = re.compile(r"\s*(?:\d{1,2}[.)] [^\s\d]+|[-+*•◦‣] [A-Z][a-z]* [a-z]+) [^\d]+\Z")
+_ELLIPSIS = re.compile(r"(?:\.\.\.|…) ")
+_WORD = re.compile(r"\w")
+# A socket joins its earlier lines with spaces. These are the spaces that were evidently line breaks.
+_LOST_BREAK = re.compile(
+    r"(?<=\|) (?=\|)|(?<=:) |(?<=:\*\*) |(?<!\|) (?=(?:[-+*•◦‣]|#{1,6}|\d{1,2}[.)]) |```)|(?<=```) "
+)
+_FIRST_ROW = re.compile(r"^([^|\n]+) (?=\| .*\|$)", re.MULTILINE)
 
 
-def with_reason(cuts: Sequence[Cut], texts: Sequence[str], reason: str) -> list[Cut]:
-    """`cuts` of a sentence that is personal for `reason`, and their repaired `texts`."""
+def inherit_reason(cuts: Sequence[Cut], texts: Sequence[str], reason: str) -> list[Cut]:
+    """Passes a sentence's `reason` on to its `cuts`, whose repaired `texts` are given.
+
+    Alone, "Asha," or "March" shows no reason. So a cut inherits the sentence's if it holds any part of what
+    the personal test found, or may hold a name that the test missed.
+    """
     holders = _holders(texts, reason)
     return [
         replace(each, personal=reason)
@@ -63,27 +81,8 @@ def _may_name(text: str, before: str | None, *, is_last: bool) -> bool:
         if not (opens_sentence or word[1] in SENTENCE_OPENERS or _COURTESY.fullmatch(word[1])):
             return True
     text = text if before is None else f", {text}" if before.endswith(",") else f"… {text}"
-    addresses = _ADDRESS.findall(text) + (_LAST_ADDRESS.findall(text) if is_last else [])
-    return bool(_TITLE.search(text)) or not all(map(_COURTESY.fullmatch, " ".join(addresses).split()))
-
-
-_LONGEST_LEAD_IN = 120
-_LONGEST_VALUE = 200
-_LONGEST_LABEL_WORDS = 5
-_STOP = r"(?:(?<!\.)\.|[?!।॥。！？؟۔])[\"'’”»)*_]*"
-_ENDS_IN_STOP = re.compile(rf"{_STOP}\Z")
-_EARLIER_SENTENCES = re.compile(rf".*(?<!\d){_STOP}\s+", re.DOTALL)
-_ANNOUNCING = (":", "：", "...", "…")
-_LIST_NUMBER = re.compile(r"\A\d{1,2}[.)] (?=\S)")
-_LIST_ITEM = re.compile(r"\s*(?:[-+*•◦‣]|\d{1,2}[.)])\s")
-_STEP = re.compile(r"\s*(?:\d{1,2}[.)] [^\s\d]+|[-+*•◦‣] [A-Z][a-z]* [a-z]+) [^\d]+\Z")
-_ELLIPSIS = re.compile(r"(?:\.\.\.|…) ")
-_WORD = re.compile(r"\w")
-# A socket joins its earlier lines with spaces. These are the spaces that were evidently line breaks.
-_LOST_BREAK = re.compile(
-    r"(?<=\|) (?=\|)|(?<=:) |(?<=:\*\*) |(?<!\|) (?=(?:[-+*•◦‣]|#{1,6}|\d{1,2}[.)]) |```)|(?<=```) "
-)
-_FIRST_ROW = re.compile(r"^([^|\n]+) (?=\| .*\|$)", re.MULTILINE)
+    vocatives = _VOCATIVE.findall(text) + (_LAST_VOCATIVE.findall(text) if is_last else [])
+    return bool(_TITLE.search(text)) or not all(map(_COURTESY.fullmatch, " ".join(vocatives).split()))
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,7 +115,11 @@ _Found = Iterator[tuple[_Line, str | None]]
 def with_lead_ins(
     cuts: Sequence[Cut], sentences: Sequence[str], said_before: str, language: str | None
 ) -> list[Cut]:
-    """`cuts` of `sentences`, each also personal for any value in it that earlier words announce."""
+    """`cuts` of `sentences`, each also personal for any value in it that earlier words announce.
+
+    "Your OTP is:" and "582" on the next line are two clips, and neither is personal alone. So the test is
+    also run on the two together, and what it finds in the value counts against the value's clip.
+    """
     before = _FIRST_ROW.sub("\\1\n", _LOST_BREAK.sub("\n", said_before)) + "\n" if said_before else ""
     text = before + "".join(sentences)
     if "\n" not in text.strip() and not any(sign in text for sign in ("|", CELL_END, "...", "…")):

@@ -8,9 +8,9 @@ from functools import partial, reduce
 from itertools import accumulate, groupby
 from typing import Any, NamedTuple
 
-from sayonce.planning.cuts import Cut, cut, slot_text, with_lone_signs, words_of
-from sayonce.planning.numbers import HAS_DIGIT, number_slots
-from sayonce.planning.personal import with_lead_ins, with_reason
+from sayonce.planning.cuts import HAS_DIGIT, Cut, cut, slot_text, with_lone_signs, words_of
+from sayonce.planning.numbers import number_slots
+from sayonce.planning.personal import inherit_reason, with_lead_ins
 from sayonce.planning.templates import Template, Templates, sentences, skeleton_cuts, sliced_like
 from sayonce_edge.gate.judge import judge
 from sayonce_edge.keys.cache_keys import Keys, Role
@@ -163,7 +163,7 @@ class Planner:
             return [Cut(sentence)]
         reason = personal_reason(self._repair(sentence))
         cuts = [each for one in clauses for each in (self._spliced(one, reason) if splices else [Cut(one)])]
-        return with_reason(cuts, [self._repair(each.source) for each in cuts], reason) if reason else cuts
+        return inherit_reason(cuts, [self._repair(each.source) for each in cuts], reason) if reason else cuts
 
     def examples(self, template: Template) -> list[Example]:
         """Empty for a template with slots in a voice whose text is never cut."""
@@ -178,15 +178,12 @@ class Planner:
         fixed, alone, cursor = [], {}, 0
         cuts = skeleton_cuts(sentence, self.resolved.params.language)
         # A sentence that is one piece has no other words, so the rest of the template tells its language.
-        around = (
-            whole.text
-            if len(cuts) > 1
-            else self._sent(template.fill_in("".join(template.sentences), samples))
-        )
+        skeleton = sentence if len(cuts) > 1 else "".join(template.sentences)
+        around = self._for_engine(template.fill_in(skeleton, samples))
         hints, offset = ReplyHints(around), max(around.find(whole.text), 0)
         own = sentence_hint(_fixed_words(cuts)) if len(cuts) > 1 else {}
         for each in cuts:
-            text = self._sent(template.fill_in(each.source, samples))
+            text = self._for_engine(template.fill_in(each.source, samples))
             start = whole.text.find(text, cursor)
             cursor = cursor if start < 0 else start + len(text)
             hint = hints.hint(offset + max(start, 0), offset + cursor, own.get(LANGUAGE))
@@ -247,7 +244,7 @@ class Planner:
         published = (key for key in map(key_with, keyed if self.cached != () else ()) if key in self.cached)
         return replace(part, context={**part.context, **hint}, key=next(published, key_with(keyed[0])))
 
-    def _sent(self, text: str) -> str:
+    def _for_engine(self, text: str) -> str:
         return with_plain_signs(self._repair(text))
 
     def _repair(self, text: str) -> str:

@@ -86,9 +86,8 @@ class Template:
         values = {
             name: tuple(spoken_value(each, resolved) for each in its) for name, its in self.values.items()
         }
-        return replace(
-            self, values=values, sentences=tuple(sliced_like(sentences(skeleton, resolved), shown))
-        )
+        spoken = sliced_like(sentences(skeleton, resolved), shown)
+        return replace(self, values=values, sentences=tuple(spoken))
 
     def filled(self, values: Mapping[str, str]) -> str:
         """Raises a `Refusal` that names the value at fault."""
@@ -183,7 +182,7 @@ def spoken_value(value: str, resolved: ResolvedVoice) -> str:
 
 @dataclass(frozen=True, slots=True)
 class Tokenizer:
-    """Hears text as one voice does."""
+    """Splits text into words, and gives each the spoken form that it has in one voice."""
 
     repair: Callable[[str], str]
     spoken: Callable[[str], str]
@@ -217,7 +216,7 @@ class Templates:
             self.has_earlier_cuts |= template.is_earlier_cut
             for sentence in template.sentences:
                 if _STOOD_IN.search(sentence):
-                    self._patterns.add(self._pattern(template, tokenizer.tokenize(sentence), tokenizer))
+                    self._patterns.add(self._pattern(template, sentence, tokenizer))
                 else:
                     self._prompts.add(self._spoken_form(sentence))
 
@@ -276,11 +275,10 @@ class Templates:
             for name, value in values.items()
         }
 
-    def _pattern(self, template: Template, tokenized: Tokenized, tokenizer: Tokenizer) -> Pattern:
-        steps: list[str | Wildcard] = []
-        for is_wildcard, run in groupby(
-            range(len(tokenized.words)), set(_placeholders(tokenized.words)).__contains__
-        ):
+    def _pattern(self, template: Template, sentence: str, tokenizer: Tokenizer) -> Pattern:
+        tokenized, steps = tokenizer.tokenize(sentence), list[str | Wildcard]()
+        places = set(_placeholders(tokenized.words))
+        for is_wildcard, run in groupby(range(len(tokenized.words)), places.__contains__):
             if not is_wildcard:
                 steps += map(tokenized.token, run)
                 continue

@@ -24,6 +24,10 @@ class Shortening(Enum):
     """An ordinary word, unless an initial stands beside it: ना. सी. फडके"""
 
 
+ABBREVIATED = (Shortening.LEADING, Shortening.TRAILING, Shortening.INITIAL)
+"""The kinds that are a short form whatever comes next."""
+
+
 def _words(*lines: str) -> frozenset[str]:
     return frozenset(" ".join(lines).split())
 

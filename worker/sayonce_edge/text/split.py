@@ -3,7 +3,7 @@
 import re
 from itertools import pairwise
 
-from sayonce_edge.text.abbreviations import Shortening
+from sayonce_edge.text.abbreviations import ABBREVIATED
 from sayonce_edge.text.boundaries import PUNCTUATION, Junction, WordEnding, is_boundary, list_number
 from sayonce_edge.text.characters import LINE_BREAKS, category
 from sayonce_edge.text.durations import spoken_ms
@@ -52,8 +52,7 @@ def ends_in_abbreviation(text: str, language: str | None) -> bool:
     """Whether the full stop that ends `text` belongs to a short form or an initial, so more may follow."""
     reader = WordReader(language)
     words = reader.feed(text) + reader.finish()
-    kind = WordEnding.of(words[-1].text).shortening if words else None
-    return kind in (Shortening.LEADING, Shortening.TRAILING, Shortening.INITIAL)
+    return bool(words) and WordEnding.of(words[-1].text).shortening in ABBREVIATED
 
 
 class Splitter:
