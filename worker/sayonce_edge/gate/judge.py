@@ -40,8 +40,6 @@ class GateVerdict:
     """Those that are neither in the lexicon nor recent, as written and in order."""
     reason: str
     """A sentence for people. It quotes none of the text, so it may be logged."""
-    evidence: float = 0.0
-    """Bits of evidence that the text is noise."""
 
 
 def judge(repaired: str, language: str | None, recent: Container[str] = ()) -> GateVerdict:
@@ -55,7 +53,7 @@ def judge(repaired: str, language: str | None, recent: Container[str] = ()) -> G
     unknown = tuple(word for word in _not_in_lexicon(words) if word not in recent)
     evidence = _KNOWN_WORD * (len(words) - len(unknown)) + sum(map(_evidence_from_spelling, unknown))
     plausible = evidence <= _REFUSE_ABOVE or _is_sentence_with_names(words, unknown)
-    return GateVerdict(plausible, len(words), unknown, _reason(plausible, len(words), len(unknown)), evidence)
+    return GateVerdict(plausible, len(words), unknown, _reason(plausible, len(words), len(unknown)))
 
 
 def new_words(repaired: str, language: str | None) -> list[str]:

@@ -2,50 +2,34 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass, replace
-from enum import Enum, auto
+from dataclasses import replace
+from typing import NamedTuple
 
 from sayonce_edge.text.language import primary
 from sayonce_edge.text.letters import SCHWA, VOWELS, WORD, Letter, letters_of
 
 
-class Articulation(Enum):
-    VOWEL = auto()
-    STOP = auto()
-    """Affricates too: they pattern with the stops."""
-    NASAL = auto()
-    FRICATIVE = auto()
-    LIQUID = auto()
-    GLIDE = auto()
-
-
-@dataclass(frozen=True, slots=True)
-class Phoneme:
+class Phoneme(NamedTuple):
     id: int
     """Stable: a new phoneme takes a new number, and none is reused."""
     ipa: str
-    manner: Articulation
 
 
 # Each row is numbered from its first id, and grows only at its end.
 _ROWS = (
-    (1, Articulation.VOWEL, "ə a i u e o əi əu æ ɔ"),
-    (20, Articulation.VOWEL, "aː ɪ iː ʊ uː eː oː ɛː ɔː"),
-    (40, Articulation.VOWEL, "ə̃ ã ĩ ũ ẽ õ ə̃i ə̃u æ̃ ɔ̃"),
-    (60, Articulation.VOWEL, "ãː ɪ̃ ĩː ʊ̃ ũː ẽː õː ɛ̃ː ɔ̃ː"),
-    (80, Articulation.STOP, "k kʰ ɡ ɡʱ ʈ ʈʰ ɖ ɖʱ t̪ t̪ʰ d̪ d̪ʱ p pʰ b bʱ q"),
-    (100, Articulation.STOP, "t͡ʃ t͡ʃʰ d͡ʒ d͡ʒʱ t͡s d͡z d͡zʱ"),
-    (120, Articulation.NASAL, "ŋ ɲ ɳ n m ɳʱ nʱ mʱ"),
-    (140, Articulation.FRICATIVE, "ʃ ʂ s ɦ f z ʒ x ɣ"),
-    (160, Articulation.LIQUID, "ɾ l ɭ ɽ ɽʱ ɾʱ lʱ"),
-    (180, Articulation.GLIDE, "j ʋ ʋʱ ʋ̃"),
+    (1, "ə a i u e o əi əu æ ɔ"),
+    (20, "aː ɪ iː ʊ uː eː oː ɛː ɔː"),
+    (40, "ə̃ ã ĩ ũ ẽ õ ə̃i ə̃u æ̃ ɔ̃"),
+    (60, "ãː ɪ̃ ĩː ʊ̃ ũː ẽː õː ɛ̃ː ɔ̃ː"),
+    (80, "k kʰ ɡ ɡʱ ʈ ʈʰ ɖ ɖʱ t̪ t̪ʰ d̪ d̪ʱ p pʰ b bʱ q"),
+    (100, "t͡ʃ t͡ʃʰ d͡ʒ d͡ʒʱ t͡s d͡z d͡zʱ"),
+    (120, "ŋ ɲ ɳ n m ɳʱ nʱ mʱ"),
+    (140, "ʃ ʂ s ɦ f z ʒ x ɣ"),
+    (160, "ɾ l ɭ ɽ ɽʱ ɾʱ lʱ"),
+    (180, "j ʋ ʋʱ ʋ̃"),
 )
 
-INVENTORY = {
-    ipa: Phoneme(number, ipa, manner)
-    for first, manner, row in _ROWS
-    for number, ipa in enumerate(row.split(), start=first)
-}
+INVENTORY = {ipa: Phoneme(id, ipa) for first, row in _ROWS for id, ipa in enumerate(row.split(), first)}
 """By IPA symbol. Nasal vowels are decomposed: the letter, then U+0303."""
 
 
