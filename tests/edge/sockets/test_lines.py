@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from sayonce_edge.dialects.socket_protocol import Input
 from sayonce_edge.sockets import lines as line_module
-from sayonce_edge.sockets.lines import DialogueBuffer, SentenceBuffer
+from sayonce_edge.sockets.lines import DialogueBuffer, OpenMarkup, SentenceBuffer
 from sayonce_edge.text.split import split
 
 SENTENCES = [
@@ -144,3 +144,10 @@ def test_a_dialogue_joins_each_voices_pieces():
         ("b", "Hi."),
         ("b", "Well?"),
     ]
+
+
+@pytest.mark.parametrize("tag", ["<br>", "<BR>", "<br/>", "<hr>", '<img src="a.png">', "<Enter>"])
+def test_a_tag_with_no_content_is_neither_closed_nor_repeated(tag):
+    markup = OpenMarkup()
+    markup.read(f"<speak>Line one{tag}Line two.")
+    assert (markup.opening, markup.closing) == ("<speak>", "</speak>")

@@ -17,7 +17,7 @@ FRESH_SECONDS = 15
 STALE_SECONDS = 45
 _RETRY_SECONDS = 2
 _GRACE_SECONDS = 10
-"""After a failed read, an old copy is used for this long without waiting. Both add up to under a minute."""
+"""How long a stale copy is used after a failed read. With `STALE_SECONDS`, it is under a minute."""
 _READ_SECONDS = 5
 
 
