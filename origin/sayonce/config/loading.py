@@ -277,7 +277,7 @@ def _section(model: type[Model], values: Any, key: str) -> Model:
 
 
 def _is_in_range(value: Any) -> bool:
-    """Past this, a setting overflows when it is turned into bytes or seconds, or cannot be sent as JSON."""
+    """Past 2**63, a setting overflows when it is turned into bytes or seconds, or cannot be sent as JSON."""
     if isinstance(value, dict | list):
         return all(map(_is_in_range, value.values() if isinstance(value, dict) else value))
     return not isinstance(value, int | float) or abs(value) <= 2**63

@@ -12,9 +12,7 @@ from websockets.exceptions import InvalidStatus, WebSocketException
 
 from sayonce.engines.hosted.engine import HostedSettings
 from sayonce.engines.interface import EngineFailure, EngineSettings, EngineSetupError
-from sayonce.engines.kinds.elevenlabs.models import ModelFields
 from sayonce_edge.dialects import DIALECTS
-from sayonce_edge.dialects.elevenlabs import DIALECT
 from sayonce_edge.dialects.socket_protocol import Dial
 
 _MAX_MESSAGE_BYTES = 8 * 2**20
@@ -38,13 +36,6 @@ def api_key_of(settings: EngineSettings) -> str:
     return ""
 
 
-def _query(dial: Dial) -> str:
-    """Only ElevenLabs names a language in the URL."""
-    model = dial.query.get("model_id", DIALECT.defaults["model"])
-    is_obeyed = dial.language and ModelFields().obeys(model, dial.language)
-    return urlencode({**dial.query, "language_code": dial.language} if is_obeyed else dial.query)
-
-
 async def open_provider_socket(settings: EngineSettings, key: str, dial: Dial) -> ClientConnection:
     """Raises `EngineFailure` if there is no socket to open."""
     dialect = DIALECTS.get(settings.kind)
@@ -55,7 +46,7 @@ async def open_provider_socket(settings: EngineSettings, key: str, dial: Dial) -
     headers = {dialect.key_header: key} if dialect.key_header else {"authorization": f"Bearer {key}"}
     try:
         return await _NoRedirects(
-            f"{url}?{query}" if (query := _query(dial)) else url,
+            f"{url}?{query}" if (query := urlencode(settings.socket_query(dial))) else url,
             additional_headers=headers if key else {},
             user_agent_header="sayonce",
             # Reading the trusted certificates takes tens of milliseconds.

@@ -3,13 +3,14 @@
 from importlib import import_module
 from typing import Any
 
-from sayonce_edge.dialects.dialect import Dialect
+from sayonce_edge.dialects.dialect import Dialect, VoiceList
 from sayonce_edge.errors import Refusal
+from sayonce_edge.http.messages import Request
 
 # To register a dialect, name its folder here. Where two claim a path or a key, the earlier one wins.
 _FOLDERS = ("elevenlabs", "sarvam", "openai", "native")
 
-# A Worker's imports are snapshotted when it is deployed, so these must not wait for a request.
+# A Worker's imports are snapshotted when it is deployed, so the folders are imported now and not on demand.
 _ALL: list[Dialect] = [import_module(f"{__name__}.{folder}").DIALECT for folder in _FOLDERS]
 DIALECTS = {each.name: each for each in _ALL}
 
@@ -29,3 +30,9 @@ def error_for(path: str, refusal: Refusal) -> Any:
     owners = [each for each in _ALL if each.route.fullmatch(path)]
     owners += [each for each in _ALL if each.api_paths and each.api_paths.match(path)]
     return (owners[0] if owners else DIALECTS["native"]).error(refusal)
+
+
+def listing_for(request: Request, voices: VoiceList) -> Any:
+    """The JSON of a provider's voice or model listing, or `None`. An unknown voice or model is refused."""
+    answers = (each.listing(request, voices) for each in _ALL)
+    return next((answer for answer in answers if answer is not None), None)

@@ -1,4 +1,4 @@
-"""What makes a wire format a socket protocol."""
+"""What a dialect implements to serve a WebSocket, and the messages that it gives the session."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -38,20 +38,22 @@ class Opening:
     """How a new context is to speak."""
 
     pattern: SpeechRequest
-    """Its text is empty."""
+    """The request that each of its sentences is sent as. Its text is empty."""
     voices: Sequence[str] = ()
-    """Those that a dialogue may use."""
+    """The voices that a dialogue may use."""
     sends_sentences: bool = False
     """The client has said that it cuts its text at sentences."""
 
 
 class EndOf(Enum):
+    """What a message ends."""
+
     TURN = auto()
     """The context's text is over, unless it stops at an abbreviation and the rest comes soon."""
     CONTEXT = auto()
     SOCKET = auto()
     SETTINGS = auto()
-    """Later text has other settings. The client expects no word of it."""
+    """Later text has other settings. The client expects no final message for the text before."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,17 +90,17 @@ class Dial:
     """The profile's, for a socket that names its language in the URL. Not every model takes it."""
 
 
-Cast = Callable[[SpeechRequest], VoiceParams]
-"""The provider's name for a request's voice, with the settings of its profile."""
+Resolver = Callable[[SpeechRequest], VoiceParams]
+"""Gives the provider's id for a request's voice, with the settings of its profile."""
 
 
 class SocketProtocol(Protocol):
-    """One for each connection."""
+    """One is made for each connection. The last three methods are for observe mode, which relays."""
 
     idle_seconds: int
     clock: Clock
     has_one_context: bool
-    """The socket ends with it."""
+    """The socket closes when that context ends."""
 
     def read(self, fields: Fields) -> Message:
         """Leaves in `fields` only what `opening` needs. A `Refusal` ends the socket."""
@@ -117,7 +119,7 @@ class SocketProtocol(Protocol):
     def dial(self, engine: str, query: Mapping[str, str], profile: VoiceParams) -> Dial:
         """The provider's own socket for the URL that the client gave."""
 
-    def for_provider(self, message: dict[str, Any], cast: Cast, *, opens: bool) -> dict[str, Any]:
+    def for_provider(self, message: dict[str, Any], resolve: Resolver, *, opens: bool) -> dict[str, Any]:
         """A message that has been `read`, with the provider's voice ids, over their profiles' settings."""
 
 

@@ -32,7 +32,7 @@ class Keys:
         self._fingerprint_secret = hmac.digest(salt, _encoded("fingerprint", tenant), "sha256")[:16]
 
     def fingerprint(self, spoken: str) -> str:
-        """Names how a text sounds, in any voice. Too short to select audio."""
+        """A hash of how a text sounds, in any voice. It can collide, so audio is never chosen by it."""
         return fingerprints.phoneme(spoken, self._fingerprint_secret)
 
     def clip(
@@ -45,7 +45,11 @@ class Keys:
     ) -> str:
         """`subject` is for a private clip only."""
         return self._key(
-            "clip", *_sound(spoken, resolved, context), role, subject or "", *keyed_hint(context or {})
+            "clip",
+            *_audible_fields(spoken, resolved, context),
+            role,
+            subject or "",
+            *keyed_hint(context or {}),
         )
 
     def rendition(self, spoken: str, resolved: ResolvedVoice, request: SpeechRequest) -> str:
@@ -54,7 +58,7 @@ class Keys:
             hint = ReplyHints(request.text, request.said_before).hint(0, len(request.text))
         return self._key(
             "rendition",
-            *_sound(spoken, resolved, request.context),
+            *_audible_fields(spoken, resolved, request.context),
             request.format.name,
             resolved.rules.reuse,
             "splice_numbers" if resolved.rules.splice_numbers else "",
@@ -73,7 +77,9 @@ class Keys:
 keys_for = lru_cache(maxsize=1024)(Keys)
 
 
-def _sound(spoken: str, resolved: ResolvedVoice, context: Mapping[str, Any] | None) -> tuple[str, ...]:
+def _audible_fields(
+    spoken: str, resolved: ResolvedVoice, context: Mapping[str, Any] | None
+) -> tuple[str, ...]:
     keyed_context = ""
     if context and resolved.rules.context is Context.KEY:
         callers = {name: value for name, value in context.items() if not name.startswith(HINT_PREFIX)}

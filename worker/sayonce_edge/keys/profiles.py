@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from sayonce_edge.dialects import DIALECTS
-from sayonce_edge.dialects.dialect import Dialect
+from sayonce_edge.dialects.dialect import Dialect, VoiceList
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.from_json import from_fields
 from sayonce_edge.keys import provider_state
@@ -151,6 +151,10 @@ class Profiles:
         if voice in self.profiles:
             return voice
         return next((name for name, each in self.profiles.items() if each.params.voice == voice), None)
+
+    def listed(self) -> VoiceList:
+        profiles = {name: profile.params for name, profile in self.profiles.items()}
+        return VoiceList(profiles, self.defaults.params, self.profile_named)
 
     def _unnamed_voice(self, request: SpeechRequest) -> str:
         """The provider's default if its engine would speak it, or else the first profile in the language."""

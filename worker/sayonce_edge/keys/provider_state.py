@@ -1,8 +1,10 @@
 """What a provider stores that changes the sound with no change in the request, and how keys follow it.
 
 The first state that is learned of a voice or a dictionary is its baseline, and adds nothing to a key. Later
-states add each value that has been edited, with when. So an edit misses, and so does undoing it: a clip that
-was made between an edit and its reading has the new sound under the old key, which must never come back.
+states add each edited value and the time of its edit, so undoing an edit does not bring the old key back:
+1. Someone edits a voice at the provider. Until the origin next reads it, keys do not change.
+2. A clip that is made meanwhile has the new sound under the old key.
+3. The edit is undone. If the old key came back, that clip would play with the wrong sound.
 """
 
 from collections.abc import Iterator, Mapping

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from sayonce_edge.auth.access import Access, Guard, KeyRole
 from sayonce_edge.auth.permissions import with_headers
-from sayonce_edge.dialects import DIALECTS, VARY, native
+from sayonce_edge.dialects import DIALECTS, VARY, listing_for, native
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.http import cors, ranges
 from sayonce_edge.http.fields import Fields, json_object
@@ -19,7 +19,6 @@ from sayonce_edge.pipeline.origin_protocol import LINKS_PATH, EdgeSignatures, Or
 from sayonce_edge.pipeline.ports import Ports
 from sayonce_edge.pipeline.repeats import HitInfo
 from sayonce_edge.routes import console
-from sayonce_edge.routes.listings import listing
 from sayonce_edge.routes.responses import delivered, refused, wrapper, wrong_method
 from sayonce_edge.routes.urls import (
     DEFAULT_LINK_SECONDS,
@@ -149,8 +148,7 @@ class Edge:
             return await self._make_link(request, state, access) if is_post else wrong_method(path, "POST")
         if path == "/metrics" or _ADMIN_PATH.fullmatch(path):
             return await self._administer(request, access)
-        as_get = replace(request, method="GET") if request.method == "HEAD" else request
-        if (listed := listing(as_get, state.voices)) is not None:
+        if request.method in _READING and (listed := listing_for(request, state.voices.listed())) is not None:
             return json_response(listed)
         raise Refusal(Cause.NOT_FOUND, "Sayonce has no such route. It passes only speech to a provider.")
 

@@ -67,7 +67,7 @@ class SocketCaller:
     def resolve(
         self, pattern: SpeechRequest, state: EdgeState, access: Access
     ) -> tuple[SpeechRequest, ResolvedVoice]:
-        """The pattern with the handshake's headers, and who speaks it. A socket is a session."""
+        """The pattern with the handshake's headers, and its voice. The session defaults to the socket."""
         pattern = with_headers(pattern, self._request.headers)
         resolved = state.voices.resolve(pattern)
         check_allowed(pattern, resolved, access)
@@ -108,7 +108,7 @@ class SocketCaller:
         return hit or await lookup.forward(call, on_admitted=on_admitted)
 
     async def published(self, sentence: SpeechRequest, refusal: Refusal) -> Reply:
-        """Renditions are mostly published without timings. Raises `refusal` unless one can stand in."""
+        """The published audio without timings, as most of it is. Raises `refusal` if there is none."""
         if sentence.timestamps and refusal.cause in (Cause.NOT_PUBLISHED, Cause.UNAVAILABLE):
             with suppress(Refusal):
                 call = await self._services.lookup.key(

@@ -21,6 +21,7 @@ from sayonce.engines.interface import (
     Utterance,
     unsupported,
 )
+from sayonce_edge.dialects.socket_protocol import Dial
 from sayonce_edge.model.formats import PCM_RATES, AudioFormat, Codec
 from sayonce_edge.model.voice_params import VoiceParams
 from sayonce_edge.text.screen import speakable
@@ -81,6 +82,10 @@ class HostedSettings(EngineSettings):
 
     def identity(self) -> dict[str, str | int]:
         return super().identity() | {"base_url": self.base_url, "sample_rate": self.sample_rate}
+
+    def socket_query(self, dial: Dial) -> Mapping[str, str]:
+        """The query of the provider's socket, when observe mode relays one."""
+        return dial.query
 
     def api_key(self) -> str:
         key = os.environ.get(self.api_key_env, "").strip()

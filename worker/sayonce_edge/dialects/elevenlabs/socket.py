@@ -13,7 +13,6 @@ from sayonce_edge.dialects.parsing import MAX_TURNS, MAX_VOICES, query_flag, que
 from sayonce_edge.dialects.socket_protocol import (
     IDLE_SECONDS,
     MAX_IDLE_SECONDS,
-    Cast,
     Clock,
     Dial,
     EndOf,
@@ -21,6 +20,7 @@ from sayonce_edge.dialects.socket_protocol import (
     Input,
     Message,
     Opening,
+    Resolver,
     close_code,
 )
 from sayonce_edge.errors import Refusal
@@ -171,10 +171,10 @@ class SpeechSocket(_BaseSocket):
     def dial(self, engine: str, query: Mapping[str, str], profile: VoiceParams) -> Dial:
         return self._dial(engine, query, profile, f"/v1/text-to-speech/{quote(profile.voice, safe='')}")
 
-    def for_provider(self, message: dict[str, Any], cast: Cast, *, opens: bool) -> dict[str, Any]:
+    def for_provider(self, message: dict[str, Any], resolve: Resolver, *, opens: bool) -> dict[str, Any]:
         if not (opens or isinstance(message.get("voice_settings"), dict)):
             return message
-        profile = cast(self.first_pattern(message))
+        profile = resolve(self.first_pattern(message))
         settings = {**profile.settings, **present(speed=profile.speed, style=profile.style)}
         return _with_profile(message, profile, settings, opens)
 
@@ -216,10 +216,10 @@ class DialogueSocket(_BaseSocket):
     def dial(self, engine: str, query: Mapping[str, str], profile: VoiceParams) -> Dial:
         return self._dial(engine, query, profile, "/v1/text-to-dialogue")
 
-    def for_provider(self, message: dict[str, Any], cast: Cast, *, opens: bool) -> dict[str, Any]:
+    def for_provider(self, message: dict[str, Any], resolve: Resolver, *, opens: bool) -> dict[str, Any]:
         @cache
         def profile_of(voice: str) -> VoiceParams:
-            return cast(self.opening(Fields({"voices": [voice]})).pattern)
+            return resolve(self.opening(Fields({"voices": [voice]})).pattern)
 
         if inputs := message.get("inputs"):
             inputs = [each | {"voice_id": profile_of(each["voice_id"]).voice} for each in inputs]

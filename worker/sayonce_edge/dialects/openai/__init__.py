@@ -32,7 +32,7 @@ _MODELS_ROUTE = re.compile(r"/v1/models(?:/(?P<model>[^/]+))?/?")
 _SHAPES = {"audio": Shape.AUDIO, "sse": Shape.EVENTS}
 _DEFAULTS = {"model": DEFAULT_MODEL, "options.instructions": ""}
 _ERROR_TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
-_NO_TOKENS = {"input_tokens": 0, "output_tokens": 0, "total_tokens": 0}
+_ZERO_USAGE = {"input_tokens": 0, "output_tokens": 0, "total_tokens": 0}
 
 
 def _parse(request: Request, _route: re.Match[str]) -> SpeechRequest:
@@ -72,7 +72,7 @@ async def _events(_request: SpeechRequest, pieces: AsyncIterator[Piece]) -> Asyn
     async for piece in pieces:
         for audio in as_short_strings(piece) if isinstance(piece, bytes) else ():
             yield _event(type="speech.audio.delta", audio=audio)
-    yield _event(type="speech.audio.done", usage=_NO_TOKENS)
+    yield _event(type="speech.audio.done", usage=_ZERO_USAGE)
 
 
 def _event(**fields: Any) -> bytes:

@@ -27,7 +27,7 @@ _ERROR_CODES = {
 
 
 def _normalise(params: VoiceParams) -> VoiceParams:
-    """Sarvam has one flat body and one region, and its later models always preprocess."""
+    """Settings are sent as options, every language is `-IN`, and the later models always preprocess."""
     options = {**params.settings, **params.options}
     if (params.model or http.DEFAULT_MODEL).startswith(_ALWAYS_PREPROCESSING):
         options.pop("enable_preprocessing", None)

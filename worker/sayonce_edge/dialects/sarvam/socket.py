@@ -10,7 +10,6 @@ from sayonce_edge.dialects.parsing import query_flag, required_text
 from sayonce_edge.dialects.sarvam.http import speech_from
 from sayonce_edge.dialects.socket_protocol import (
     IDLE_SECONDS,
-    Cast,
     Clock,
     Dial,
     EndOf,
@@ -18,6 +17,7 @@ from sayonce_edge.dialects.socket_protocol import (
     Input,
     Message,
     Opening,
+    Resolver,
 )
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.http.fields import Fields, invalid, present
@@ -93,10 +93,10 @@ class SarvamSocket:
             engine, profile.voice, self._path, {**profile.query, **present(model=profile.model), **query}
         )
 
-    def for_provider(self, message: dict[str, Any], cast: Cast, *, opens: bool) -> dict[str, Any]:
+    def for_provider(self, message: dict[str, Any], resolve: Resolver, *, opens: bool) -> dict[str, Any]:
         if message["type"] != "config" or self._pattern is None:
             return message
-        profile, given = cast(self._pattern), message.get("data") or {}
+        profile, given = resolve(self._pattern), message.get("data") or {}
         language = None if self._pattern.params.language else primary(profile.language)
         code = language and f"{'od' if language == 'or' else language}-IN"
         own = present(target_language_code=code, pace=profile.speed, pitch=profile.pitch)

@@ -16,6 +16,7 @@ from sayonce.engines.kinds.elevenlabs.replies import (
 )
 from sayonce_edge.dialects.elevenlabs import DIALECT
 from sayonce_edge.dialects.elevenlabs.stored_state import VOICE
+from sayonce_edge.dialects.socket_protocol import Dial
 from sayonce_edge.errors import Refusal
 from sayonce_edge.http.fields import present
 from sayonce_edge.keys.provider_state import Resource
@@ -46,6 +47,12 @@ class ElevenLabsSettings(HostedSettings):
     @classmethod
     def _base_path(cls, path: str) -> str:
         return path.removesuffix("/v1")
+
+    def socket_query(self, dial: Dial) -> Mapping[str, str]:
+        model = dial.query.get("model_id", DIALECT.defaults["model"])
+        if dial.language and ModelFields().obeys(model, dial.language):
+            return {**dial.query, "language_code": dial.language}
+        return dial.query
 
     def limit_group(self, model: str | None) -> str:
         """A plan allows more calls at once to the Flash and Turbo models than to the others."""
