@@ -22,21 +22,15 @@ async def explain(origin: Origin, speech: SpeechRequest, access: Access) -> dict
     try:
         await asyncio.to_thread(screen, speech.text)
     except Refusal as refusal:
-        nothing: dict[str, Any] = {
-            "text": speech.text,
-            "ipa": "",
-            "key": None,
-            "plausible": False,
-            "clips": [],
-        }
-        if refusal.cause is not Cause.UNSPEAKABLE_TEXT or speakable(speech.text):
-            nothing["text"] = speech.text[:100]
-        return {**nothing, "refusal": refusal.message}
+        is_silent = refusal.cause is Cause.UNSPEAKABLE_TEXT and not speakable(speech.text)
+        text = speech.text if is_silent else speech.text[:100]
+        blank: dict[str, Any] = {"ipa": "", "key": None, "plausible": False, "clips": []}
+        return {"text": text, **blank, "refusal": refusal.message}
     job = await _job(origin, speech, access)
     places = []
     for spec in origin.replies.clip_specs(job, note=False):
         places.append(await origin.clip_source.locate(spec))
-        await asyncio.sleep(0)  # A clip that is in memory, or is never kept, is located with no wait.
+        await asyncio.sleep(0)  # `locate` may not wait at all, so let other requests run between clips.
     return await asyncio.to_thread(_described, speech, job, places)
 
 

@@ -36,7 +36,7 @@ _MAX_LISTED_CHARACTERS = 300
 
 
 @dataclass(slots=True)
-class _Findings:
+class _Removed:
     removed: Counter[str] = field(default_factory=Counter)
     in_memory: int = 0
     rows: list[dict[str, str]] = field(default_factory=list)
@@ -89,7 +89,7 @@ async def purge(origin: Origin, tenant: str, body: Fields) -> dict[str, Any]:
     else:
         removal = Removal(everything=True)
 
-    found = await _carry_out(origin, tenant, removal, is_dry_run=is_dry_run)
+    found = await _remove(origin, tenant, removal, is_dry_run=is_dry_run)
     report = _report(found, beyond)
     touched = {(row["id"], row["voice"]) for row in found.rows}
     kept = {(row.id, row.profile or row.voice) for row in kept_for} - touched
@@ -109,15 +109,15 @@ async def forget(origin: Origin, tenant: str, subject: str) -> dict[str, Any]:
     untagged = (
         "shared stored clips, and whatever was asked for without this subject: use `purge --containing`"
     )
-    return _report(await _carry_out(origin, tenant, removal, is_dry_run=False), [untagged])
+    return _report(await _remove(origin, tenant, removal, is_dry_run=False), [untagged])
 
 
-async def _carry_out(origin: Origin, tenant: str, removal: Removal, *, is_dry_run: bool) -> _Findings:
+async def _remove(origin: Origin, tenant: str, removal: Removal, *, is_dry_run: bool) -> _Removed:
     def mend(address: Address, meta: Meta) -> Meta | None:
         row = without_values(from_fields(Entry, meta), removal) if is_entry(address) else None
         return row.to_meta() if row else None
 
-    found, state, now = _Findings(), origin.state.current, origin.clock()
+    found, state, now = _Removed(), origin.state.current, origin.clock()
     entries = [each for _, each in origin.tiers.memory.entries(tenant) if each.cached.expires > now]
     for entry in await asyncio.to_thread(
         lambda: [each for each in entries if each.is_named_by([removal], state, tenant)]
@@ -136,7 +136,7 @@ async def _carry_out(origin: Origin, tenant: str, removal: Removal, *, is_dry_ru
     return found
 
 
-def _report(found: _Findings, beyond: Sequence[str]) -> dict[str, Any]:
+def _report(found: _Removed, beyond: Sequence[str]) -> dict[str, Any]:
     return {
         "removed": {pool: found.removed[pool] for pool in Pool},
         "memory": found.in_memory,

@@ -1,4 +1,4 @@
-"""Which of a table's headings, or of an object's keys, hold a row's fields."""
+"""Turns a table into a catalogue's rows: which line is its header, and which column holds each field."""
 
 import datetime
 import re
@@ -13,11 +13,70 @@ from sayonce.catalogue.rows import SENTENCE_ENDS, Draft, Item, LeftOut, Problem
 from sayonce.catalogue.tables import RunsOn, Table, heading, places
 from sayonce.text_files import Unreadable
 
+# In each, an earlier heading wins over a later one.
+_TEXT = (
+    *("text", "prompttext", "ttstext", "messagetext", "verbiage", "wording", "script", "transcript"),
+    *("transcription", "defaultmessage", "message", "utterance", "sentence", "phrase", "prompt"),
+)
+HEADINGS = {
+    "text": _TEXT,
+    "id": ("id", "promptid", "promptname", "key", "messageid", "stringid", "name", "filename", "file"),
+    "voice": ("voice",),
+    "values": ("values",),
+    "language": ("language", "lang", "locale", "languagecode"),
+}
 _NEVER_TWICE = ("id", "text", "voice", "values", "language")
+_BESIDE_A_LANGUAGE = re.compile(r"(?<![a-z])(?:prompt|text|message|translation)(?![a-z])", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True)
+class Columns:
+    fields: Mapping[str, int]
+    """Where each field but the text is."""
+    texts: Mapping[int, str | None]
+    """Where each text is, and the language that its heading names."""
+    syntax: Syntax
+
+    def entries(self, line: int, cells: Sequence[Any], **defaults: str | None) -> Iterator[Item]:
+        def cell(at: int) -> Any:
+            return cells[at] if at < len(cells) else None
+
+        fields = defaults | {name: cell(at) for name, at in self.fields.items() if cell(at)}
+        for at, language in self.texts.items():
+            if language is None:
+                yield Draft(line, fields | {"text": cell(at)}, self.syntax)
+            elif str(cell(at) or "").strip():
+                yield Draft(line, fields | {"text": cell(at), "language": language}, self.syntax)
+            else:
+                yield LeftOut(line, f"no text in {language!r}")
+
+
+@lru_cache(maxsize=256)
+def columns_of(headings: tuple[str, ...]) -> Columns | None:
+    """`None` if no heading is for a text. Beside a column named `text`, no other is spoken."""
+    fields = places(headings, HEADINGS)
+    text = fields.pop("text", None)
+    if text is not None and heading(headings[text]) == "text":
+        return Columns(fields, {text: None}, Syntax.OWN)
+    languages: dict[int, str | None] = {
+        at: language for at, name in enumerate(headings) if (language := _language(name))
+    }
+    if languages:
+        # In `Prompt,English,Marathi` the first column holds names.
+        if text is not None and heading(headings[text]) in ("prompt", "message", "phrase"):
+            fields.setdefault("id", text)
+        return Columns(fields, languages, Syntax.TRANSLATION)
+    return None if text is None else Columns(fields, {text: None}, Syntax.TRANSLATION)
+
+
+def _language(name: str) -> str | None:
+    """Of a heading such as `mr`, `Marathi`, `text_mr` or `Marathi (mr)`."""
+    parts = [part.strip(" _-.:") for part in re.split(r"[()\[\]]", _BESIDE_A_LANGUAGE.sub("", name[:80]))]
+    return language_named(next(filter(None, parts), ""))
 
 
 def rate_header(headings: tuple[str, ...]) -> int:
-    """A header with `text` comes first, then the one with most known columns, which a title lacks."""
+    """A line with a `text` column rates highest. Otherwise, more known columns beat a title that has one."""
     columns = columns_of(headings)
     if columns is None:
         return 0
@@ -67,64 +126,3 @@ def table_entries(table: Table) -> Iterator[Item]:
             )
         else:
             yield from columns.entries(line, cells)
-
-
-# In each, an earlier heading wins over a later one.
-_TEXT = (
-    *("text", "prompttext", "ttstext", "messagetext", "verbiage", "wording", "script", "transcript"),
-    *("transcription", "defaultmessage", "message", "utterance", "sentence", "phrase", "prompt"),
-)
-HEADINGS = {
-    "text": _TEXT,
-    "id": ("id", "promptid", "promptname", "key", "messageid", "stringid", "name", "filename", "file"),
-    "voice": ("voice",),
-    "values": ("values",),
-    "language": ("language", "lang", "locale", "languagecode"),
-}
-_BESIDE_A_LANGUAGE = re.compile(r"(?<![a-z])(?:prompt|text|message|translation)(?![a-z])", re.IGNORECASE)
-
-
-@dataclass(frozen=True, slots=True)
-class Columns:
-    fields: Mapping[str, int]
-    """Where each field but the text is."""
-    texts: Mapping[int, str | None]
-    """Where each text is, and the language that its heading names."""
-    syntax: Syntax
-
-    def entries(self, line: int, cells: Sequence[Any], **defaults: str | None) -> Iterator[Item]:
-        def cell(at: int) -> Any:
-            return cells[at] if at < len(cells) else None
-
-        fields = defaults | {name: cell(at) for name, at in self.fields.items() if cell(at)}
-        for at, language in self.texts.items():
-            if language is None:
-                yield Draft(line, fields | {"text": cell(at)}, self.syntax)
-            elif str(cell(at) or "").strip():
-                yield Draft(line, fields | {"text": cell(at), "language": language}, self.syntax)
-            else:
-                yield LeftOut(line, f"no text in {language!r}")
-
-
-@lru_cache(maxsize=256)
-def columns_of(headings: tuple[str, ...]) -> Columns | None:
-    """`None` if no heading is for a text. Beside a column named `text`, no other is spoken."""
-    fields = places(headings, HEADINGS)
-    text = fields.pop("text", None)
-    if text is not None and heading(headings[text]) == "text":
-        return Columns(fields, {text: None}, Syntax.OWN)
-    languages: dict[int, str | None] = {
-        at: language for at, name in enumerate(headings) if (language := _language(name))
-    }
-    if languages:
-        # In `Prompt,English,Marathi` the first column holds names.
-        if text is not None and heading(headings[text]) in ("prompt", "message", "phrase"):
-            fields.setdefault("id", text)
-        return Columns(fields, languages, Syntax.TRANSLATION)
-    return None if text is None else Columns(fields, {text: None}, Syntax.TRANSLATION)
-
-
-def _language(name: str) -> str | None:
-    """Of a heading such as `mr`, `Marathi`, `text_mr` or `Marathi (mr)`."""
-    parts = [part.strip(" _-.:") for part in re.split(r"[()\[\]]", _BESIDE_A_LANGUAGE.sub("", name[:80]))]
-    return language_named(next(filter(None, parts), ""))

@@ -61,7 +61,7 @@ def separator_after_ids(lines: Sequence[str]) -> str | None:
 
 
 def _has_id(found: re.Match[str]) -> bool:
-    """As against a sentence, such as "Note: we close at five." or "speed = distance / time"."""
+    """Whether the line starts with an id, unlike "Note: we close at five." or "speed = distance / time"."""
     key, sign, text = found["key"], found["sign"], found["text"].rstrip()
     is_tight = not (found["before"] or text.startswith(" "))
     if sign == "\t":
@@ -114,7 +114,7 @@ def _sounds(lines: Sequence[str]) -> Iterator[Item]:
 
 
 def headerless_entries(lines: Sequence[str], separator: str) -> Iterator[Item]:
-    """Only a bar or a tab will do, since a comma may be part of a sentence."""
+    """With no header, the separator must be a bar or a tab, since a comma may be part of a sentence."""
     if separator in ",;":
         raise Unreadable(NO_HEADER)
     is_first = True

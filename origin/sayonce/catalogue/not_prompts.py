@@ -69,7 +69,7 @@ def refuse_tool_settings(lines: Sequence[str]) -> None:
 
 
 def refuse_code(lines: Sequence[str]) -> None:
-    """For a list of lines. One odd prompt does not condemn the file."""
+    """Refuses a dialplan, or a file in which over a third of the lines look like code."""
     content = [line.rstrip()[:_LONGEST_JUDGED] for line in lines if line.strip() and not _COMMENT.match(line)]
     if any(map(_DIALPLAN.match, content)):
         raise Unreadable(f"It looks like an Asterisk dialplan, which is not read. {_ADVICE}")
@@ -93,7 +93,7 @@ def not_a_prompt(line: int, name: str, text: str) -> str | None:
 
 
 def refuse_settings(texts: Sequence[str]) -> None:
-    """For the texts that were read, from any kind of file. A bare number may be either, so has no vote."""
+    """Refuses a file if most of its texts look like settings. Bare numbers are not counted either way."""
     worded = [text[:_LONGEST_JUDGED].strip() for text in texts if not text.strip().isdecimal()]
     settings = [text for text in worded if _SETTING_VALUE.fullmatch(text)]
     if len(settings) > 1 and 2 * len(settings) > len(worded):

@@ -1,4 +1,4 @@
-"""What makes a row, whichever kind of file it came from."""
+"""Checks the items that a reader found, and gathers them into a `Catalogue`."""
 
 import hashlib
 import re
@@ -32,7 +32,7 @@ _NOTE_WORDS = _SOUNDS | table(
     "this is a an simple short long brief ascending descending rising falling error sound sounds plays of",
     "half one two three second seconds sec s ms hz un une de di seconde secondes segundo segundos",
 )
-"""A note has only these. "(after the tone)" and "(no beep)" are for the caller."""
+"""Brackets are a note only if they hold just these words, so "(after the tone)" is spoken."""
 _SIGN_SHOWN = re.compile(r"\[[^\w\s]\]")
 _SPREADSHEET_ERRORS = frozenset({"#N/A", "#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "#NUM!", "#ERROR!"})
 
@@ -55,7 +55,7 @@ class Problem:
     line: int
     message: str
     setting: str = ""
-    """The row's text, if it is a link or a file's name. Many of those make the file config."""
+    """The row's text, if it is a link or a file's name. A file with many of those is refused as config."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,6 +95,7 @@ class Draft(NamedTuple):
 
 
 Item = Draft | Problem | LeftOut
+"""What a reader yields for each row of a file."""
 
 
 class BadRow(Exception):
@@ -155,7 +156,7 @@ def gathered(entries: Iterable[Item], voice: str | None, language: str | None) -
             left_out.append(entry)
             continue
         line, fields, _, notes = entry
-        # Counted before any work is done on them, since a YAML alias repeats a long text for nothing.
+        # Counted before any work is done on them, since a small YAML file can alias one long text often.
         characters += _size(fields.get("text")) + _size(fields.get("values"))
         if characters > _MAX_FILE_CHARACTERS:
             raise Unreadable(f"It has over {_MAX_FILE_CHARACTERS:,} characters by line {line}. Split it.")

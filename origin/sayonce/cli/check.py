@@ -1,13 +1,12 @@
 """`sayonce check`: the smoke test to run after a deploy."""
 
-import os
 import secrets
 import time
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sayonce.cli.common import CommandError, ConfigOption, VoiceOption, printable
+from sayonce.cli.common import CommandError, ConfigOption, VoiceOption, error_message, key_headers, printable
 
 if TYPE_CHECKING:
     import httpx
@@ -44,9 +43,8 @@ class _Probe:
 
     def range(self) -> "httpx.Response":
         response = self._get(self._text, {"range": "bytes=0-1"}, 206)
-        if len(response.content) != 2 or not response.headers.get("content-range", "").startswith(
-            "bytes 0-1/"
-        ):
+        content_range = response.headers.get("content-range", "")
+        if len(response.content) != 2 or not content_range.startswith("bytes 0-1/"):
             raise _Failed(f"asked for two bytes, but got {_described(response)}")
         return response
 
@@ -76,11 +74,8 @@ class _Probe:
 
 
 def _described(response: "httpx.Response") -> str:
-    try:
-        detail = str(response.json()["error"]["message"])
-    except (ValueError, KeyError, TypeError):
-        detail = f"{len(response.content)} bytes, {response.headers.get('cache-status', 'no Cache-Status')}"
-    return printable(f"{response.status_code}, {detail[:500]}")
+    summary = f"{len(response.content)} bytes, {response.headers.get('cache-status', 'no Cache-Status')}"
+    return printable(f"{response.status_code}, {error_message(response.content, summary)[:500]}")
 
 
 def check(
@@ -94,13 +89,9 @@ def check(
     """Time a miss, a hit, a range and a refusal. It synthesises one short sentence and stores nothing."""
     import httpx
 
-    key = os.environ.get("SAYONCE_KEY", "").strip()
-    if not (key.isascii() and key.isprintable()):
-        raise CommandError("SAYONCE_KEY does not hold an access key.")
-    headers = {"authorization": f"Bearer {key}"} if key else {}
     failed = []
     try:
-        with httpx.Client(base_url=url, headers=headers, timeout=_TIMEOUT_SECONDS) as client:
+        with httpx.Client(base_url=url, headers=key_headers(), timeout=_TIMEOUT_SECONDS) as client:
             probe = _Probe(client, voice)
             for step in (probe.miss, probe.hit, probe.range, probe.refusal, *[probe.cdn] * cdn):
                 try:

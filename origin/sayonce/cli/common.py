@@ -1,7 +1,9 @@
-"""What the commands share: options, errors, and standard input."""
+"""What the commands share: options, errors, standard input and the progress bar."""
 
 import asyncio
 import io
+import json
+import os
 import sys
 from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager
@@ -13,28 +15,6 @@ import typer
 from sayonce.text_files import encoding_of
 from sayonce_edge.auth.access import TENANT_NAME
 from sayonce_edge.errors import Refusal
-
-
-@contextmanager
-def progress(doing: str, total: int) -> Iterator[Callable[[], None]]:
-    """Gives a function that counts one step."""
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
-
-    console = Console(stderr=True)
-    if not console.is_terminal:
-        yield lambda: None
-        return
-    with Progress(
-        *Progress.get_default_columns(), MofNCompleteColumn(), console=console, transient=True
-    ) as bar:
-        task = bar.add_task(doing, total=total)
-        yield lambda: bar.advance(task)
-
-
-if TYPE_CHECKING:
-    from sayonce.config.loading import Config
-    from sayonce.monitoring.logs import Style
 
 Result = TypeVar("Result")
 
@@ -104,6 +84,42 @@ def input_lines() -> Iterator[str]:
         raise CommandError("Standard input is not UTF-8.") from None
 
 
+def key_headers() -> dict[str, str]:
+    key = os.environ.get("SAYONCE_KEY", "").strip()
+    if not (key.isascii() and key.isprintable()):
+        raise CommandError("SAYONCE_KEY does not hold an access key.")
+    return {"authorization": f"Bearer {key}"} if key else {}
+
+
+def error_message(body: bytes, otherwise: str) -> str:
+    try:
+        return str(json.loads(body)["error"]["message"])
+    except (ValueError, KeyError, TypeError):
+        return otherwise
+
+
 def printable(text: str) -> str:
     """Shows invisible and control characters as escapes, so text can neither hide nor steer a terminal."""
     return "".join(char if char.isprintable() else char.encode("unicode_escape").decode() for char in text)
+
+
+@contextmanager
+def progress(doing: str, total: int) -> Iterator[Callable[[], None]]:
+    """A progress bar on standard error, if that is a terminal. Gives a function that counts one step."""
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    console = Console(stderr=True)
+    if not console.is_terminal:
+        yield lambda: None
+        return
+    with Progress(
+        *Progress.get_default_columns(), MofNCompleteColumn(), console=console, transient=True
+    ) as bar:
+        task = bar.add_task(doing, total=total)
+        yield lambda: bar.advance(task)
+
+
+if TYPE_CHECKING:
+    from sayonce.config.loading import Config
+    from sayonce.monitoring.logs import Style

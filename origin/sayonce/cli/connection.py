@@ -1,7 +1,7 @@
 """How a command reaches a gateway: the one at `--url`, or one started in this process on the store."""
 
+import asyncio
 import json
-import os
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -9,21 +9,21 @@ from typing import Any
 
 import httpx
 
-from sayonce.cli.common import CommandError, load_config
+from sayonce.cli.common import CommandError, error_message, key_headers, load_config
 from sayonce.origin import Origin, Purpose
 from sayonce.serving.gateway import Gateway
 from sayonce_edge.auth.access import DEFAULT_TENANT, Access
 from sayonce_edge.errors import BrokenStream
 from sayonce_edge.http.messages import Request, Response
 
-_CONNECT_SECONDS = 10
+_TIMEOUT = httpx.Timeout(None, connect=10)
+_MARGIN_SECONDS = 0.25
 
 
 class GatewayClient:
     def __init__(self, send: Callable[[Request], Awaitable[Response]], origin: Origin | None = None) -> None:
         self._send = send
-        self.origin = origin
-        """The origin, if it runs in this process."""
+        self._local_origin = origin
 
     async def request(
         self, method: str, path: str, body: Any = None, headers: Mapping[str, str] | None = None
@@ -39,7 +39,7 @@ class GatewayClient:
         except BrokenStream:
             raise CommandError("The audio broke off before its end.") from None
         if response.status != 200:
-            raise CommandError(_cause(response.status, content))
+            raise CommandError(error_message(content, f"The gateway answered with status {response.status}."))
         return response.headers, content
 
     async def admin(self, action: str, body: Any = None) -> Any:
@@ -49,12 +49,13 @@ class GatewayClient:
         except ValueError:
             raise CommandError("The server at --url does not answer like Sayonce.") from None
 
+    async def wait_for_servers(self) -> None:
+        """After a change made directly in the store, waits until any server on that store has seen it.
 
-def _cause(status: int, content: bytes) -> str:
-    try:
-        return str(json.loads(content)["error"]["message"])
-    except (ValueError, KeyError, TypeError):
-        return f"The gateway answered with status {status}."
+        A server looks every `refresh_seconds`. The margin is for the time that a look takes.
+        """
+        if self._local_origin:
+            await asyncio.sleep(self._local_origin.config.store.refresh_seconds + _MARGIN_SECONDS)
 
 
 @asynccontextmanager
@@ -68,22 +69,13 @@ async def connect(
         return
     if tenant is not None:
         raise CommandError("With --url, the tenant comes from SAYONCE_KEY. Leave out --tenant.")
-    key = os.environ.get("SAYONCE_KEY", "").strip()
-    if not (key.isascii() and key.isprintable()):
-        raise CommandError("SAYONCE_KEY does not hold an access key.")
-    headers = {"content-type": "application/json"} | ({"authorization": f"Bearer {key}"} if key else {})
-    async with httpx.AsyncClient(
-        headers=headers, timeout=httpx.Timeout(None, connect=_CONNECT_SECONDS)
-    ) as client:
+    headers = {"content-type": "application/json"} | key_headers()
+    async with httpx.AsyncClient(headers=headers, timeout=_TIMEOUT) as client:
 
         async def send(request: Request) -> Response:
+            target, extra = url.rstrip("/") + request.path, dict(request.headers)
             try:
-                reply = await client.request(
-                    request.method,
-                    url.rstrip("/") + request.path,
-                    headers=dict(request.headers),
-                    content=request.body,
-                )
+                reply = await client.request(request.method, target, headers=extra, content=request.body)
             except (httpx.HTTPError, httpx.InvalidURL) as error:
                 raise CommandError(f"No whole answer from {url}: {error or type(error).__name__}") from None
             return Response(reply.status_code, dict(reply.headers), reply.content)

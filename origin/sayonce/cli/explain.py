@@ -1,6 +1,7 @@
 """`sayonce explain`."""
 
 import json
+import os
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Annotated, Any
@@ -64,9 +65,8 @@ def explain(
         pair: list[Explanation] = []
         async with connect(config, url, tenant) as gateway:
             for batch in _batches(texts):
-                for each in await gateway.admin(
-                    "explain", {"texts": batch, "voice": voice, "language": language}
-                ):
+                body = {"texts": batch, "voice": voice, "language": language}
+                for each in await gateway.admin("explain", body):
                     print(_json_line(each) if as_json else _described(each))
                     pair = [*pair[-1:], each]
         if other is not None and not as_json:
@@ -122,24 +122,21 @@ def _compared(first: Explanation, second: Explanation) -> str:
         return f"The keys are the same, so the two share audio: {stage} makes them equal."
     shared = len({clip["key"] for clip in first["clips"]} & {clip["key"] for clip in second["clips"]})
     lines = [f"The keys differ, because the spoken forms do. Clips in common: {shared}."]
-    sounds_part = _parting(first["spoken"], second["spoken"])
-    letters_part = _parting(first["repaired"], second["repaired"])
+    sounds_differ_at = _first_difference(first["spoken"], second["spoken"])
+    letters_differ_at = _first_difference(first["repaired"], second["repaired"])
     for label, each in (("first", first), ("second", second)):
-        spoken, letter = each["spoken"], each["repaired"][letters_part : letters_part + 1]
-        start = max(0, sounds_part - _EXCERPT)
-        excerpt = f"{spoken[start:sounds_part]}▸{spoken[sounds_part : sounds_part + _EXCERPT]}"
-        name = (
-            f"U+{ord(letter):04X} {unicodedata.name(letter, '')}".strip() if letter else "the end of the text"
-        )
-        lines.append(f"{label:<9} {printable(excerpt)}  (the spellings first differ at {name})")
+        spoken, letter = each["spoken"], each["repaired"][letters_differ_at : letters_differ_at + 1]
+        start = max(0, sounds_differ_at - _EXCERPT)
+        excerpt = f"{spoken[start:sounds_differ_at]}▸{spoken[sounds_differ_at : sounds_differ_at + _EXCERPT]}"
+        name = f"U+{ord(letter):04X} {unicodedata.name(letter, '')}" if letter else "the end of the text"
+        lines.append(f"{label:<9} {printable(excerpt)}  (the spellings first differ at {name.strip()})")
     if _lenient(first) == _lenient(second):
         lines.append('With match = "lenient" they would share audio.')
     return "\n".join(lines)
 
 
-def _parting(first: str, second: str) -> int:
-    differences = (index for index, pair in enumerate(zip(first, second, strict=False)) if pair[0] != pair[1])
-    return next(differences, min(len(first), len(second)))
+def _first_difference(first: str, second: str) -> int:
+    return len(os.path.commonprefix([first, second]))  # noqa: RUF071 - these are texts, not paths.
 
 
 def _lenient(each: Explanation) -> str:

@@ -18,7 +18,7 @@ from sayonce_edge.http.cors import WEB_ORIGIN
 from sayonce_edge.model.rules import StoreMode
 
 if TYPE_CHECKING:
-    from sayonce.state.issued_keys import IssuedKeys
+    from sayonce.state.issued_keys import IssuedKey, IssuedKeys
     from sayonce.state.shared_state import SharedState
 
 _PUBLIC_RATE = 600
@@ -27,7 +27,7 @@ app = typer.Typer(no_args_is_help=True, help="Create, list and revoke access key
 
 
 @asynccontextmanager
-async def _register(config: Path | None) -> AsyncIterator[tuple["IssuedKeys", "SharedState"]]:
+async def _key_store(config: Path | None) -> AsyncIterator[tuple["IssuedKeys", "SharedState"]]:
     from sayonce.origin import blobs_for
     from sayonce.state.issued_keys import IssuedKeys
     from sayonce.state.shared_state import SharedState
@@ -80,7 +80,7 @@ def create(
 
     async def issue() -> str:
         key = AccessKeys(secret()).issue(access)
-        async with _register(config) as (issued, _):
+        async with _key_store(config) as (issued, _):
             await issued.record(IssuedKey(access, now, revoked=False))
         return key
 
@@ -93,20 +93,10 @@ def list_keys(tenant: TenantOption = None, config: ConfigOption = None) -> None:
     """List each key's id, tenant, role, standing and limits."""
 
     async def show() -> None:
-        async with _register(config) as (issued, _):
+        async with _key_store(config) as (issued, _):
             for key in await issued.all():
-                access = key.access
-                if tenant in (None, access.tenant):
-                    standing = "revoked" if key.revoked else _standing(access.expires)
-                    print(
-                        access.id,
-                        access.tenant,
-                        access.role,
-                        f"created {_day(key.created)}",
-                        standing,
-                        *_limits(access),
-                        sep="\t",
-                    )
+                if tenant in (None, key.access.tenant):
+                    print(_described(key))
 
     run(show())
 
@@ -116,7 +106,7 @@ def revoke(key_id: Annotated[str, typer.Argument(metavar="ID")], config: ConfigO
     """Revoke a key. Every edge refuses it within 60 seconds."""
 
     async def withdraw() -> None:
-        async with _register(config) as (issued, shared):
+        async with _key_store(config) as (issued, shared):
             key = next((key for key in await issued.all() if key.access.id == key_id), None)
             if key is None:
                 raise CommandError("There is no key with that id. `sayonce keys list` shows them.")
@@ -137,18 +127,14 @@ def _web_origin(given: str) -> str:
     return origin.removesuffix(":443" if origin.startswith("https") else ":80")
 
 
-def _standing(expires: int | None) -> str:
-    if expires is None:
-        return "active"
-    return f"{'expires' if expires > time.time() else 'expired'} {_day(expires)}"
-
-
-def _limits(access: Access) -> list[str]:
-    """Named as the options of `create` are."""
-    given = [("rate", access.rate), ("budget", access.budget), ("store", access.store)]
-    return [f"{name}={value}" for name, value in given if value] + [
-        f"origin={each}" for each in access.origins
-    ]
+def _described(key: "IssuedKey") -> str:
+    access, status = key.access, "revoked" if key.revoked else "active"
+    if access.expires is not None and not key.revoked:
+        status = f"{'expires' if access.expires > time.time() else 'expired'} {_day(access.expires)}"
+    options = [("rate", access.rate), ("budget", access.budget), ("store", access.store)]
+    limits = [f"{name}={value}" for name, value in options if value]
+    limits += [f"origin={each}" for each in access.origins]
+    return "\t".join([access.id, access.tenant, access.role, f"created {_day(key.created)}", status, *limits])
 
 
 def _day(when: int) -> str:

@@ -1,6 +1,5 @@
 """`sayonce purge` and `sayonce forget`."""
 
-import asyncio
 import json
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,15 +10,9 @@ import typer
 from sayonce.cli.common import CommandError, ConfigOption, JsonOption, TenantOption, UrlOption, printable, run
 from sayonce_edge.http.fields import present
 
-# A server's next look at the store may begin just before the purge ends, and takes a moment itself.
-_MARGIN_SECONDS = 0.25
-
 
 def purge(
-    text: Annotated[
-        str | None,
-        typer.Option(help="This text's sentences, in any case or voice."),
-    ] = None,
+    text: Annotated[str | None, typer.Option(help="This text's sentences, in any case or voice.")] = None,
     containing: Annotated[str | None, typer.Option(help="Everything with these words in it.")] = None,
     voice: Annotated[str | None, typer.Option(help="Everything in this profile or provider's voice.")] = None,
     personal: Annotated[bool, typer.Option("--personal", help="Learned audio that looks personal.")] = False,
@@ -59,9 +52,8 @@ def _erase(
     async def erase() -> Any:
         async with connect(config, url, tenant, Purpose.MAINTAIN) as gateway:
             report = await gateway.admin(action, body)
-            if gateway.origin and not report.get("dry_run"):
-                # By the time this ends, a server on the same store has stopped playing it too.
-                await asyncio.sleep(gateway.origin.config.store.refresh_seconds + _MARGIN_SECONDS)
+            if not report.get("dry_run"):
+                await gateway.wait_for_servers()
             return report
 
     report = run(erase())
@@ -73,7 +65,7 @@ def _erase(
 
 
 def _lines(report: Any, *, is_local: bool) -> Iterator[str]:
-    """A command that runs beside a server has a memory of its own, which is empty."""
+    """Without `--url` the command cannot see a server's memory, so it reports only on the store."""
     is_dry_run, in_memory = report.get("dry_run"), report.get("memory", 0)
     verb = "Would remove" if is_dry_run else "Removed"
     if any(report["removed"].values()) or in_memory or report.get("rows"):

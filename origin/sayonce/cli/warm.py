@@ -1,6 +1,5 @@
 """`sayonce warm`."""
 
-import asyncio
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
@@ -17,11 +16,9 @@ from sayonce_edge.http.messages import MAX_BODY_BYTES
 
 if TYPE_CHECKING:
     from sayonce.catalogue import Catalogue, Problem, Row
-    from sayonce.publishing.client import PublishingClient, VoicedRows, WarmReport
+    from sayonce.publishing.client import PublishingClient, WarmReport
 
 _PROBLEMS_SHOWN = 200
-# A server's next look at the store may begin just before the release, and takes a moment itself.
-_MARGIN_SECONDS = 0.25
 
 
 def warm(
@@ -56,6 +53,7 @@ def warm(
     tenant: TenantOption = None,
 ) -> None:
     """Publish a catalogue of prompts and templates, paying only for what is new."""
+    from sayonce.catalogue import rows_at
     from sayonce.cli.connection import connect
     from sayonce.publishing.client import PublishingClient
 
@@ -67,21 +65,20 @@ def warm(
 
     async def act() -> bool:
         async with connect(config, url, tenant) as gateway:
-            warming = Warming(
-                PublishingClient(gateway.admin, options), file, prune=prune, retake=bool(retake)
-            )
-            cast = await warming.cast(chosen, keep_voice=bool(retake and voice))
+            client = PublishingClient(gateway.admin, options)
+            voiced = await client.assign_voices(chosen, keep_voice=bool(retake and voice))
+            for note, lines in voiced.notes.items():
+                print(printable(f"{rows_at(lines)} {note}."))
+            warming = Warming(client, file, prune=prune, retake=bool(retake))
             survey = await warming.survey(
-                cast.rows, [*([] if retake else catalogue.problems), *cast.problems]
+                voiced.rows, ([] if retake else catalogue.problems) + voiced.problems
             )
             if check or dry_run:
-                return warming.check(survey) if check else await warming.foretell(survey)
+                return warming.check(survey) if check else await warming.dry_run(survey)
             try:
                 return await warming.publish(survey)
             finally:
-                if gateway.origin:
-                    # By the time this ends, a server on the same store has the new edition too.
-                    await asyncio.sleep(gateway.origin.config.store.refresh_seconds + _MARGIN_SECONDS)
+                await gateway.wait_for_servers()
 
     if not run(act()):
         raise typer.Exit(1)
@@ -89,20 +86,12 @@ def warm(
 
 @dataclass(frozen=True, slots=True)
 class Warming:
-    """The steps of the command. Those that end it say whether all was well."""
+    """The steps of the command. `check`, `dry_run` and `publish` return whether it succeeded."""
 
     client: "PublishingClient"
     file: Path
     prune: bool = False
     retake: bool = False
-
-    async def cast(self, rows: Sequence["Row"], *, keep_voice: bool = False) -> "VoicedRows":
-        from sayonce.catalogue import rows_at
-
-        cast = await self.client.cast(rows, keep_voice=keep_voice)
-        for note, lines in cast.notes.items():
-            print(printable(f"{rows_at(lines)} {note}."))
-        return cast
 
     async def survey(self, rows: Sequence["Row"], unread: Sequence["Problem"]) -> "WarmReport":
         from sayonce.publishing.client import Stopped, WarmReport
@@ -124,18 +113,14 @@ class Warming:
     def check(self, survey: "WarmReport") -> bool:
         from sayonce.catalogue import Problem
 
-        missing = [*survey.wanting, *survey.unlisted]
-        self._report(
-            [
-                Problem(row.line, f"{row.id!r} is not published in this voice, format and settings.")
-                for row in missing
-            ]
-        )
+        missing = survey.wanting + survey.unlisted
+        cause = "is not published in this voice, format and settings."
+        self._report([Problem(row.line, f"{row.id!r} {cause}") for row in missing])
         if not (missing or survey.problems):
             print("Every row would hit.")
         return not (missing or survey.problems)
 
-    async def foretell(self, survey: "WarmReport") -> bool:
+    async def dry_run(self, survey: "WarmReport") -> bool:
         if self._may_prune(survey.problems):
             print(f"To unpublish: {_count(len(await self.client.dropped(survey)), 'row')}.")
         return not survey.problems

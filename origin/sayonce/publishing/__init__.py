@@ -1,1 +1,10 @@
-"""Publishing a catalogue: warming it, keeping its index, pruning it and exporting it."""
+"""Publishing a catalogue, so that its audio is made once and kept until it is unpublished.
+
+`sayonce warm` sends rows in batches (client.py). On the gateway, warming.py takes each row through:
+    row_plan.py     its clips, renditions and entry; with row_voices.py, and example_request.py for `--like`
+    publisher.py    gets the clips into the published pool, from a cache or the engine
+    renditions.py   joins published clips into the formats that edges serve
+
+listing.py and pruning.py read and remove what is published. export.py writes it to a folder, with a page for
+listening (export_page.py) that page_checksum.py tells from a file of the user's.
+"""

@@ -1,4 +1,4 @@
-"""A command's side of publishing: a whole catalogue, sent to a gateway a batch at a time."""
+"""The command's side of `sayonce warm`: a whole catalogue, sent to a gateway a batch at a time."""
 
 import asyncio
 from collections import deque
@@ -18,9 +18,9 @@ Admin = Callable[[str, Any], Awaitable[Any]]
 _BATCH_ROWS = 250
 _BATCH_BYTES = MAX_BODY_BYTES // 2
 _FAILURES_TO_STOP = 50
-"""This many rows in a row that the engine cannot speak have a common cause."""
+"""After this many consecutive failures the cause is taken to be common to all rows."""
 _PAUSE = 0.5
-"""Seconds before rows are sent again that a purge or the store got in the way of."""
+"""Seconds to wait before resending rows that a purge or a store failure interrupted."""
 _STORE_TRIES = 5
 
 
@@ -76,7 +76,7 @@ class PublishingClient:
     options: Mapping[str, Any] = field(default_factory=dict)
     """The `like`, `formats` and `pieces` that go with every batch."""
 
-    async def cast(self, rows: Sequence[Row], *, keep_voice: bool = False) -> VoicedRows:
+    async def assign_voices(self, rows: Sequence[Row], *, keep_voice: bool = False) -> VoicedRows:
         """Where one voice speaks several languages, the first keeps an id and the others get `ID-LANGUAGE`.
 
         With `keep_voice`, a row that its named voice cannot speak is dropped, not given to another.
@@ -94,16 +94,16 @@ class PublishingClient:
         owners = {
             (row["tag"], row["id"]): row["written_in"] async for row in self.published() if row["written_in"]
         }
-        cast = VoicedRows()
+        voiced = VoicedRows()
         for row in rows:
             if row.language is None:
-                cast.rows.append(row)
+                voiced.rows.append(row)
                 continue
             voice = voices[row.voice, row.language]
             if keep_voice and voice.get("instead_of"):
                 continue
             if "problem" in voice:
-                cast.problems.append(Problem(row.line, voice["problem"]))
+                voiced.problems.append(Problem(row.line, voice["problem"]))
                 continue
             note = f"in {row.language!r}: spoken by {voice['voice']!r}"
             if voice["instead_of"]:
@@ -115,9 +115,9 @@ class PublishingClient:
                     f", with -{row.language} after each id, since another language has the id in that voice"
                 )
                 row = replace(row, id=qualified)
-            cast.notes.setdefault(note, []).append(row.line)
-            cast.rows.append(row)
-        return cast
+            voiced.notes.setdefault(note, []).append(row.line)
+            voiced.rows.append(row)
+        return voiced
 
     async def send(
         self,
@@ -131,8 +131,8 @@ class PublishingClient:
         """Calls `advance` for each row that is settled. Raises `Stopped`, with `report` up to date."""
         waiting, failures, stops = deque(rows), 0, 0
         while waiting:
-            batch = _take(waiting)
-            body = {**self.options, "rows": list(map(_sent, batch)), "dry_run": dry_run, "retake": retake}
+            batch = _next_batch(waiting)
+            body = {**self.options, "rows": list(map(_as_json, batch)), "dry_run": dry_run, "retake": retake}
             answer = await self.admin("warm", body)
             deferred = []
             for row, given in zip(batch, answer["verdicts"], strict=True):
@@ -177,21 +177,15 @@ class PublishingClient:
         return int((await self.admin("release", {"sweep": sorted(sweep)}))["removed"])
 
 
-def _sent(row: Row) -> dict[str, Any]:
-    return {
-        "id": row.id,
-        "text": row.text,
-        "voice": row.voice,
-        "values": row.values,
-        "language": row.language,
-    }
+def _as_json(row: Row) -> dict[str, Any]:
+    return {name: getattr(row, name) for name in ("id", "text", "voice", "values", "language")}
 
 
-def _take(waiting: deque[Row]) -> list[Row]:
+def _next_batch(waiting: deque[Row]) -> list[Row]:
     batch: list[Row] = []
     size = 0
     while waiting and len(batch) < _BATCH_ROWS:
-        size += len(json_bytes(_sent(waiting[0])))
+        size += len(json_bytes(_as_json(waiting[0])))
         if batch and size > _BATCH_BYTES:
             break
         batch.append(waiting.popleft())

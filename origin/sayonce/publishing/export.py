@@ -17,42 +17,16 @@ from sayonce.publishing.page_checksum import own_page, stamped
 from sayonce_edge.model.formats import PCM_RATES, AudioFormat, Codec, format_named
 from sayonce_edge.routes.urls import ending_of
 
-_MAX_BYTES = 120
-_WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|(?:com|lpt)[0-9¹²³]", re.IGNORECASE)
-
-
-def file_names(ids: Collection[str]) -> dict[str, str]:
-    """A plain id is its own name. No two names meet, even on a disk that ignores case and normal forms."""
-    alike = Counter(map(_as_a_disk_sees, ids))
-    names = {}
-    for each in ids:
-        safe = "".join(char if _is_plain(char) else "_" for char in each).lstrip("-")
-        safe = safe.encode()[:_MAX_BYTES].decode(errors="ignore")
-        is_clear = alike[_as_a_disk_sees(each)] == 1 or each == _as_a_disk_sees(each)
-        if safe == each and is_clear and not _WINDOWS_DEVICE.fullmatch(each):
-            names[each] = each
-        else:
-            # No plain id has a tilde.
-            names[each] = f"{safe or '_'}~{hashlib.sha256(each.encode()).hexdigest()[:10]}"
-    return names
-
-
-def _is_plain(char: str) -> bool:
-    return char in "-_" or unicodedata.category(char)[0] in "LMN"
-
-
-def _as_a_disk_sees(name: str) -> str:
-    return unicodedata.normalize("NFD", name.upper().casefold())
-
-
 MANIFEST = "manifest.json"
 PAGE = "index.html"
 _MADE_BY = "sayonce export"
 _PREVIEWS = "_listen.d"
-"""No voice's folder has a dot in its name."""
+"""It cannot collide with a voice's folder, which never has a dot in its name."""
 _HEADERLESS = (Codec.PCM, Codec.ULAW, Codec.ALAW, Codec.G722, Codec.GSM)
 _AT_ONCE = 4
 _PROMPT_FIELDS = {"id", "text", "voice", "language", "folder", "format"}
+_MAX_NAME_BYTES = 120
+_WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|(?:com|lpt)[0-9¹²³]", re.IGNORECASE)
 
 Listed = dict[str, Any]
 """A row, as /v1/admin/published gives it."""
@@ -178,7 +152,7 @@ class Export:
             path = (root / name).resolve()
             if path.is_relative_to(root):
                 path.unlink(missing_ok=True)
-                with suppress(OSError):  # The first folder that still holds something ends it.
+                with suppress(OSError):  # Stops at the first folder that is not empty.
                     for folder in path.relative_to(root).parents[:-1]:
                         (root / folder).rmdir()
 
@@ -231,3 +205,27 @@ def _with_stems(rows: Sequence[Listed], other_voices: Collection[str]) -> Iterat
         folder = voices[voice] + ("" if its_rows[0]["current"] or len(tags[voice]) == 1 else f"~{tag[:8]}")
         names = file_names([row["id"] for row in its_rows])
         yield from ((row, f"{folder}/{names[row['id']]}") for row in its_rows)
+
+
+def file_names(ids: Collection[str]) -> dict[str, str]:
+    """A plain id is its own name. No two names collide, even on a disk that ignores case and normal forms."""
+    alike = Counter(map(_as_a_disk_sees, ids))
+    names = {}
+    for each in ids:
+        safe = "".join(char if _is_plain(char) else "_" for char in each).lstrip("-")
+        safe = safe.encode()[:_MAX_NAME_BYTES].decode(errors="ignore")
+        is_clear = alike[_as_a_disk_sees(each)] == 1 or each == _as_a_disk_sees(each)
+        if safe == each and is_clear and not _WINDOWS_DEVICE.fullmatch(each):
+            names[each] = each
+        else:
+            # No plain id has a tilde.
+            names[each] = f"{safe or '_'}~{hashlib.sha256(each.encode()).hexdigest()[:10]}"
+    return names
+
+
+def _is_plain(char: str) -> bool:
+    return char in "-_" or unicodedata.category(char)[0] in "LMN"
+
+
+def _as_a_disk_sees(name: str) -> str:
+    return unicodedata.normalize("NFD", name.upper().casefold())

@@ -21,7 +21,8 @@ async def sweep(origin: Origin, tenant: str, tags: Collection[str]) -> int:
     """Removes unneeded audio in these voices. With none to remove, no cache is disturbed."""
     if not await _unneeded(origin.store, tenant, tags):
         return 0
-    # From here no row can be completed, so none can come to need what is about to go.
+    # A warm may have listed a new row since that scan, and the row may use a clip that the scan found. While
+    # a purge is open no row can be completed, so the scan is repeated inside it and that result is deleted.
     async with origin.purger.purging(tenant):
         unneeded = await _unneeded(origin.store, tenant, tags)
         for address in unneeded:
@@ -30,7 +31,7 @@ async def sweep(origin: Origin, tenant: str, tags: Collection[str]) -> int:
 
 
 async def _unneeded(store: Store, tenant: str, tags: Collection[str]) -> list[Address]:
-    """Every voice's rows are asked, since two profiles that sound alike share their clips."""
+    """The rows of every voice are checked, since two profiles that sound alike share their clips."""
     needed = set[str]()
     async for entry in entries_after(store, tenant):
         needed.update(key for _, key in (*entry.clips, *entry.renditions))

@@ -4,7 +4,7 @@ import asyncio
 import secrets
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import chain, pairwise
+from itertools import pairwise
 from weakref import WeakValueDictionary
 
 from sayonce.alignment.checker import Checker
@@ -12,7 +12,7 @@ from sayonce.audio.clip import Clip
 from sayonce.cache.clip_spec import ClipSpec
 from sayonce.cache.policy import Keep
 from sayonce.origin import Origin
-from sayonce.planning.planner import Example, FixedSpan, Part
+from sayonce.planning.planner import Example, Part
 from sayonce.publishing.renditions import take_id
 from sayonce.publishing.row_plan import RowPlan
 from sayonce.replies.job import Job
@@ -23,23 +23,6 @@ from sayonce_edge.model.voice_params import VoiceParams
 from sayonce_edge.text.align import retime
 from sayonce_edge.text.screen import speakable
 
-
-async def fixed_clips(
-    checker: Checker, whole: Clip, example: Example, params: VoiceParams
-) -> dict[str, Clip]:
-    """By the key of each part. One whose cut is in doubt is left out."""
-    if whole.timings.text != example.text:  # A cached clip may be of another spelling.
-        whole = replace(whole, timings=retime(whole.timings, example.text))
-    edges = sorted({0, len(example.text), *chain.from_iterable(map(_range, example.fixed))})
-    spans = [(start, end) for start, end in pairwise(edges) if speakable(example.text[start:end])]
-    clips = dict(zip(spans, await checker.cut(whole, spans, params), strict=True))
-    return {span.part.key: clip for span in example.fixed if (clip := clips.get(_range(span)))}
-
-
-def _range(span: FixedSpan) -> tuple[int, int]:
-    return span.start, span.end
-
-
 BUSY_DELAYS = (0.5, 1, 2, 4, 8, 15)
 """Seconds between tries while the queue is full of calls, or the provider says to slow down."""
 _WIDEST_PLAN = 30
@@ -47,7 +30,7 @@ _WIDEST_PLAN = 30
 
 
 class Interrupted(Exception):
-    """A purge came between a row's planning and its writes. Planned again, it will go through."""
+    """A purge came between a row's planning and its writes. The command sends the row again."""
 
 
 class Publisher:
@@ -77,12 +60,8 @@ class Publisher:
                 wholes.append(example.whole)
         return [*wholes, *unmade.values()]
 
-    def to_retake(self, plan: RowPlan) -> list[Part]:
-        """What the engine will be given in order to publish a row afresh."""
-        return [*(example.whole for example in plan.examples), *plan.alone]
-
     async def publish(self, plan: RowPlan, paid: list[Part], *, afresh: bool = False) -> None:
-        """Adds to `paid` as it goes. With `afresh`, each old take stays until its new one is whole."""
+        """Adds each synthesised part to `paid`. With `afresh`, an old take stays until it is replaced."""
         job, done = plan.job, set[str]()
         for example in plan.examples:
             async with self._lock(example.whole):
@@ -128,7 +107,7 @@ class Publisher:
         return found.clip if found and found.source is not Source.STALE else None
 
     async def _spoken(self, job: Job, spec: ClipSpec, paid: list[Part]) -> Clip:
-        """Only as many clips as may run are let into the queue, and their wait is not timed."""
+        """Waits here for a slot, not in the engine's queue, where a long wait would time out."""
         origin, engine = self._origin, job.resolved.engine
         origin.queues[engine].check(job.resolved.params)
         async with self._slots[engine]:
@@ -149,7 +128,7 @@ class Publisher:
         return clip
 
     async def _write_once(self, spec: ClipSpec, clip: Clip) -> None:
-        """A fill stores its own clip, so that none is lost if the command is stopped. That write may fail."""
+        """The fill that made the clip also stores it. Waits for that write, and repeats it if it failed."""
         await self._origin.tiers.written(spec)
         if await self._origin.tiers.stored(spec.address(Pool.PUBLISHED)) is None:
             await self._write(spec, clip)
@@ -160,6 +139,18 @@ class Publisher:
 
 
 def _unfindable(spec: ClipSpec) -> ClipSpec:
-    """No caller joins its fill, and no tier keeps its clip."""
+    """The spec under a random key, so that no caller joins its fill and no tier keeps its clip."""
     key = secrets.token_hex(32)
     return replace(spec, part=replace(spec.part, key=key), key=key, keep=Keep.UNWANTED)
+
+
+async def fixed_clips(
+    checker: Checker, whole: Clip, example: Example, params: VoiceParams
+) -> dict[str, Clip]:
+    """Cuts a template's fixed parts out of a spoken example, by key. A doubtful cut is left out."""
+    if whole.timings.text != example.text:  # A cached clip may be of another spelling.
+        whole = replace(whole, timings=retime(whole.timings, example.text))
+    edges = sorted({0, len(example.text), *(at for span in example.fixed for at in (span.start, span.end))})
+    spans = [(start, end) for start, end in pairwise(edges) if speakable(example.text[start:end])]
+    clips = dict(zip(spans, await checker.cut(whole, spans, params), strict=True))
+    return {span.part.key: clip for span in example.fixed if (clip := clips.get((span.start, span.end)))}

@@ -1,4 +1,4 @@
-"""What one row needs to have published."""
+"""Plans one catalogue row: the clips, renditions and entry that publishing it takes."""
 
 import asyncio
 import re
@@ -34,12 +34,12 @@ _MAX_PIECES_TO_COMBINE = 4
 
 @dataclass(frozen=True, slots=True)
 class WarmOptions:
-    """How a catalogue's rows will be asked for."""
+    """How callers will ask for the rows."""
 
     pattern: SpeechRequest
     formats: Sequence[AudioFormat]
     pieces: bool = False
-    """Also as a client sends them that ends a sentence at an abbreviation."""
+    """Also publish the pieces that a client sends if it takes an abbreviation for a sentence's end."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -151,7 +151,7 @@ def _pieces(sentence: str, planner: Planner) -> list[str]:
 
 
 def _words(planner: Planner, parts: list[Part]) -> list[str]:
-    """The edge judges a text whole, and the origin each of its clips."""
+    """The words that the gate must learn, if it would reject the whole text (edge) or a clip (origin)."""
     language, text = planner.resolved.params.language, " ".join(part.text for part in parts)
     if all(part.plausible for part in parts) and (len(parts) == 1 or judge(text, language).plausible):
         return []

@@ -1,9 +1,9 @@
-"""Surveying and publishing a batch of rows. Nothing is remembered from one batch to the next."""
+"""The gateway's side of `sayonce warm`: surveys or publishes a batch of rows. Batches are independent."""
 
 import asyncio
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
 
@@ -26,52 +26,6 @@ from sayonce_edge.model.records import Address, Pool, Record
 from sayonce_edge.state.published import rendition_key
 from sayonce_edge.state.purge_notices import HASH_LENGTH, Removal
 
-
-@asynccontextmanager
-async def replacing(origin: Origin, plan: RowPlan) -> AsyncIterator[None]:
-    """Wraps the writing of a row's new clips. If only some were written, those are still carried through.
-
-    Each object is overwritten in place, so a caller gets the old take or the new one, and never a miss.
-    """
-    job = plan.job
-    try:
-        yield
-    finally:
-        try:
-            await _render_again(origin, job.access.tenant, job.generation, {part.key for part in plan.parts})
-        finally:
-            old_takes = Removal(pools=(), keys=frozenset(part.key[:HASH_LENGTH] for part in plan.parts))
-            async with origin.purger.purging(job.access.tenant, old_takes):
-                for part in plan.parts:
-                    await origin.store.delete(job.spec(part, Keep.PUBLISHED).address(Pool.LEARNED))
-
-
-async def _render_again(origin: Origin, tenant: str, generation: int, keys: Collection[str]) -> None:
-    renditions = (each async for each in origin.store.scan(Pool.PUBLISHED, tenant) if rendition_key(each))
-    async for batch in batches(renditions):
-        for address, old in zip(batch, await asyncio.gather(*map(origin.store.head, batch)), strict=True):
-            if old and any(key in keys for _, key in old.meta["clips"]):
-                await _replace(origin, address, old, generation)
-
-
-async def _replace(origin: Origin, address: Address, old: Record, generation: int) -> None:
-    recipe = Recipe(old.meta["sources"], old.meta["clips"], old.meta["speed"])
-    audio_format = format_named(address.key.partition(".")[2])
-    try:
-        rendition, takes = await build_rendition(
-            origin.store, address.tenant, recipe, audio_format, timestamps=bool(old.meta["timings"])
-        )
-    except Refusal:
-        # One of its other clips is gone. It must not go on playing the old take.
-        await origin.store.delete(address)
-        return
-    record = Record(
-        {**old.meta, **rendition.to_meta(), "takes": takes}, rendition.audio, origin.clock(), None
-    )
-    if takes != old.meta["takes"] and not await origin.tiers.put(address, record, generation):
-        raise Interrupted
-
-
 BATCH_SECONDS = 5.0
 """No row is begun after this, so progress is reported often and no proxy gives up on the call."""
 _FEWEST_WORKERS, _MOST_WORKERS = 4, 16
@@ -82,8 +36,9 @@ _ABOUT_THE_GATEWAY = frozenset({Cause.UNAVAILABLE, Cause.ENGINE_BUSY})
 class RowStatus(StrEnum):
     PUBLISHED = auto()
     UNLISTED = auto()
-    """Whole in the store, but edges have not been told."""
+    """Complete in the store, but not yet in the edition that edges read."""
     WANTING = auto()
+    """The store lacks some of it."""
     BAD = auto()
     DEFERRED = auto()
     """Not looked at, or not finished. Send it again."""
@@ -91,13 +46,15 @@ class RowStatus(StrEnum):
 
 @dataclass(slots=True)
 class RowResult:
+    """Sent to the command as JSON, so its field names are part of the API."""
+
     standing: RowStatus = RowStatus.DEFERRED
     problem: str | None = None
     name: str | None = None
-    """Its entry's."""
+    """The name of the row's entry."""
     tag: str | None = None
     takes: dict[str, int] = field(default_factory=dict)
-    """The characters of each synthesis that it needs, or has had. Rows that share one give it one name."""
+    """The characters of each synthesis, by clip key, so that one that several rows share is counted once."""
 
     def note(self, spoken: Sequence[Part]) -> None:
         self.takes = {part.key[:20]: len(part.text) for part in spoken}
@@ -109,7 +66,7 @@ class BatchResult:
     stopped: str | None = None
     """Why no more rows should be sent."""
     may_pass: bool = False
-    """The cause was the store, where one slow read is enough. A few more tries are reasonable."""
+    """The store failed, which may have been one slow read, so the command tries a few more times."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -140,7 +97,7 @@ class Warmer:
     async def survey(
         self, rows: Sequence[Row], options: WarmOptions, access: Access, *, afresh: bool
     ) -> BatchResult:
-        """Changes nothing."""
+        """Finds each row's status and cost, and changes nothing."""
         await self._origin.state.refresh()
         filters = None
         if self._origin.state.current.tenant(access.tenant).published:
@@ -148,7 +105,7 @@ class Warmer:
 
         async def look(plan: RowPlan, result: RowResult) -> RowStatus:
             if afresh:
-                result.note(self._publisher.to_retake(plan))
+                result.note([*(example.whole for example in plan.examples), *plan.alone])
             elif gaps := await self._gaps(plan):
                 result.note(await self._publisher.to_speak(plan, gaps.clips))
             else:
@@ -166,18 +123,14 @@ class Warmer:
         async def warm(plan: RowPlan, result: RowResult) -> RowStatus:
             paid: list[Part] = []
             try:
-                if afresh:
-                    async with replacing(self._origin, plan):
-                        await self._publisher.publish(plan, paid, afresh=True)
-                        await self._complete(plan)
-                else:
-                    await self._publisher.publish(plan, paid)
+                async with _retaking(self._origin, plan) if afresh else nullcontext():
+                    await self._publisher.publish(plan, paid, afresh=afresh)
                     await self._complete(plan)
             finally:
                 result.note(paid)
             return RowStatus.UNLISTED
 
-        # A retake moves the generation, which would interrupt the rows beside it.
+        # A retake ends with a purge, which would interrupt any row being written at the same time.
         return await self._each(rows, options, access, warm, workers=1 if afresh else None)
 
     async def _each(
@@ -236,7 +189,8 @@ class Warmer:
         entry = plan.entry.over(before)
         *copies, _ = addresses = entry.addresses(tenant)
         is_recorded = entry == before and all([await read_entry(store, copy) == entry for copy in copies])
-        # An entry that landed after a purge that named it would be deleted later, so it is written again.
+        # An entry can land just after a purge that names it has passed over the store. It reads as present,
+        # but would be deleted later. `tiers.stored` applies the purge notices, so it is written again now.
         if is_recorded and self._origin.state.current.tenant(tenant).notices:
             is_recorded = all([await self._origin.tiers.stored(each, whole=False) for each in addresses])
         return _Gaps(
@@ -281,3 +235,49 @@ def _is_listed(plan: RowPlan, filters: Filters | None) -> bool:
     return all(bytes.fromhex(member) in filters.for_edges for member in members) and all(
         name.encode() in filters.for_origins for name in names
     )
+
+
+@asynccontextmanager
+async def _retaking(origin: Origin, plan: RowPlan) -> AsyncIterator[None]:
+    """Wraps a retake, and then spreads the new clips, even if only some were written.
+
+    First every rendition that holds one of the clips, whichever row it is of, is rebuilt and overwritten in
+    place, so a caller gets the old take or the new one and never a miss. Only then are the old takes purged
+    from memory and the edges: any earlier, an edge could cache an old rendition again.
+    """
+    job = plan.job
+    try:
+        yield
+    finally:
+        try:
+            await _render_again(origin, job.access.tenant, job.generation, {part.key for part in plan.parts})
+        finally:
+            old_takes = Removal(pools=(), keys=frozenset(part.key[:HASH_LENGTH] for part in plan.parts))
+            async with origin.purger.purging(job.access.tenant, old_takes):
+                for part in plan.parts:
+                    await origin.store.delete(job.spec(part, Keep.PUBLISHED).address(Pool.LEARNED))
+
+
+async def _render_again(origin: Origin, tenant: str, generation: int, keys: Collection[str]) -> None:
+    renditions = (each async for each in origin.store.scan(Pool.PUBLISHED, tenant) if rendition_key(each))
+    async for batch in batches(renditions):
+        for address, old in zip(batch, await asyncio.gather(*map(origin.store.head, batch)), strict=True):
+            if old and any(key in keys for _, key in old.meta["clips"]):
+                await _overwrite(origin, address, old, generation)
+
+
+async def _overwrite(origin: Origin, address: Address, old: Record, generation: int) -> None:
+    recipe = Recipe(old.meta["sources"], old.meta["clips"], old.meta["speed"])
+    audio_format = format_named(address.key.partition(".")[2])
+    try:
+        rendition, takes = await build_rendition(
+            origin.store, address.tenant, recipe, audio_format, timestamps=bool(old.meta["timings"])
+        )
+    except Refusal:
+        # One of its other clips is gone. It must not go on playing the old take.
+        await origin.store.delete(address)
+        return
+    meta = {**old.meta, **rendition.to_meta(), "takes": takes}
+    record = Record(meta, rendition.audio, origin.clock(), None)
+    if takes != old.meta["takes"] and not await origin.tiers.put(address, record, generation):
+        raise Interrupted

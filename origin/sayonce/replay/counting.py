@@ -9,7 +9,7 @@ from sayonce.replay.log import LogEntry
 Item = TypeVar("Item", bound=Hashable)
 
 ENOUGH_CALLERS = 3
-"""What fewer people have heard may be about them."""
+"""A sentence that fewer callers have heard may be personal to them, so it is never shown."""
 
 
 @dataclass(slots=True)

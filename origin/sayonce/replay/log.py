@@ -102,9 +102,15 @@ class Log:
             elif "time" in fields:
                 with _blaming(f"{self.path}, line {line}"):
                     now = max(now, self.times.elapsed(fields["time"]))
-            yield LogEntry(
-                fields["text"], now, fields.get("session"), fields.get("subject"), fields.get("voice")
-            )
+            yield LogEntry(fields["text"], now, *map(fields.get, ("session", "subject", "voice")))
+
+    def warnings(self) -> Iterator[str]:
+        yield from (f"Skipped {problem}" for problem in self.skipped.first)
+        if more := self.skipped.count - len(self.skipped.first):
+            yield f"Skipped {more:,} more."
+        yield from self.skipped.omissions()
+        if self.times.disordered:
+            yield f"{self.times.disordered:,} times are out of order. Sort the log for truer figures."
 
     def _rows(self, skipped: Skipped) -> Iterator[tuple[int, dict[str, str]]]:
         try:

@@ -17,7 +17,7 @@ _FEWEST_FIXED_WORDS = 2
 _AMPLE_CONTEXT = 7
 """Fixed words. Among this many, a slot may hold plain words too."""
 _AMPLE_VARIANTS = 50
-"""So many different sentences are no rewordings."""
+"""A family with this many different sentences is taken to hold values, not rewordings."""
 _MOSTLY = 0.75
 _MOST_SLOTS = 8
 _NEIGHBOURS = 24
@@ -77,7 +77,7 @@ def families(sentences: Sequence[Sentence], names: NameFinder) -> Iterator[Famil
             index[pair].append(sentence)
 
     def promise(sentence: Sentence) -> int:
-        """How many sentences share its middling pair of words, times its length."""
+        """How many sentences share a typical pair of its words, times its length."""
         shared = sorted(len(index[pair]) for pair in _pairs(sentence))
         return shared[len(shared) // 3] * len(sentence.text) if shared else 0
 

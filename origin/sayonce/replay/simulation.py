@@ -15,6 +15,7 @@ from sayonce.planning.cuts import Cut
 from sayonce.planning.planner import Part, Planner
 from sayonce.planning.reuse_choices import CHOICES, Choice
 from sayonce.planning.templates import Template, Templates
+from sayonce.publishing.row_voices import voice_for
 from sayonce.replay.counting import BoundedCounter, with_callers
 from sayonce.replay.log import LogEntry
 from sayonce_edge.keys.cache_keys import Keys, Role
@@ -25,11 +26,24 @@ from sayonce_edge.model.rules import Reuse, StoreMode
 from sayonce_edge.model.voice_params import VoiceParams
 from sayonce_edge.text.language import primary
 
+Value = TypeVar("Value")
+_Plans = list[list[Part]]
+"""A text's parts under each reuse setting."""
+
+KEYS = Keys(b"replay", "replay")
+"""A replay's keys never address real audio, so any salt will do."""
+
+_MEMO_BYTES = 96 * MEGABYTE
+_BYTES_PER_PART, _BYTES_PER_CHARACTER = 700, 16
+_REFUSED_CHARACTERS = 4_000_000
+_SHOWN_REFUSED = 20
+_VOICES = 256
 _ANY_VOICE = "any"
+_UNSET = VoiceParams("")
 
 
 class LogVoices:
-    """A voice that no profile names gets the `[defaults]`, whether or not there is an engine for it."""
+    """Resolves a log's voices with no engine running. One that no profile names gets the `[defaults]`."""
 
     def __init__(self, config: Config, voice: str | None = None, language: str | None = None) -> None:
         voices, built_in = config.voices, parse({}).voices.profiles
@@ -47,18 +61,12 @@ class LogVoices:
         params = VoiceParams(voice or self._default, language=self._language)
         return self._voices.resolve(SpeechRequest("native", "", params))
 
-
-Value = TypeVar("Value")
-
-KEYS = Keys(b"replay", "replay")
-"""They select no audio, so any salt will do."""
-
-_MEMO_BYTES = 96 * MEGABYTE
-_BYTES_PER_PART, _BYTES_PER_CHARACTER = 700, 16
-_REFUSED_CHARACTERS = 4_000_000
-_SHOWN_REFUSED = 20
-_VOICES = 256
-_UNSET = VoiceParams("")
+    def for_language(self, voice: str | None, language: str) -> str | None:
+        """The voice that `sayonce warm` would give a catalogue's row. Raises a `Refusal`."""
+        resolved = self.resolve(voice)
+        named = resolved.profile or resolved.params.voice
+        chosen = voice_for(named, language, self._voices)
+        return voice if chosen == named else chosen
 
 
 class TemplateRow(NamedTuple):
@@ -98,30 +106,30 @@ class Findings:
 
 
 @dataclass(frozen=True, slots=True)
-class _Remembering(Planner):
-    """Logs repeat themselves, and the settings have most of their work in common."""
+class _CachingPlanner(Planner):
+    """A planner that caches its work, since logs repeat themselves and the settings share most steps."""
 
     memo: Lru[tuple[Any, ...], Any] = field(default_factory=lambda: Lru(0))
     voice: str | None = None
 
     def part(self, source: str, role: Role, context: Mapping[str, Any]) -> Part:
-        return self._recalled(role, source, lambda: Planner.part(self, source, role, context))
+        return self._cached(role, source, lambda: Planner.part(self, source, role, context))
 
     def sentences(self, text: str) -> list[str]:
         if self.resolved.rules.reuse is Reuse.WHOLE:
             return [text]
-        return self._recalled("sentences", text, lambda: Planner.sentences(self, text))
+        return self._cached("sentences", text, lambda: Planner.sentences(self, text))
 
     def clauses(self, sentence: str) -> list[str]:
-        return self._recalled("clauses", sentence, lambda: Planner.clauses(self, sentence))
+        return self._cached("clauses", sentence, lambda: Planner.clauses(self, sentence))
 
     def cuts(self, sentence: str) -> list[Cut]:
         rules = self.resolved.rules
-        return self._recalled(
+        return self._cached(
             (rules.reuse, rules.splice_numbers), sentence, lambda: Planner.cuts(self, sentence)
         )
 
-    def _recalled(self, kind: Any, text: str, work: Callable[[], Value]) -> Value:
+    def _cached(self, kind: Any, text: str, work: Callable[[], Value]) -> Value:
         name = self.voice, kind, text
         if (value := self.memo.get(name)) is None:
             value = work()
@@ -134,7 +142,7 @@ def _size(text: str, parts: int) -> int:
 
 
 class _Gateway:
-    """What one setting would have kept."""
+    """Simulates the cache under one reuse setting."""
 
     def __init__(self, choice: Choice, config: Config) -> None:
         memory_bytes = config.store.memory_mb * MEGABYTE * (1 - EDGE_SHARE_OF_MEMORY)
@@ -148,9 +156,7 @@ class _Gateway:
                 planner, template, lambda part: self.shadow.publish(part, planner.resolved)
             )
 
-    def speak(
-        self, parts: Sequence[Part], speech: SpeechRequest, resolved: ResolvedVoice, now: float
-    ) -> None:
+    def speak(self, parts: list[Part], speech: SpeechRequest, resolved: ResolvedVoice, now: float) -> None:
         mode, hits = resolved.rules.store, []
         if mode is StoreMode.PRIVATE and not speech.subject:
             mode = StoreMode.NONE
@@ -181,9 +187,9 @@ class Simulation:
         self._anonymous_seconds = config.keep.anonymous_seconds
         self._unused_rows = Counter(row.voice for row in catalogue if row.voice)
         self._gateways = [_Gateway(choice, config) for choice in CHOICES]
-        self._planners: Lru[str | None, list[_Remembering]] = Lru(_VOICES)
+        self._planners: Lru[str | None, list[_CachingPlanner]] = Lru(_VOICES)
         self._memo: Lru[tuple[Any, ...], Any] = Lru(_MEMO_BYTES)
-        self._plans: Lru[tuple[str | None, str], list[list[Part]]] = Lru(_MEMO_BYTES)
+        self._plans: Lru[tuple[str | None, str], _Plans] = Lru(_MEMO_BYTES)
         self._refused: BoundedCounter[tuple[str, str]] = BoundedCounter(_REFUSED_CHARACTERS)
 
     def run(self, entries: Iterable[LogEntry]) -> Findings:
@@ -206,14 +212,12 @@ class Simulation:
         shown = list(islice(refused, _SHOWN_REFUSED))
         return Findings(replies, characters, now, savings, shown, dict(self._unused_rows.most_common()))
 
-    def _plan(
-        self, speech: SpeechRequest, voice: str | None, planners: Sequence[Planner]
-    ) -> list[list[Part]]:
+    def _plan(self, speech: SpeechRequest, voice: str | None, planners: list[_CachingPlanner]) -> _Plans:
         plans = [planner.plan(speech) for planner in planners]
         self._plans.put((voice, speech.text), plans, _size(speech.text, sum(map(len, plans))))
         return plans
 
-    def _planners_for(self, voice: str | None) -> list[_Remembering]:
+    def _planners_for(self, voice: str | None) -> list[_CachingPlanner]:
         resolved = self._voices.resolve(voice)
         names = {None, voice, resolved.profile, resolved.params.voice}
         rows = [row.template for row in self._catalogue if row.voice in names]
@@ -226,17 +230,14 @@ class Simulation:
         for gateway in self._gateways:
             choice = gateway.saving.choice
             templates = whole if choice.reuse is Reuse.WHOLE else by_sentence
-            planners.append(_Remembering(choice.of(resolved), KEYS, (), templates, (), self._memo, voice))
+            planners.append(_CachingPlanner(choice.of(resolved), KEYS, (), templates, (), self._memo, voice))
             gateway.warm(planners[-1], rows)
         self._planners.put(voice, planners)
         return planners
 
     def _note_refused(self, parts: Sequence[Part], caller: int, shadow: ShadowCache) -> None:
         for part in parts:
-            if (
-                (part.personal or not part.plausible)
-                and part.role is Role.WHOLE
-                and not shadow.is_published(part)
-            ):
+            is_refused = part.personal or not part.plausible
+            if is_refused and part.role is Role.WHOLE and not shadow.is_published(part):
                 reason = str(part.personal or Keep.IMPLAUSIBLE)
                 self._refused.add((part.text, reason), len(part.text) + 100, caller)

@@ -27,7 +27,7 @@ _MINED_CHARACTERS = 3_000_000
 _LONGEST_SENTENCE = 400
 _SMALLEST_BUDGET = 2000
 _MOST_LISTED = 120
-_REMEMBERED = 16_384
+_CACHED_TEXTS = 16_384
 _LEAST_RETURN = 1.5
 """A template must save this many times what it costs."""
 _TIMES_PER_CHOICE = 10
@@ -45,6 +45,14 @@ class Suggestion:
     cost: int
     """Characters to warm."""
 
+    def summary(self) -> dict[str, int]:
+        templates = sum(bool(row.template.slots) for row in self.rows)
+        return {
+            "prompts": len(self.rows) - templates,
+            "templates": templates,
+            "warming_characters": self.cost,
+        }
+
 
 @dataclass(frozen=True, slots=True)
 class _Candidate:
@@ -59,7 +67,7 @@ def suggest(
     """The best rows first, until warming would cost `budget_share` of the log's characters."""
     resolve = lru_cache(256)(voices.resolve)
 
-    @lru_cache(_REMEMBERED)
+    @lru_cache(_CACHED_TEXTS)
     def pieces(voice: str | None, text: str) -> list[str]:
         resolved = resolve(voice)
         return [repair(each, resolved.params.language) for each in sentences(text, resolved)]
@@ -93,8 +101,8 @@ def suggest(
 
 
 def _candidates(counts: dict[str, Count], voice: str | None, resolved: ResolvedVoice) -> list[_Candidate]:
-    language, remembering = resolved.params.language, lru_cache(_REMEMBERED)
-    tokenizer = Tokenizer(remembering(partial(repair, language=language)), remembering(resolved.spoken))
+    language, cached = resolved.params.language, lru_cache(_CACHED_TEXTS)
+    tokenizer = Tokenizer(cached(partial(repair, language=language)), cached(resolved.spoken))
     heard = [
         Sentence(text, tokenizer.tokenize(text), count, personal_reason(text) or _labelled(text))
         for text, count in counts.items()
@@ -104,14 +112,14 @@ def _candidates(counts: dict[str, Count], voice: str | None, resolved: ResolvedV
     found: list[tuple[str, dict[str, list[str]], float]] = []
     doubtful, covered = set[Sentence](), set[Sentence]()
     for family in families(heard, names):
-        slots = [_Values(family, index, names) for index in range(len(family.members[0][1]))]
+        slots = [_SlotValues(family, index, names) for index in range(len(family.members[0][1]))]
         doubtful.update(each for slot in slots for each in slot.doubtful)
         if worth := _worth(family, slots):
             found.append((*_written(family, slots), worth))
             covered.update(each for each, _ in family.members)
     for each in heard:
         if each.count.is_shared and not (each.personal or each.names or each in doubtful):
-            # Said whole it sounds better than from its template, but it saves little more.
+            # A sentence that a template covers sounds better whole, but saves little more, so it ranks low.
             found.append((escaped(each.text), {}, each.count.times / (10 if each in covered else 1)))
     candidates = []
     for text, values, worth in found:
@@ -126,11 +134,11 @@ def _candidates(counts: dict[str, Count], voice: str | None, resolved: ResolvedV
 
 
 def _labelled(text: str) -> str | None:
-    """A short code or a house number passes the personal test, and in a long log many callers share each."""
+    """Catches short codes and house numbers, which the personal test lets by and many callers may share."""
     return "code" if _LABELLED_NUMBER.search(text) else None
 
 
-class _Values:
+class _SlotValues:
     """What one slot of a family held, and which of it may be listed."""
 
     def __init__(self, family: Family, index: int, names: NameFinder) -> None:
@@ -174,7 +182,7 @@ def _kind(words: Sequence[SourceWord], names: NameFinder) -> str:
     return "place" if any(map(names.is_place, words)) else "value"
 
 
-def _worth(family: Family, slots: Sequence[_Values]) -> float:
+def _worth(family: Family, slots: Sequence[_SlotValues]) -> float:
     """0 unless the template would have saved more than caching its sentences whole, and is widely heard."""
     if len(family.members) == 1 and not family.members[0][0].personal:
         # A word that never varies only looked like a name. As a slot, it would be paid for on every call.
@@ -196,7 +204,7 @@ def _worth(family: Family, slots: Sequence[_Values]) -> float:
     return spoken / cost if everyone.is_shared and is_clean and gain >= _LEAST_RETURN * cost else 0
 
 
-def _written(family: Family, slots: Sequence[_Values]) -> tuple[str, dict[str, list[str]]]:
+def _written(family: Family, slots: Sequence[_SlotValues]) -> tuple[str, dict[str, list[str]]]:
     seed, places = family.members[0]
     first, *rest = map(escaped, seed.around(places))
     text, values, used = first, {}, Counter[str]()

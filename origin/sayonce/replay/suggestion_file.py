@@ -26,7 +26,26 @@ def digest(voice: str | None, text: str) -> str:
     return hashlib.sha256(f"{voice} {text}".encode(errors="replace")).hexdigest()[:10]
 
 
-def is_suggestion(path: Path) -> bool:
+def write(path: Path, rows: Sequence[TemplateRow]) -> None:
+    path.write_bytes(WRITERS[path.suffix.lower()](rows).encode(errors="replace"))
+
+
+def why_not_to_write(target: Path, inputs: list[Path | None]) -> str | None:
+    if target.suffix.lower() not in WRITERS:
+        return f"End the name for --suggest in one of {' '.join(WRITERS)}."
+    if not target.parent.is_dir():
+        return f"There is no folder {target.parent}."
+    if any(each and each.resolve() == target.resolve() for each in inputs):
+        return f"--suggest would overwrite {target}, which is being read."
+    if target.exists() and not (target.is_file() and _is_suggestion(target)):
+        return (
+            f"--suggest would overwrite {target}, which it did not write or which was edited. "
+            "Give another name, or remove the file."
+        )
+    return None
+
+
+def _is_suggestion(path: Path) -> bool:
     """Whether each row of the file has the id that was made from its text, and no field of the user's."""
     try:
         # Suggestions are written in UTF-8, so a file in any other encoding is the user's.
