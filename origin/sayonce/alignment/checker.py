@@ -1,18 +1,18 @@
 """Deciding what may be kept of a take."""
 
 import asyncio
-from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
 from sayonce.alignment.engine_timings import ends_in_an_estimate
 from sayonce.alignment.examination import AlignedClip, Examination
-from sayonce.alignment.history import History
 from sayonce.alignment.reference import References
 from sayonce.alignment.sound import Sound
+from sayonce.alignment.wholeness import VoiceHistory
 from sayonce.audio.clip import Clip
 from sayonce.engines.interface import Utterance
+from sayonce_edge.lru import Lru
 from sayonce_edge.model.voice_params import VoiceParams
 from sayonce_edge.timings import Timings
 
@@ -45,11 +45,11 @@ class Checked:
 
 
 class Checker:
-    """Takes are aligned one at a time. One that cannot get its turn is in doubt."""
+    """Takes are aligned one at a time. If one waits too long for its turn, none of it is kept."""
 
     def __init__(self) -> None:
         self._references = References()
-        self._histories: OrderedDict[str, History] = OrderedDict()
+        self._histories: Lru[str, VoiceHistory] = Lru(_VOICES)
         self._turn = asyncio.Lock()
         self._waiting = 0
 
@@ -93,7 +93,7 @@ class Checker:
         await self._references.close()
 
     async def _align(self, examination: Examination) -> bool:
-        """False if its turn did not come."""
+        """Returns False if too many takes were waiting, or this one waited too long."""
         if self._waiting >= _MOST_WAITING:
             return False
         self._waiting += 1
@@ -111,11 +111,9 @@ class Checker:
             self._turn.release()
         return True
 
-    def _history(self, voice: str) -> History:
-        history = self._histories.setdefault(voice, History())
-        self._histories.move_to_end(voice)
-        if len(self._histories) > _VOICES:
-            self._histories.popitem(last=False)
+    def _history(self, voice: str) -> VoiceHistory:
+        if (history := self._histories.get(voice)) is None:
+            self._histories.put(voice, history := VoiceHistory())
         return history
 
 

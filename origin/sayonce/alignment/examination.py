@@ -4,16 +4,19 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, pairwise
 
-from sayonce.alignment import boundaries
 from sayonce.alignment.aligner import Alignment, align
-from sayonce.alignment.boundaries import Window
-from sayonce.alignment.cuts import cut
+from sayonce.alignment.cuts import Interval, by_alignment, by_pauses, by_timings, cut, has_one_dip
 from sayonce.alignment.engine_timings import keep_time, reach_the_end
-from sayonce.alignment.history import History, Sample, sizes_of
 from sayonce.alignment.reference import Reference
 from sayonce.alignment.sound import Sound
-from sayonce.alignment.wholeness import has_last_word, whole_by_alignment, whole_by_length
-from sayonce.alignment.words import Gap, ends_a_sentence, gap_at, last_word, without_markup
+from sayonce.alignment.wholeness import (
+    TakeStats,
+    VoiceHistory,
+    has_last_word,
+    whole_by_alignment,
+    whole_by_length,
+)
+from sayonce.alignment.words import WordGap, ends_a_sentence, gap_at, last_word, sizes_of, without_markup
 from sayonce.audio.clip import Clip
 from sayonce.engines.interface import Utterance
 from sayonce_edge.text.durations import estimate_timings
@@ -47,7 +50,7 @@ class Examination:
         self._spans = spans
         self._gaps = [gap_at(self.plain, start) for start, _ in spans[1:]]
         self._alignment: Alignment | None = None
-        self._sample = Sample(
+        self._stats = TakeStats(
             sizes_of(self.plain, self.params.language), sound.speaking_time, sound.ends_abruptly
         )
         self._is_timed_to_its_end = reach_the_end(given, utterance.text, sound.length, sound.speech_end)
@@ -62,26 +65,24 @@ class Examination:
     def align_with(self, reference: Reference) -> None:
         if not (alignment := align(self._sound, reference)):
             return
-        self._sample = replace(
-            self._sample, sizes={**self._sample.sizes, "reference": alignment.reference_ms}
-        )
+        self._stats = replace(self._stats, sizes={**self._stats.sizes, "reference": alignment.reference_ms})
         if not (self._is_well_timed and self._confirms_timings(alignment.timings(self._sound))):
             self._alignment = alignment
 
-    def judge(self, history: History) -> bool:
+    def judge(self, history: VoiceHistory) -> bool:
         """Whether the take is whole. The voice's history learns from it."""
-        sample, alignment = self._sample, self._alignment
+        stats, alignment = self._stats, self._alignment
         if self._is_timed_to_its_end:
             is_whole = True
         elif self._given.text and last_word(self.plain):
-            is_whole = has_last_word(self._sound, self.plain, self._given, alignment, sample, history)
+            is_whole = has_last_word(self._sound, self.plain, self._given, alignment, stats, history)
         elif alignment:
             last_span = alignment.columns_of(self._spans[-1][0] if self._spans else 0, len(self.plain))
-            is_whole = whole_by_alignment(alignment, sample, history, last_span)
-        elif not (is_whole := whole_by_length(sample, history, self.params.speed)):
-            history.add_short(sample)
+            is_whole = whole_by_alignment(alignment, stats, history, last_span)
+        elif not (is_whole := whole_by_length(stats, history, self.params.speed)):
+            history.add_short(stats)
         if is_whole:
-            history.add_whole(sample)
+            history.add_whole(stats)
         return is_whole
 
     def conclude(self, is_whole: bool) -> tuple[Timings, list[Clip | None]]:
@@ -96,7 +97,7 @@ class Examination:
             clips = [clip and AlignedClip(clip.pcm, clip.sample_rate, clip.timings) for clip in clips]
         return timings, clips if is_whole else [*clips[:-1], None]
 
-    def _timings(self, is_whole: bool, found: Mapping[Gap, Window]) -> Timings:
+    def _timings(self, is_whole: bool, found: Mapping[WordGap, Interval]) -> Timings:
         sound, given, text = self._sound, self._given, self._estimate.text
         if self._alignment:
             return replace(self._alignment.timings(sound), text=text)
@@ -115,7 +116,7 @@ class Examination:
             for each, start, end in zip(texts, times[::2], times[1::2], strict=True)
         )
 
-    def _windows(self) -> list[Window | None]:
+    def _windows(self) -> list[Interval | None]:
         sound, plain, gaps = self._sound, self.plain, self._gaps
         if not gaps:
             return []
@@ -126,24 +127,24 @@ class Examination:
             edges = pairwise([0, *(gap.stop for gap in gaps), len(plain)])
             present = [alignment.has(alignment.columns_of(*each)) for each in edges]
             return [
-                boundaries.by_alignment(sound, alignment, plain, gap) if before and after else None
+                by_alignment(sound, alignment, plain, gap) if before and after else None
                 for gap, (before, after) in zip(gaps, pairwise(present), strict=True)
             ]
         if self._is_well_timed:
-            return [boundaries.by_timings(sound, self._estimate, gap) for gap in gaps]
-        return boundaries.by_pauses(sound, plain, self.params.language, gaps)
+            return [by_timings(sound, self._estimate, gap) for gap in gaps]
+        return by_pauses(sound, plain, self.params.language, gaps)
 
     def _confirms_timings(self, aligned: Timings) -> bool:
         edges = (at for gap in self._gaps if self._has_words_around(gap) for at in (gap.start - 1, gap.stop))
         return all(abs(aligned.starts[at] - self._estimate.starts[at]) <= _AGREEMENT_MS for at in edges)
 
-    def _has_words_around(self, gap: Gap) -> bool:
+    def _has_words_around(self, gap: WordGap) -> bool:
         return gap.start > 0 and gap.stop < len(self.plain)
 
     def _dips_between_sentences(self) -> bool:
         windows = (
-            boundaries.by_timings(self._sound, self._estimate, gap)
+            by_timings(self._sound, self._estimate, gap)
             for gap in self._gaps
             if self._has_words_around(gap) and ends_a_sentence(self.plain, gap)
         )
-        return all(boundaries.has_one_dip(self._sound, window) for window in windows)
+        return all(has_one_dip(self._sound, window) for window in windows)

@@ -9,9 +9,7 @@ from collections.abc import Container
 from contextlib import aclosing
 from dataclasses import dataclass
 
-import numpy as np
-
-from sayonce.audio.levels import Samples
+from sayonce.audio.levels import Samples, samples_of
 from sayonce.engines.interface import EngineFailure, EngineSetupError, Utterance
 from sayonce.engines.kinds.espeak.engine import Espeak, EspeakSettings, installed_voices
 from sayonce_edge.errors import Refusal
@@ -71,7 +69,7 @@ class References:
         timings = Timings.chained(parts)
         if timings.text != plain:
             return None
-        return Reference(np.frombuffer(pcm, "<i2"), self._espeak.sample_rate(params), timings)
+        return Reference(samples_of(pcm), self._espeak.sample_rate(params), timings)
 
     async def close(self) -> None:
         await self._espeak.close()

@@ -5,7 +5,7 @@ import unicodedata
 from typing import NamedTuple
 
 from sayonce_edge.text.characters import HAN
-from sayonce_edge.text.durations import pause_ms
+from sayonce_edge.text.durations import pause_ms, spoken_ms
 from sayonce_edge.text.markup import strip_markup
 from sayonce_edge.text.screen import speakable
 
@@ -14,7 +14,7 @@ _ONE_CHARACTER_WORD = re.compile(f"[{HAN}]")
 _GAP = re.compile(r"\s+|[，、；：。？！]")
 
 
-class Gap(NamedTuple):
+class WordGap(NamedTuple):
     """The spaces and punctuation between one word and the next. In Chinese there may be none."""
 
     start: int
@@ -46,34 +46,39 @@ def _continues_a_word(character: str) -> bool:
     return unicodedata.category(character)[0] in "LMN" and not _ONE_CHARACTER_WORD.match(character)
 
 
-def word_count(plain: str) -> int:
-    return len(_ONE_CHARACTER_WORD.sub(" x ", plain).split())
+def sizes_of(plain: str, language: str | None) -> dict[str, int]:
+    """A text's size by each measure that might predict how long a voice takes over it."""
+    return {
+        "characters": max(len(" ".join(plain.split())), 1),
+        "words": max(len(_ONE_CHARACTER_WORD.sub(" x ", plain).split()), 1),
+        "table": max(spoken_ms(plain, language), 1),
+    }
 
 
-def gap_at(plain: str, offset: int) -> Gap:
+def gap_at(plain: str, offset: int) -> WordGap:
     start = end = offset
     while start and not sounds(plain[start - 1]):
         start -= 1
     while end < len(plain) and not sounds(plain[end]):
         end += 1
-    return Gap(start, end)
+    return WordGap(start, end)
 
 
-def gaps(plain: str) -> list[Gap]:
+def gaps(plain: str) -> list[WordGap]:
     """Every gap between two words. The marks inside `don't` and `3.5` are not gaps."""
     found = dict.fromkeys(gap_at(plain, each.start()) for each in _GAP.finditer(plain))
     return [gap for gap in found if gap.start and gap.stop < len(plain)]
 
 
-def ends_a_clause(plain: str, gap: Gap) -> bool:
+def ends_a_clause(plain: str, gap: WordGap) -> bool:
     return any(pause_ms(character) for character in plain[gap.start : gap.stop])
 
 
-def ends_a_sentence(plain: str, gap: Gap) -> bool:
+def ends_a_sentence(plain: str, gap: WordGap) -> bool:
     return any(pause_ms(character) >= pause_ms(".") for character in plain[gap.start : gap.stop])
 
 
-def is_full_stop(plain: str, gap: Gap) -> bool:
+def is_full_stop(plain: str, gap: WordGap) -> bool:
     """Whether every voice would pause here."""
     marks = plain[gap.start : gap.stop]
     may_go_on = ".." in marks or "…" in marks or ("." in marks and plain[gap.stop].islower())

@@ -188,7 +188,7 @@ class _Gsm:
 class _Muxed:
     def __init__(self, audio_format: AudioFormat) -> None:
         self._frames = _Frames(audio_format.sample_rate)
-        self._pipe = _Pipe()
+        self._pipe = _UnseekableFile()
         muxing, rate = _MUXED[audio_format.codec], audio_format.sample_rate
         self._container = av.open(
             self._pipe, "w", format=muxing.container, container_options=dict(muxing.container_options)
@@ -211,7 +211,7 @@ class _Muxed:
         return self._pipe.drain()
 
 
-class _Pipe:
+class _UnseekableFile:
     """A file that cannot seek, so the muxer never goes back to change bytes that were sent."""
 
     def __init__(self) -> None:

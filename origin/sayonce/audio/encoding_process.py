@@ -12,10 +12,11 @@ import time
 import weakref
 from collections import deque
 from contextlib import suppress
+from subprocess import PIPE
 from typing import NamedTuple
 
-from sayonce.audio.deadlines import EarliestFirst
 from sayonce.audio.encode import Encoder
+from sayonce.workers import ThreadPool, python_command
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.model.formats import AudioFormat
 
@@ -28,7 +29,12 @@ _TICKS_TO_START = 60
 _TICKS_TO_ANSWER = 10
 
 
-class _Stream(NamedTuple):
+def encoding_thread() -> ThreadPool:
+    """Each reply waits for one slice at a time, so the limit on replies is what bounds the queue."""
+    return ThreadPool("encode", 1, backlog=math.inf)
+
+
+class _StreamSpec(NamedTuple):
     number: int
     format: AudioFormat
     sample_rate: int
@@ -37,27 +43,26 @@ class _Stream(NamedTuple):
 class EncodingProcess:
     def __init__(self) -> None:
         """Raises `OSError`. It does not wait for the child to be ready."""
-        self.queue = EarliestFirst()
+        self.queue = encoding_thread()
         """Only this queue's thread may call an encoder."""
         self.encoders: weakref.WeakSet[RemoteEncoder] = weakref.WeakSet()
         self.is_ready = False
         self._numbers = itertools.count()
         self._ended: deque[int] = deque()
-        # -P keeps the current folder off the path. In a group of its own, it outlasts Ctrl-C.
-        pipe, command = subprocess.PIPE, (sys.executable, "-P", "-m", _MODULE)
-        self.child = subprocess.Popen(command, stdin=pipe, stdout=pipe, process_group=0)
+        # In a group of its own, it outlasts Ctrl-C.
+        self.child = subprocess.Popen(python_command(_MODULE), stdin=PIPE, stdout=PIPE, process_group=0)
         weakref.finalize(self, _stop, self.child)
         self._watchdog = _Watchdog(self.child)
         threading.Thread(target=self._await_greeting, name="encode-start", daemon=True).start()
 
     def encoder(self, audio_format: AudioFormat, sample_rate: int) -> "RemoteEncoder":
-        stream = _Stream(next(self._numbers), audio_format, sample_rate)
+        stream = _StreamSpec(next(self._numbers), audio_format, sample_rate)
         encoder = RemoteEncoder(self, stream)
         self.encoders.add(encoder)
         weakref.finalize(encoder, self._ended.append, stream.number)
         return encoder
 
-    def ask(self, stream: _Stream, pcm: bytes | None) -> bytes:
+    def ask(self, stream: _StreamSpec, pcm: bytes | None) -> bytes:
         """`None` finishes the stream. The child also hears of the streams that it may forget."""
         assert self.child.stdin and self.child.stdout
         ended = [self._ended.popleft() for _ in range(len(self._ended))]
@@ -67,7 +72,8 @@ class EncodingProcess:
             self.child.stdin.flush()
             encoded: bytes | None = pickle.load(self.child.stdout)
         except Exception:
-            # Once it has gone every write fails, so no other stream can read a reply left in the pipe.
+            # Our answer may still be in the pipe, where the next stream would read it as its own audio.
+            # Once the child is dead, that stream's write fails before it gets to read.
             self.child.kill()
             self.child.wait()
             encoded = None
@@ -110,7 +116,7 @@ class _Watchdog:
 class RemoteEncoder:
     """An `Encoder` in the child, which gives the same bytes."""
 
-    def __init__(self, process: EncodingProcess, stream: _Stream) -> None:
+    def __init__(self, process: EncodingProcess, stream: _StreamSpec) -> None:
         self._process = process
         self._stream = stream
 

@@ -11,19 +11,25 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sayonce.audio.gain import Gain, matching_gain
 from sayonce.audio.levels import (
+    FULL_SCALE,
     QUIET,
     Samples,
     frame_powers,
     frame_size,
     is_audible,
     level_of,
+    sample_count,
     samples_of,
     speech_bounds,
+    speech_level,
 )
 
-_FADE_MS = 5
+_CEILING = 0.98 * FULL_SCALE
+_CLOSE_ENOUGH_DB = 0.75
+_LARGEST_GAIN_DB = 20.0
+
+FADE_MS = 5
 _EDGE_MS = 80
 _OPENING_FRAMES = 400
 _LONGEST_HELD_MS = 2000
@@ -52,7 +58,7 @@ class Joiner:
         self._sent = 0
         self._level: float | None = None
         self._tail: _Tail | None = None
-        self._clip: _Clip | None = None
+        self._clip: _ClipInProgress | None = None
         self._opening: _Opening | None = None
         self._pause = 0
         self._paused: int | None = None
@@ -68,7 +74,7 @@ class Joiner:
 
     def start_pause(self, pause_ms: int) -> bytes:
         """Between clips, gives at once as much of the next `begin`'s pause as any clip would leave."""
-        self._pause = _samples(max(pause_ms, 0), self.rate)
+        self._pause = sample_count(max(pause_ms, 0), self.rate)
         return self._sending(self._lead_out())
 
     def begin(self, *, pause_ms: int, last: bool) -> None:
@@ -78,10 +84,10 @@ class Joiner:
         """
         if self._clip or self._opening:
             raise RuntimeError("A clip begins only after the one before has ended.")
-        self._pause = _samples(max(pause_ms, 0), self.rate)
+        self._pause = sample_count(max(pause_ms, 0), self.rate)
         self._last = last
         if self._tail is None:
-            self._clip = _Clip(self.rate, last=last)
+            self._clip = _ClipInProgress(self.rate, last=last)
         else:
             self._opening = _Opening(self.rate)
 
@@ -123,7 +129,7 @@ class Joiner:
     @property
     def _edge(self) -> int:
         """How much of a clip's own quiet edge may stay."""
-        return max(min(self._pause // 2, _samples(_EDGE_MS, self.rate)), _samples(_FADE_MS, self.rate))
+        return max(min(self._pause // 2, sample_count(_EDGE_MS, self.rate)), sample_count(FADE_MS, self.rate))
 
     def _lead_out(self) -> Samples:
         """The end of the clip before, faded, and the silence that is due whatever the next clip's lead."""
@@ -131,11 +137,11 @@ class Joiner:
             return _NOTHING
         tail = self._tail.quiet[: self._edge]
         ending = np.concatenate((self._tail.speech, tail))
-        ending = _fade_in(ending[::-1], 0, max(_samples(_FADE_MS, self.rate), len(tail) // 2))[::-1]
+        ending = fade_in(ending[::-1], 0, max(sample_count(FADE_MS, self.rate), len(tail) // 2))[::-1]
         self._paused = max(self._pause - self._edge, len(tail))
         return np.concatenate((ending, np.zeros(self._paused - len(tail), np.int16)))
 
-    def _join(self, opening: "_Opening", *, matches_level: bool) -> tuple[Samples, "_Clip"]:
+    def _join(self, opening: "_Opening", *, matches_level: bool) -> tuple[Samples, "_ClipInProgress"]:
         """The audio that leads up to the next clip, and that clip, trimmed and matched."""
         heard = opening.samples[: opening.size]
         start, _ = speech_bounds(heard, self.rate)
@@ -143,9 +149,11 @@ class Joiner:
         silence = max(self._pause - (self._paused or 0) - lead, 0)
         bridge = np.concatenate((ending, np.zeros(silence, np.int16)))
 
-        gain = matching_gain(heard, self.rate, self._level) if matches_level else 0.0
-        fade_in = max(_samples(_FADE_MS, self.rate), lead // 2)
-        clip = _Clip(self.rate, last=self._last, gain=gain, start=start, lead=lead, fade_in=fade_in)
+        gain = _matching_gain(heard, self.rate, self._level) if matches_level else 0.0
+        fade_length = max(sample_count(FADE_MS, self.rate), lead // 2)
+        clip = _ClipInProgress(
+            self.rate, last=self._last, gain=gain, start=start, lead=lead, fade_length=fade_length
+        )
         self._start = self._sent + len(bridge) + lead
         self._shift = self._start - start - opening.dropped
         return bridge, clip
@@ -190,19 +198,19 @@ class _Tail:
     quiet: Samples
 
 
-class _Clip:
+class _ClipInProgress:
     """Lets a clip through up to the end of its speech so far. Positions count samples from its beginning."""
 
     def __init__(
-        self, rate: int, *, last: bool, gain: float = 0.0, start: int = 0, lead: int = 0, fade_in: int = 0
+        self, rate: int, *, last: bool, gain: float = 0.0, start: int = 0, lead: int = 0, fade_length: int = 0
     ) -> None:
         self.start = start
         self.end = start
         self._rate = rate
         self._last = last
-        self._gain = Gain(gain, rate)
+        self._gain = _Gain(gain, rate)
         self._first = start - lead
-        self._fade_in = fade_in
+        self._fade_length = fade_length
         self._held = _NOTHING
         self._held_from = 0
         self._measured = 0
@@ -217,10 +225,10 @@ class _Clip:
             return self._take(received)
         self._measure(received if final else received - received % frame_size(self._rate))
         # The end of the speech stays too: if the clip stops here, it has to be faded.
-        return self._take(min(self.end - _samples(_FADE_MS, self._rate), self._measured))
+        return self._take(min(self.end - sample_count(FADE_MS, self._rate), self._measured))
 
     def tail(self) -> _Tail:
-        return _Tail(self._take(self.end), self._take(self.end + _samples(_EDGE_MS, self._rate)))
+        return _Tail(self._take(self.end), self._take(self.end + sample_count(_EDGE_MS, self._rate)))
 
     def level(self) -> float | None:
         return level_of(np.array(self._powers))
@@ -238,7 +246,7 @@ class _Clip:
             self.end = max(
                 self.end, min(self._measured + (int(speech[-1]) + 1) * frame_size(self._rate), upto)
             )
-        self.end = max(self.end, upto - _samples(_LONGEST_HELD_MS, self._rate))
+        self.end = max(self.end, upto - sample_count(_LONGEST_HELD_MS, self._rate))
         self._loudest = loudest[-1]
         self._measured = upto
         self._powers += powers[: _REFERENCE_FRAMES - len(self._powers)].tolist()
@@ -248,10 +256,10 @@ class _Clip:
         taken, self._held = self._held[:count], self._held[count:]
         offset = self._held_from - self._first
         self._held_from += len(taken)
-        return _fade_in(taken[max(-offset, 0) :], max(offset, 0), self._fade_in)
+        return fade_in(taken[max(-offset, 0) :], max(offset, 0), self._fade_length)
 
 
-def _fade_in(samples: Samples, offset: int, length: int) -> Samples:
+def fade_in(samples: Samples, offset: int, length: int) -> Samples:
     """Apply a raised-cosine fade of `length` samples that began `offset` samples before these."""
     count = min(length - offset, len(samples))
     if count <= 0:
@@ -262,5 +270,48 @@ def _fade_in(samples: Samples, offset: int, length: int) -> Samples:
     return faded
 
 
-def _samples(milliseconds: int, rate: int) -> int:
-    return milliseconds * rate // 1000
+def _matching_gain(samples: Samples, rate: int, target: float | None) -> float:
+    """The decibels that bring this speech to the `target` level, or 0 if it is nearly there."""
+    level = speech_level(samples, rate)
+    if level is None or target is None or abs(target - level) <= _CLOSE_ENOUGH_DB:
+        return 0.0
+    gain = target - level
+    if 0 < gain < _LARGEST_GAIN_DB:
+        # Dipping around peaks costs some level. Make that up once; more would flatten the speech.
+        reached = speech_level(_Gain(gain, rate).feed(samples, final=True), rate)
+        gain += 0 if reached is None else target - reached
+    return min(max(gain, -_LARGEST_GAIN_DB), _LARGEST_GAIN_DB)
+
+
+class _Gain:
+    """A steady gain that dips around any peak it would push past full scale.
+
+    Engines such as Piper already peak at full scale, so capping the whole gain at the tallest peak would
+    leave clips unmatched. The gain moves in a straight line across each frame, and neither end of the
+    line exceeds what that frame can take. That needs one frame of look-ahead.
+    """
+
+    def __init__(self, decibels: float, rate: int) -> None:
+        self._factor = 10 ** (decibels / 20)
+        self._rate = rate
+        self._held: Samples = np.zeros(0, np.int16)
+        self._previous_limit = self._factor
+
+    def feed(self, samples: Samples, *, final: bool) -> Samples:
+        if self._factor <= 1:
+            return samples if self._factor == 1 else np.rint(samples * self._factor).astype(np.int16)
+        size = frame_size(self._rate)
+        held = np.concatenate((self._held, samples))
+        ready = len(held) if final else max(len(held) // size - 1, 0) * size
+        self._held = held[ready:]
+        if not ready:
+            return held[:0]
+        count = -(-ready // size)
+        frames = np.zeros((count + 1, size))
+        frames.flat[: min(len(held), frames.size)] = held[: frames.size]
+        limits = np.minimum(self._factor, _CEILING / np.abs(frames).max(axis=1, initial=1))
+        edges = np.minimum(limits, np.append(self._previous_limit, limits[:-1]))
+        self._previous_limit = limits[-2]
+        gains = edges[:-1, None] + np.diff(edges)[:, None] * (np.arange(size) / size)
+        scaled: Samples = np.rint(frames[:-1] * gains).astype(np.int16).ravel()[:ready]
+        return scaled

@@ -25,13 +25,17 @@ def speech_span(pcm: bytes, rate: int) -> tuple[int, int]:
     return round(start * 1000 / rate), round(end * 1000 / rate)
 
 
-def speech_level(pcm: bytes, rate: int) -> float | None:
+def speech_level(samples: Samples, rate: int) -> float | None:
     """The RMS of the speech frames in dBFS, so that pauses do not lower it; `None` for silence."""
-    return level_of(frame_powers(samples_of(pcm), rate))
+    return level_of(frame_powers(samples, rate))
 
 
-def samples_of(pcm: bytes) -> Samples:
+def samples_of(pcm: bytes | bytearray) -> Samples:
     return np.frombuffer(pcm, "<i2")
+
+
+def sample_count(milliseconds: int, rate: int) -> int:
+    return milliseconds * rate // 1000
 
 
 def frame_size(rate: int) -> int:

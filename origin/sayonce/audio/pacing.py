@@ -12,9 +12,9 @@ import weakref
 from collections.abc import AsyncGenerator, Callable
 from functools import partial
 
-from sayonce.audio.deadlines import EarliestFirst
 from sayonce.audio.encode import Encoder
-from sayonce.audio.encoding_process import EncodingProcess, RemoteEncoder
+from sayonce.audio.encoding_process import EncodingProcess, RemoteEncoder, encoding_thread
+from sayonce.workers import ThreadPool
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.model.formats import AudioFormat, Codec
 
@@ -41,12 +41,10 @@ class Encoders:
     def __init__(self, max_processes: int) -> None:
         self.processes: list[EncodingProcess] = []
         self._max_processes = max_processes
-        self._queue = EarliestFirst()
+        self._queue = encoding_thread()
         self._compressing: weakref.WeakSet[Encoder] = weakref.WeakSet()
 
-    def open(
-        self, audio_format: AudioFormat, rate: int
-    ) -> tuple[Encoder | RemoteEncoder, EarliestFirst | None]:
+    def open(self, audio_format: AudioFormat, rate: int) -> tuple[Encoder | RemoteEncoder, ThreadPool | None]:
         """An encoder, and the queue that its calls must go through, if any."""
         if audio_format.codec in _DONE_ON_THE_LOOP:
             return Encoder(audio_format, rate), None
@@ -135,7 +133,10 @@ class PacedEncoder:
         return self._unsent(await self._in_turn(self._encoder.finish, 0))
 
     def _unsent(self, encoded: bytes) -> bytes:
-        """The codec still has to hear the opening, and must agree with it, for the rest to follow on."""
+        """Leaves out what was already sent from `openings`.
+
+        The codec still encodes that audio, because later frames depend on it, and must give the same bytes.
+        """
         early, self._sent_early = self._sent_early[: len(encoded)], self._sent_early[len(encoded) :]
         if not encoded.startswith(early):
             raise Refusal(Cause.INTERNAL_ERROR, "The encoder did not repeat itself.")
@@ -146,4 +147,4 @@ class PacedEncoder:
             return job()
         due = max(self._runs_out, time.monotonic())
         self._runs_out = due + size / 2 / self._sample_rate
-        return await self._queue.run(due if self._has_sounded else 0, job)
+        return await self._queue.run(job, priority=due if self._has_sounded else 0)

@@ -1,10 +1,17 @@
-"""What the store needs from a place that keeps bytes."""
+"""What the store needs from a place that keeps bytes, and what the two such places share."""
 
-from collections.abc import AsyncIterator, Mapping
+import asyncio
+from collections.abc import AsyncIterator, Callable, Mapping
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, TypeVar
 
-from sayonce_edge.model.records import is_name
+from sayonce.workers import PoolClosed, PoolFull, ThreadPool
+from sayonce_edge.model.records import Header, body_offset, is_name, unpack_header
+
+T = TypeVar("T")
+
+_CALL_SECONDS = 10
+_FIRST_READ = 8192
 
 
 class StoreError(Exception):
@@ -80,3 +87,32 @@ def checked_prefix(prefix: str) -> str:
     if prefix:
         checked_name(prefix.removesuffix("/"))
     return prefix
+
+
+async def read_header(blobs: Blobs, name: str) -> Header | None:
+    """Raises `Damaged`. A long header is read again from byte 0, so two writes are never mixed."""
+    length = _FIRST_READ
+    while (start := await blobs.get_start(name, length)) is not None:
+        if len(start) < length or body_offset(start) <= length:
+            return unpack_header(name, start)
+        # A damaged preamble can claim gigabytes, so grow towards its figure in steps.
+        length = min(body_offset(start), 64 * length)
+    return None
+
+
+class StoreThreads(ThreadPool):
+    """For blocking calls that may never return. They stay out of everyone else's threads."""
+
+    def __init__(self, name: str, size: int, *, backlog: int = 2000) -> None:
+        super().__init__(name, size, backlog=backlog)
+
+    async def run(self, call: Callable[[], T], priority: float = 0) -> T:
+        try:
+            async with asyncio.timeout(_CALL_SECONDS):
+                return await super().run(call, priority)
+        except PoolClosed:
+            raise StoreError("The store is closed.") from None
+        except PoolFull:
+            raise StoreError("Too many calls are waiting for the store.") from None
+        except TimeoutError:
+            raise StoreError(f"The store did not answer within {_CALL_SECONDS} s.") from None

@@ -3,11 +3,11 @@
 import asyncio
 import heapq
 import time
-from collections import OrderedDict
 from dataclasses import dataclass, field
 from itertools import takewhile
 
 from sayonce.store.blobs import Blobs, StoreError
+from sayonce_edge.lru import Lru
 from sayonce_edge.model.records import ROOT, Address, Pool
 
 _REMEMBERED_USES = 50_000
@@ -23,17 +23,14 @@ class Uses:
 
     def __init__(self, blobs: Blobs) -> None:
         self._blobs = blobs
-        self._times: OrderedDict[str, float] = OrderedDict()
+        self._times: Lru[str, float] = Lru(_REMEMBERED_USES)
         self._saved = 0.0
 
     def note(self, name: str) -> None:
-        self._times[name] = time.time()
-        self._times.move_to_end(name)
-        if len(self._times) > _REMEMBERED_USES:
-            self._times.popitem(last=False)
+        self._times.put(name, time.time())
 
     def last(self, name: str) -> float:
-        return self._times.get(name, 0.0)
+        return self._times.peek(name) or 0.0
 
     async def save(self) -> None:
         since, self._saved = self._saved, time.time()

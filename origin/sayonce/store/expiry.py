@@ -3,8 +3,7 @@
 import asyncio
 from collections.abc import Callable
 
-from sayonce.store.blobs import BlobInfo, Blobs, StoreError
-from sayonce.store.headers import read_header
+from sayonce.store.blobs import BlobInfo, Blobs, StoreError, read_header
 from sayonce_edge.model.records import Address, Damaged, Pool, prefix_of, unpack
 
 _REMEMBERED = 50_000

@@ -11,8 +11,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
-from sayonce.store.blobs import BlobInfo, StoreError, checked_name, checked_prefix
-from sayonce.store.threads import Threads
+from sayonce.store.blobs import BlobInfo, StoreError, StoreThreads, checked_name, checked_prefix
 from sayonce_edge.model.records import is_name
 
 T = TypeVar("T")
@@ -29,8 +28,8 @@ class FolderBlobs:
     def __init__(self, root: Path) -> None:
         self._root = root
         self._drafts = root / ".drafts"
-        self._readers = Threads("store-read", 4)
-        self._writers = Threads("store-write", 8)
+        self._readers = StoreThreads("store-read", 4)
+        self._writers = StoreThreads("store-write", 8)
 
     async def connect(self) -> None:
         """A folder needs no set-up, and is made by the first write."""
@@ -97,7 +96,7 @@ class FolderBlobs:
     def _path(self, name: str) -> Path:
         return self._root / checked_name(name)
 
-    async def _run(self, threads: Threads, verb: str, call: Callable[[], T]) -> T:
+    async def _run(self, threads: StoreThreads, verb: str, call: Callable[[], T]) -> T:
         try:
             return await threads.run(call)
         except OSError as error:
@@ -195,7 +194,7 @@ def _read(path: Path, length: int) -> bytes | None:
 
 
 def _place(draft: Path, path: Path) -> None:
-    """A delete may remove a folder between our making it and using it, so try again."""
+    """`_delete` removes empty folders, and may do so between our making one and renaming into it."""
     for _ in range(_PLACING_ATTEMPTS):
         with suppress(FileNotFoundError):
             _make_folder(path.parent)

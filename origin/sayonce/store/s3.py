@@ -9,13 +9,18 @@ from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from sayonce.store.blobs import BlobInfo, StoreError, UnsuitableStore, checked_name, checked_prefix
-from sayonce.store.threads import Threads
+from sayonce.store.blobs import (
+    BlobInfo,
+    StoreError,
+    StoreThreads,
+    UnsuitableStore,
+    checked_name,
+    checked_prefix,
+)
 from sayonce_edge.model.records import ROOT, is_name
 
 if TYPE_CHECKING:
     from mypy_boto3_s3 import S3Client
-    from mypy_boto3_s3.type_defs import ListObjectsV2OutputTypeDef
 
 T = TypeVar("T")
 
@@ -36,8 +41,8 @@ class S3Blobs:
     def __init__(self, bucket: str, prefix: str) -> None:
         self._bucket = bucket
         self._prefix = prefix
-        self._readers = Threads("store-read", _READERS)
-        self._writers = Threads("store-write", _WRITERS)
+        self._readers = StoreThreads("store-read", _READERS)
+        self._writers = StoreThreads("store-write", _WRITERS)
         self._connecting = threading.Lock()
         self._client: S3Client | None = None
         self._honours_conditions: bool | None = None
@@ -75,9 +80,9 @@ class S3Blobs:
         await self._run(self._writers, "delete from", lambda s3: s3.delete_object(**request))
 
     async def list(self, prefix: str) -> AsyncIterator[BlobInfo]:
-        request = {"Bucket": self._bucket, "Prefix": self._prefix + checked_prefix(prefix)}
+        request: dict[str, Any] = {"Bucket": self._bucket, "Prefix": self._prefix + checked_prefix(prefix)}
         while True:
-            page = await self._run(self._writers, "list", partial(_list, request=request))
+            page = await self._run(self._writers, "list", lambda s3: s3.list_objects_v2(**request))
             for item in page.get("Contents", ()):
                 if is_name(name := item["Key"].removeprefix(self._prefix)):
                     yield BlobInfo(name, item["Size"], item["LastModified"].timestamp(), item["Size"])
@@ -123,7 +128,7 @@ class S3Blobs:
                 "one process could undo another's purge or revocation. Use a store that does, or a folder."
             )
 
-    async def _run(self, threads: Threads, verb: str, call: Callable[["S3Client"], T]) -> T:
+    async def _run(self, threads: StoreThreads, verb: str, call: Callable[["S3Client"], T]) -> T:
         """A call that the store turns away for its rate had no effect, so it is sent again after a pause.
 
         R2 allows one write a second to an object, and a purge writes the state twice in less than that.
@@ -192,10 +197,6 @@ def _get(s3: "S3Client", request: Mapping[str, Any]) -> tuple[bytes, str] | None
             return b"", ""
         raise
     return reply["Body"].read(), reply["ETag"]
-
-
-def _list(s3: "S3Client", request: Mapping[str, Any]) -> "ListObjectsV2OutputTypeDef":
-    return s3.list_objects_v2(**request)
 
 
 def _swap(s3: "S3Client", request: Mapping[str, Any], data: bytes, version: str | None) -> bool:

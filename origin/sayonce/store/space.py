@@ -1,15 +1,22 @@
 """The bound in bytes: a write claims its space first, and eviction keeps some to be claimed."""
 
 import asyncio
+import json
 import logging
+import random
 import secrets
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
+from dataclasses import asdict, dataclass, field
+from typing import TypeVar
+
+from pydantic import TypeAdapter, ValidationError
 
 from sayonce.store.blobs import Blobs, StoreError
 from sayonce.store.eviction import Survey, Uses, evict, survey
-from sayonce.store.ledger import Ledger, Usage
+from sayonce_edge.model.records import ROOT
 
+T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 # Eviction starts and stops at these shares of the space that pinned objects leave.
@@ -21,6 +28,64 @@ _HOLD_LIFE = 30.0
 _LARGEST_SPARE = 8 << 20
 _LONGEST_WAIT = 30.0
 _PINNED_TRUSTED_FOR = 60.0
+
+LEDGER = f"{ROOT}usage"
+_ATTEMPTS = 30
+
+
+@dataclass(slots=True)
+class Usage:
+    """`used` errs high: space is granted before it is written, and only a survey brings it down."""
+
+    used: int = 0
+    pinned: int = 0
+    """The part of `used` that eviction could not have freed, as of the last survey."""
+    granted: int = 0
+    """Every grant so far, added up, so that a survey can tell what was granted while it ran."""
+    holds: dict[str, tuple[int, float]] = field(default_factory=dict)
+    """For each process, the granted bytes that may not have landed yet, and until when they still may."""
+    surveyed: float | None = None
+    """With no survey yet, `used` means nothing."""
+    aged: float | None = None
+    """When the learned pool was last cleared of old records."""
+
+    def held(self, now: float) -> int:
+        return sum(size for size, until in self.holds.values() if until > now)
+
+
+_USAGE = TypeAdapter(Usage)
+
+
+class Ledger:
+    """One small object through which every process on a store knows how full it is, with no listing.
+
+    If it is missing or damaged, the only cost is one survey.
+    """
+
+    def __init__(self, blobs: Blobs) -> None:
+        self._blobs = blobs
+
+    async def read(self) -> Usage:
+        return _parse(await self._blobs.get(LEDGER))
+
+    async def update(self, change: Callable[[Usage], T]) -> T:
+        """Apply `change` to the latest usage, again if another process got in first."""
+        for attempt in range(_ATTEMPTS):
+            before, version = await self._blobs.get_versioned(LEDGER) or (None, None)
+            usage = _parse(before)
+            result = change(usage)
+            after = json.dumps(asdict(usage)).encode()
+            if after == before or await self._blobs.swap(LEDGER, after, version):
+                return result
+            await asyncio.sleep(random.uniform(0, 0.005 * attempt))
+        raise StoreError("Too many processes are writing to the store at once.")
+
+
+def _parse(data: bytes | None) -> Usage:
+    try:
+        return _USAGE.validate_json(data or b"{}")
+    except ValidationError:
+        return Usage()
 
 
 class Space:
@@ -132,7 +197,11 @@ class Space:
         return usage
 
     async def _settle(self, found: Survey, held: int, granted_before: int) -> None:
-        """What the listing may have missed was either held when it began, or granted since."""
+        """Replaces the ledger's estimate with what a survey measured.
+
+        A write can land behind the listing and go uncounted. Its space was either granted before the
+        survey, and so is in `held`, or granted during it. Both are added, so that `used` never errs low.
+        """
 
         def settle(usage: Usage) -> None:
             usage.used = found.total + held + max(usage.granted - granted_before, 0)
@@ -150,7 +219,10 @@ class Space:
         return usage.used > self._mark(usage.pinned, _HIGH) and not self._hopeless(usage, 0)
 
     def _hopeless(self, usage: Usage, cost: int) -> bool:
-        """Without this, a catalogue larger than the limit would list the store once for every write."""
+        """Whether a recent survey showed that no eviction could make room for `cost`.
+
+        Without this, a catalogue larger than the limit would list the store once for every write.
+        """
         if usage.surveyed is None or self._unpinned:
             return False
         recent = abs(self._clock() - usage.surveyed) < _PINNED_TRUSTED_FOR

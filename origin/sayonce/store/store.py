@@ -9,19 +9,18 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
-from sayonce.store.blobs import Blobs, StoreError, checked_name
+from sayonce.store.blobs import Blobs, StoreError, StoreThreads, checked_name, read_header
 from sayonce.store.eviction import Uses
 from sayonce.store.expiry import Expiry
-from sayonce.store.headers import read_header
-from sayonce.store.health import Health
-from sayonce.store.ledger import Ledger, Usage
-from sayonce.store.space import Space
-from sayonce.store.threads import Threads
+from sayonce.store.space import LEDGER, Ledger, Space, Usage
+from sayonce.timeouts import within
 from sayonce_edge.model.records import Address, Damaged, Pool, Record, pack, prefix_of, unpack
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
 
+READ_TIMEOUT = 1.0
+PROBE_INTERVAL = 0.5
 _S3_URL = re.compile(r"s3://(?P<bucket>[A-Za-z0-9][A-Za-z0-9._-]{2,254})(?:/(?P<prefix>[^?#]*))?")
 TICK = 30.0
 MAX_PENDING_WRITES = 1000
@@ -44,18 +43,18 @@ class Store:
         """How many reads found a damaged object."""
         self._clock = clock
         self._ageing_interval = min(max(stale_for / 4, 60.0), 86_400.0)
-        self._health = Health(blobs)
+        self._breaker = _ReadBreaker(blobs)
         self._uses = Uses(blobs)
         self._space = Space(blobs, self._uses, max_bytes, clock)
         self._expiry = {
             Pool.PRIVATE: Expiry(blobs, Pool.PRIVATE, grace=0, clock=clock, remember=True),
             Pool.LEARNED: Expiry(blobs, Pool.LEARNED, grace=stale_for, clock=clock, remember=False),
         }
-        self._checksums = Threads("store-checksum", 2)
+        self._checksums = StoreThreads("store-checksum", 2)
         self._write_slots = asyncio.Semaphore(_WRITES_AT_ONCE)
         self._pending_writes = 0
         self._pending_bytes = 0
-        self._chores: list[asyncio.Task[None]] = []
+        self._tasks: list[asyncio.Task[None]] = []
 
     async def get(self, address: Address) -> Record | None:
         """A damaged object is a miss. An expired record is returned, for the caller to judge."""
@@ -73,7 +72,7 @@ class Store:
 
     async def read(self, name: str) -> bytes | None:
         """Unchecked bytes, for the edge, which opens records itself."""
-        return await self._health.read(lambda: self.blobs.get(name))
+        return await self._breaker.read(lambda: self.blobs.get(name))
 
     def was_damaged(self, address: Address) -> bool:
         """Whether a recent read found damage here, so that a new copy should replace it."""
@@ -82,7 +81,7 @@ class Store:
     async def head(self, address: Address) -> Record | None:
         """The record with an empty body. It does not count as a use, and does not vouch for the body."""
         try:
-            header = await self._health.read(lambda: read_header(self.blobs, address.name))
+            header = await self._breaker.read(lambda: read_header(self.blobs, address.name))
         except Damaged:
             self._note_damage(address)
             return None
@@ -101,7 +100,7 @@ class Store:
         self._pending_bytes += size
         try:
             async with self._write_slots:
-                self._health.check()
+                self._breaker.check()
                 data = await self._checksummed(size, lambda: pack(address.name, record))
                 cost = self.blobs.footprint(len(data))
                 async with self._space.claim(cost, refusable=address.pool != Pool.PUBLISHED):
@@ -119,15 +118,15 @@ class Store:
     async def scan(self, pool: Pool, tenant: str, fingerprint: str | None = None) -> AsyncIterator[Address]:
         """In no order. The caller may delete as it goes."""
         parts = (tenant,) if fingerprint is None else (tenant, fingerprint)
-        self._health.check()
+        self._breaker.check()
         async for entry in self.blobs.list(prefix_of(pool, *parts)):
             if address := Address.parse(entry.name):
                 yield address
 
     def start(self) -> None:
         """Sweep in the background until `close`. Only the bound in age depends on this."""
-        chores = (self._expiry[Pool.PRIVATE].clear, self._age, self._keep_house)
-        self._chores = self._chores or [asyncio.create_task(self._repeat(chore)) for chore in chores]
+        chores = (self._expiry[Pool.PRIVATE].clear, self._expire_learned, self._maintain)
+        self._tasks = self._tasks or [asyncio.create_task(self._repeat(chore)) for chore in chores]
 
     async def sweep(self) -> None:
         """Do now, at full speed, all that the background does in its own time."""
@@ -138,16 +137,16 @@ class Store:
 
     async def close(self) -> None:
         """Also closes `blobs`. It does not wait for puts, which belong to their callers."""
-        for chore in self._chores:
+        for chore in self._tasks:
             chore.cancel()
-        await asyncio.gather(*self._chores, return_exceptions=True)
+        await asyncio.gather(*self._tasks, return_exceptions=True)
         await self._space.stop()
         with suppress(StoreError, TimeoutError):
-            self._health.check()
+            self._breaker.check()
             async with asyncio.timeout(_CLOSING_TIMEOUT):
                 await self._space.release()
                 await self._uses.save()
-        await self._health.close()
+        await self._breaker.close()
         self._checksums.close()
         await self.blobs.close()
 
@@ -169,12 +168,12 @@ class Store:
                 log.exception("Could not sweep the store.")
             await asyncio.sleep(TICK)
 
-    async def _keep_house(self) -> None:
+    async def _maintain(self) -> None:
         await self.blobs.tidy()
         await self._space.maintain()
         await self._uses.save()
 
-    async def _age(self) -> None:
+    async def _expire_learned(self) -> None:
         """This reads every learned header, so it goes slowly and is not redone after a restart."""
         ledger = Ledger(self.blobs)
         began, aged = self._clock(), (await ledger.read()).aged
@@ -205,3 +204,58 @@ def open_blobs(url: str) -> Blobs:
         return FolderBlobs(Path(url).expanduser().absolute())
     except RuntimeError:
         raise ValueError("The store's path starts in a home folder that does not exist.") from None
+
+
+class _ReadBreaker:
+    """After a read fails or hangs, reads fail at once until a background probe gets an answer.
+
+    No caller is ever used as the probe, so an outage costs only the reads that were under way when it
+    began. The first probe goes out at once: one unreadable object must not shut out the rest.
+    """
+
+    def __init__(self, blobs: Blobs) -> None:
+        self._blobs = blobs
+        self._connected = False
+        self._fault: str | None = None
+        self._probing: asyncio.Task[None] | None = None
+
+    def check(self) -> None:
+        if self._fault is not None:
+            raise StoreError(self._fault)
+
+    async def read(self, call: Callable[[], Awaitable[T]]) -> T:
+        self.check()
+        try:
+            return await self._timed(call)
+        except StoreError as error:
+            if self._fault is None:
+                log.warning("Bypassing the store until it answers. %s", error)
+                self._fault = str(error)
+                self._probing = asyncio.create_task(self._probe())
+            raise
+
+    async def close(self) -> None:
+        self._fault = "The store is closed."
+        if self._probing is not None:
+            self._probing.cancel()
+            await asyncio.wait([self._probing])
+
+    async def _timed(self, call: Callable[[], Awaitable[T]]) -> T:
+        if not self._connected:  # Loading boto3 alone can take longer than a read is allowed.
+            await self._blobs.connect()
+            self._connected = True
+        try:
+            return await within(READ_TIMEOUT, call())
+        except TimeoutError:
+            raise StoreError(f"The store did not answer within {READ_TIMEOUT:g} s.") from None
+
+    async def _probe(self) -> None:
+        while True:
+            try:
+                await self._timed(lambda: self._blobs.get(LEDGER))
+            except StoreError:
+                await asyncio.sleep(PROBE_INTERVAL)
+            else:
+                log.info("The store answers again.")
+                self._fault = None
+                return

@@ -95,7 +95,7 @@ def test_clips_cut_mid_speech_meet_at_zero_and_lose_no_time():
 @pytest.mark.parametrize(("difference", "left"), [(-10, 0), (10, 0), (-0.5, -0.5), (-30, -10)])
 def test_later_clips_are_brought_towards_the_first(difference, left):
     reply, placements = join([tone(1000), tone(1000, 8000 * 10 ** (difference / 20)), tone(1000)])
-    first, second, third = (speech_level(part(reply, placement).tobytes(), RATE) for placement in placements)
+    first, second, third = (speech_level(part(reply, placement), RATE) for placement in placements)
     assert second - first == pytest.approx(left, abs=0.1)
     assert third == pytest.approx(first, abs=0.1)
 

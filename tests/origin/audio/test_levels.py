@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from sayonce.audio.levels import is_silent, speech_level, speech_span
+from sayonce.audio.levels import is_silent, samples_of, speech_level, speech_span
 
 RATE = 16_000
 
@@ -24,7 +24,7 @@ SILENCES = {
 
 @pytest.mark.parametrize("audio", SILENCES.values(), ids=SILENCES)
 def test_silence_has_no_span_and_no_level(audio):
-    assert (is_silent(audio, RATE), speech_span(audio, RATE), speech_level(audio, RATE)) == (
+    assert (is_silent(audio, RATE), speech_span(audio, RATE), speech_level(samples_of(audio), RATE)) == (
         True,
         (0, 0),
         None,
@@ -42,8 +42,12 @@ def test_the_span_leaves_out_noisy_padding_but_not_inner_pauses():
 
 
 def test_pauses_do_not_lower_the_level():
-    assert speech_level(pcm(noise(500, 3277), noise(5000, 0)), RATE) == pytest.approx(-20, abs=0.2)
+    assert speech_level(samples_of(pcm(noise(500, 3277), noise(5000, 0))), RATE) == pytest.approx(
+        -20, abs=0.2
+    )
 
 
 def test_full_scale_does_not_overflow():
-    assert speech_level(pcm(np.tile([32767, -32768], 48_000)), 48_000) == pytest.approx(0, abs=0.01)
+    assert speech_level(samples_of(pcm(np.tile([32767, -32768], 48_000))), 48_000) == pytest.approx(
+        0, abs=0.01
+    )

@@ -9,7 +9,6 @@ import pytest
 
 from loadtest.simulator import audio_for
 from sayonce.audio import encoding_process, pacing
-from sayonce.audio.deadlines import EarliestFirst
 from sayonce.audio.encode import Encoder, encode
 from sayonce.audio.pacing import Encoders, PacedEncoder
 from sayonce_edge.errors import Refusal
@@ -23,15 +22,15 @@ SPEECH = audio_for("a" * 100, "voice")
 async def blocked(pool):
     """Keeps the pool's one thread busy until the event that it gives is set."""
     began, release = threading.Event(), threading.Event()
-    task = asyncio.create_task(pool.run(0, lambda: (began.set(), release.wait())))
+    task = asyncio.create_task(pool.run(lambda: (began.set(), release.wait())))
     await asyncio.to_thread(began.wait)
     return task, release
 
 
 async def test_jobs_run_by_deadline_and_an_abandoned_one_never_does():
-    pool, ran = EarliestFirst(), []
+    pool, ran = encoding_process.encoding_thread(), []
     busy, release = await blocked(pool)
-    jobs = {due: asyncio.create_task(pool.run(due, lambda due=due: ran.append(due))) for due in (9, 2, 4, 1)}
+    jobs = {due: asyncio.create_task(pool.run(lambda due=due: ran.append(due), due)) for due in (9, 2, 4, 1)}
     await asyncio.sleep(0)
     jobs[4].cancel()
     await asyncio.wait([jobs.pop(4)])
@@ -41,10 +40,10 @@ async def test_jobs_run_by_deadline_and_an_abandoned_one_never_does():
 
 
 async def test_a_failure_reaches_its_own_caller_only():
-    pool = EarliestFirst()
+    pool = encoding_process.encoding_thread()
     with pytest.raises(ZeroDivisionError):
-        await pool.run(0, lambda: 1 / 0)
-    assert await pool.run(0, lambda: b"next") == b"next"
+        await pool.run(lambda: 1 / 0)
+    assert await pool.run(lambda: b"next") == b"next"
 
 
 async def whole(encoder):

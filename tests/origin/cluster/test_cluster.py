@@ -26,8 +26,8 @@ PATIENT_SAYONCE = f"""
 import runpy
 from sayonce.cluster import connection
 from sayonce.fills import leases
-from sayonce.store import health
-health.READ_TIMEOUT = leases.HANDOVER_SECONDS = connection.TIMEOUT_SECONDS = {FOR_EVER}
+from sayonce.store import store as store_module
+store_module.READ_TIMEOUT = leases.HANDOVER_SECONDS = connection.TIMEOUT_SECONDS = {FOR_EVER}
 runpy.run_module("sayonce", run_name="__main__")
 """
 

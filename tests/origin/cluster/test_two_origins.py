@@ -10,7 +10,7 @@ from loadtest.simulator import Fault, audio_for
 from sayonce.cluster.connection import Cluster, LuaScript
 from sayonce.fills import engine_queue, leases
 from sayonce.fills.admission import Priority
-from sayonce.store import health
+from sayonce.store import store as store_module
 from sayonce.store.blobs import StoreError
 from sayonce_edge.auth.access import Access
 from sayonce_edge.model.request import SpeechRequest
@@ -26,7 +26,7 @@ pytestmark = pytest.mark.xdist_group("cluster")
 def two(start, valkey, monkeypatch):
     monkeypatch.setattr(leases, "LINGER_SECONDS", 0)
     monkeypatch.setattr(leases, "HANDOVER_SECONDS", FOR_EVER)
-    monkeypatch.setattr(health, "READ_TIMEOUT", FOR_EVER)
+    monkeypatch.setattr(store_module, "READ_TIMEOUT", FOR_EVER)
 
     @asynccontextmanager
     async def started(**sections):

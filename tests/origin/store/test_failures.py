@@ -6,9 +6,8 @@ from unittest.mock import patch
 
 import pytest
 
-from sayonce.store.blobs import StoreError
+from sayonce.store.blobs import StoreError, StoreThreads
 from sayonce.store.store import MAX_PENDING_WRITES, Store, open_blobs
-from sayonce.store.threads import Threads
 from tests.support.store import address, eventually, record
 
 folder_only = pytest.mark.parametrize("url", ["folder"], indirect=True)
@@ -128,7 +127,7 @@ async def test_waiting_writes_are_bounded_and_do_not_hold_up_reads(store):
 
 
 async def test_stuck_threads_take_a_bounded_backlog_and_skip_what_was_given_up():
-    threads, gate, ran = Threads("test", 1, backlog=2), threading.Event(), []
+    threads, gate, ran = StoreThreads("test", 1, backlog=2), threading.Event(), []
     entered = threading.Event()
     stuck = asyncio.create_task(threads.run(lambda: entered.set() or gate.wait()))
     await asyncio.to_thread(entered.wait)

@@ -5,7 +5,7 @@ from unittest.mock import patch
 import pytest
 
 from sayonce.store.blobs import StoreError
-from sayonce.store.ledger import LEDGER
+from sayonce.store.space import LEDGER
 from sayonce_edge.model.records import Pool
 from tests.support.store import address, eventually, names, python, record, space_taken
 

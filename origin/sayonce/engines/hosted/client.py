@@ -6,7 +6,7 @@ import math
 import re
 import time
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from contextlib import aclosing, asynccontextmanager
 from typing import Any
 
 import aiohttp
@@ -109,10 +109,14 @@ class ProviderClient:
         self, path: str, query: Mapping[str, str], body: Mapping[str, Any], utterance: Utterance
     ) -> AsyncIterator[ProviderResponse]:
         """A 200 whose body is yet to be read. A 4xx is a `Refusal`, and the rest an `EngineFailure`."""
-        request = self._request(path, query, body)
         try:
-            response = await self._transport.handle_async_request(request)
-            try:
+            content = json.dumps(body, ensure_ascii=False, allow_nan=False).encode()
+            request = self._request("POST", path, params=query, content=content)
+        except (ValueError, httpx.InvalidURL):
+            message = "A parameter is too long, or holds a lone surrogate or a number that is not finite."
+            raise Refusal(Cause.INVALID_REQUEST, message) from None
+        try:
+            async with aclosing(await self._transport.handle_async_request(request)) as response:
                 utterance.on_answer(response.status_code, response.headers)
                 if response.is_client_error:
                     raise await self._refusal(response)
@@ -121,8 +125,6 @@ class ProviderClient:
                 if response.headers.get("content-encoding", "identity") != "identity":
                     raise EngineFailure("The provider compressed its reply, though asked not to.")
                 yield ProviderResponse(response)
-            finally:
-                await response.aclose()
         except _NETWORK_ERRORS as error:
             # Their messages can quote the request's headers or the reply's body.
             cause = type(error.__cause__ or error).__name__
@@ -133,39 +135,24 @@ class ProviderClient:
 
     async def get(self, path: str) -> Any:
         """The JSON of a 200, or else `None`. Raises `ReadForbidden` or `ProviderBusy`."""
-        request = httpx.Request(
-            "GET", self._base_url + path, headers=self._headers, extensions={"timeout": self._timeout}
-        )
+        request = self._request("GET", path)
         try:
-            response = await self._transport.handle_async_request(request)
-            try:
+            async with aclosing(await self._transport.handle_async_request(request)) as response:
                 if response.status_code in (httpx.codes.UNAUTHORIZED, httpx.codes.FORBIDDEN):
                     raise ReadForbidden
                 if response.status_code == httpx.codes.TOO_MANY_REQUESTS:
                     raise ProviderBusy
                 body = await ProviderResponse(response).json(_MAX_READ_BYTES)
                 return body if response.status_code == httpx.codes.OK else None
-            finally:
-                await response.aclose()
         except (EngineFailure, *_NETWORK_ERRORS):
             return None
 
     async def close(self) -> None:
         await self._transport.aclose()
 
-    def _request(self, path: str, query: Mapping[str, str], body: Mapping[str, Any]) -> httpx.Request:
-        try:
-            return httpx.Request(
-                "POST",
-                self._base_url + path,
-                params=query,
-                headers=self._headers,
-                content=json.dumps(body, ensure_ascii=False, allow_nan=False).encode(),
-                extensions={"timeout": self._timeout},
-            )
-        except (ValueError, httpx.InvalidURL):
-            message = "A parameter is too long, or holds a lone surrogate or a number that is not finite."
-            raise Refusal(Cause.INVALID_REQUEST, message) from None
+    def _request(self, method: str, path: str, **parts: Any) -> httpx.Request:
+        url, timeouts = self._base_url + path, {"timeout": self._timeout}
+        return httpx.Request(method, url, headers=self._headers, extensions=timeouts, **parts)
 
     async def _refusal(self, response: httpx.Response) -> Refusal:
         try:

@@ -3,13 +3,13 @@
 import asyncio
 import contextlib
 import json
-import sys
 from asyncio.subprocess import DEVNULL, PIPE, Process
 from collections.abc import AsyncGenerator, Mapping
 from typing import Any
 
 from sayonce.engines.interface import EngineFailure
 from sayonce.engines.local.frames import HEADER, MARK, FrameKind, Mark
+from sayonce.workers import python_command
 
 _JOBS_PER_WORKER = 5000
 """eSpeak NG leaks about a kilobyte whenever its voice is set, so workers retire."""
@@ -50,7 +50,7 @@ class ProcessPool:
     async def close(self) -> None:
         self._closed = True
         for worker in self._busy:
-            _kill(worker)  # Its job fails, and clears up after it.
+            _kill(worker)  # Its `run` then reads the end of the pipe, fails, and reaps the process.
         while self._idle:
             await _end(self._idle.pop()[0])
 
@@ -66,10 +66,10 @@ class ProcessPool:
 
     async def _spawn(self) -> Process:
         try:
-            # -P keeps the current folder off the path. Both engines can quote the text on standard error.
+            # Both engines can quote the text on standard error.
             # In a session of its own, a worker outlasts Ctrl-C and finishes what the gateway still owes.
             return await asyncio.create_subprocess_exec(
-                *(sys.executable, "-P", "-m", self._module),
+                *python_command(self._module),
                 stdin=PIPE,
                 stdout=PIPE,
                 stderr=DEVNULL,

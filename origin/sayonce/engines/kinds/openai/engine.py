@@ -119,9 +119,9 @@ class OpenAI(HostedEngine[OpenAISettings]):
     def _credentials(self, key: str) -> dict[str, str]:
         """Azure takes a key in a header of its own, and an Entra token, which is a JWT, as OpenAI does."""
         is_azure = self.settings.api_version or _is_azure(self.settings.base_url)
-        return (
-            {"api-key": key} if is_azure and not key.startswith("eyJ") else {"Authorization": f"Bearer {key}"}
-        )
+        if is_azure and not key.startswith("eyJ"):
+            return {"api-key": key}
+        return {"Authorization": f"Bearer {key}"}
 
     async def _pcm(self, utterance: Utterance) -> AsyncGenerator[Chunk, None]:
         async with self._reply(utterance, "wav", stream=True) as reply:

@@ -42,10 +42,9 @@ class SpeechReply:
 
     def encoded(self, utterance: Utterance, rate: int, wanted: AudioFormat) -> AsyncGenerator[Chunk, None]:
         """Bare PCM in place of a file, or at another rate than OpenAI's, is made into what was asked for."""
-        is_file = not self._opening or starts_like_a_file(self._opening)
-        if is_file or (
-            wanted.codec is Codec.PCM and stated_layout(self._headers, rate) == SampleLayout(rate)
-        ):
+        if not self._opening or starts_like_a_file(self._opening):
+            return self._chunks()
+        if wanted.codec is Codec.PCM and stated_layout(self._headers, rate) == SampleLayout(rate):
             return self._chunks()
         return transcoded(self.pcm(rate), utterance, rate, wanted)
 
