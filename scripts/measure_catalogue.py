@@ -1,5 +1,6 @@
 """Time `sayonce warm --dry-run` on catalogues of growing size, and note its peak memory."""
 
+import argparse
 import os
 import random
 import subprocess
@@ -25,7 +26,9 @@ def write_catalogue(path: Path, rows: int) -> None:
 
 
 def main() -> None:
-    for rows in map(int, sys.argv[1:] or ("10000", "100000")):
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("rows", type=int, nargs="*", default=[10_000, 100_000])
+    for rows in parser.parse_args().rows:
         with tempfile.TemporaryDirectory() as folder:
             write_catalogue(Path(folder, "catalogue.csv"), rows)
             began = time.monotonic()

@@ -6,6 +6,7 @@ The splitter reads the table, so a changed figure needs a new key version. All t
 this script.
 """
 
+import argparse
 import re
 from collections.abc import Mapping
 from statistics import mean
@@ -114,4 +115,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter).parse_args()
     main()

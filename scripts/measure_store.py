@@ -1,5 +1,6 @@
 """Measure a full sweep of a folder store, and writes at its bound. Needs 1 GB of disk."""
 
+import argparse
 import asyncio
 import resource
 import subprocess
@@ -56,5 +57,6 @@ async def main(folder: str) -> None:
 
 
 if __name__ == "__main__":
+    argparse.ArgumentParser(description=__doc__).parse_args()
     with tempfile.TemporaryDirectory() as temporary:
         asyncio.run(main(temporary))
