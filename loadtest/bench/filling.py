@@ -16,9 +16,10 @@ import numpy as np
 from loadtest.bench.findings import Findings, Target
 from loadtest.rig import servers
 from loadtest.rig.client import client, for_each
-from loadtest.rig.processes import MEGABYTE, usage
+from loadtest.rig.processes import usage
 from loadtest.rig.servers import Server
 from loadtest.traffic.sentences import phrase
+from sayonce.config.settings import MEGABYTE
 
 _MEMORY_MB = 256
 _OVERHEAD_MB = 200
@@ -31,7 +32,7 @@ async def memory(scale: float) -> list[Findings]:
     step = max(int(200_000 * scale) // _STEPS, 1)
     rows: list[dict[str, str | float]] = []
     async with servers.engine(chunk_interval=0) as engine:
-        sections = servers.before(engine, "mr-IN") | {
+        sections = servers.config_for(engine, "mr-IN") | {
             "store": {"memory_mb": _MEMORY_MB, "max_gb": _MAX_GB},
             "keep": {"min_callers": 2},
         }
@@ -90,7 +91,7 @@ async def growth(scale: float) -> list[Findings]:
         smaller, larger = Path(name, "smaller"), Path(name, "larger")
         smaller.mkdir()
         async with servers.engine(chunk_interval=0) as engine:
-            sections = servers.before(engine, "mr-IN", sample_rate=8000)
+            sections = servers.config_for(engine, "mr-IN", sample_rate=8000)
             await _store(sections, smaller, range(few))
             await asyncio.to_thread(shutil.copytree, smaller, larger)
             await _store(sections, larger, range(few, many))

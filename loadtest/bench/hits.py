@@ -32,7 +32,7 @@ async def measure(scale: float) -> list[Findings]:
     async with (
         servers.engine(chunk_interval=0) as engine,
         servers.nginx(engine, max(len(body.encode()) for body in bodies), workers="1") as nginx,
-        servers.gateway(servers.before(engine, "mr-IN")) as gateway,
+        servers.gateway(servers.config_for(engine, "mr-IN")) as gateway,
     ):
         size = min([await _warm(server, texts) for server in (nginx, gateway)])
         paid = await servers.characters_paid(engine)

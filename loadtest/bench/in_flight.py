@@ -37,7 +37,7 @@ async def measure(scale: float) -> list[Findings]:
     ):
         async with (
             servers.engine("0", 0) as engine,
-            servers.gateway(servers.before(engine, "mr-IN", concurrency=None)) as gateway,
+            servers.gateway(servers.config_for(engine, "mr-IN", concurrency=None)) as gateway,
         ):
             rows.append({"replies": title, "format": name, **await _peak(gateway, name, given, seconds)})
     most = max(float(row["peak MB"]) for row in rows)

@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable, Iterator
 
 from loadtest.bench.findings import Findings, Target
 from loadtest.rig import servers
-from loadtest.rig.client import Said, client
+from loadtest.rig.client import TimedReply, client
 from loadtest.rig.servers import Server
 from loadtest.traffic.figures import spread
 from loadtest.traffic.sentences import sentence, sentence_of
@@ -22,7 +22,10 @@ _HITS_A_SECOND = 200
 
 
 async def measure(scale: float) -> list[Findings]:
-    async with servers.engine("0.3") as engine, servers.gateway(servers.before(engine, "mr-IN")) as gateway:
+    async with (
+        servers.engine("0.3") as engine,
+        servers.gateway(servers.config_for(engine, "mr-IN")) as gateway,
+    ):
         return [
             await _overhead(engine, gateway, max(int(30 * scale), 2)),
             await _crowding(gateway, 20 * scale),
@@ -59,10 +62,10 @@ async def _crowding(gateway: Server, seconds: float) -> Findings:
     async with client(gateway, _MP3) as caller:
         await caller.say(known := next(texts), store="shared")
 
-        async def hit() -> Said:
+        async def hit() -> TimedReply:
             return (await caller.say(known)).expect("; hit")
 
-        async def miss() -> Said:
+        async def miss() -> TimedReply:
             return (await caller.say(next(texts))).expect("fwd=miss")
 
         quiet = await _arriving(hit, _HITS_A_SECOND, seconds)
@@ -77,7 +80,7 @@ async def _crowding(gateway: Server, seconds: float) -> Findings:
     )
 
 
-async def _arriving(ask: Callable[[], Awaitable[Said]], rate: int, seconds: float) -> dict[str, float]:
+async def _arriving(ask: Callable[[], Awaitable[TimedReply]], rate: int, seconds: float) -> dict[str, float]:
     """At random moments, whether or not earlier requests have been answered: a stall delays many, not one."""
     chance = random.Random(rate)
     moments = sorted(chance.uniform(0, seconds) for _ in range(max(int(rate * seconds), 1)))

@@ -89,7 +89,7 @@ async def _compared(
     async with (
         servers.engine(_FIRST_AUDIO, limit=limit) as theirs,
         servers.engine(_FIRST_AUDIO, limit=limit) as ours,
-        servers.gateway(servers.before(ours, "mr-IN", concurrency=None)) as gateway,
+        servers.gateway(servers.config_for(ours, "mr-IN", concurrency=None)) as gateway,
     ):
         if any(_CACHED in text for _, text in script):
             await _played(gateway, ours, [(0, _CACHED)])

@@ -26,13 +26,13 @@ def body_for(text: str) -> str:
 
 
 @dataclass(frozen=True, slots=True)
-class Said:
+class TimedReply:
     first_audio: float
     """In milliseconds."""
     size: int
     cache_status: str
 
-    def expect(self, status: str) -> "Said":
+    def expect(self, status: str) -> "TimedReply":
         if status not in self.cache_status:
             raise ToolError(f"A reply was `{self.cache_status}`, and the measurement needs `{status}`.")
         return self
@@ -44,7 +44,7 @@ class Client:
         self._url = server.url + path
         self._headers = {"Xi-Api-Key": server.key, "Content-Type": "application/json"}
 
-    async def say(self, text: str, **sayonce: str) -> Said:
+    async def say(self, text: str, **sayonce: str) -> TimedReply:
         """Keywords become `Sayonce-` headers."""
         headers = self._headers | {f"sayonce-{name}": value for name, value in sayonce.items()}
         body, asked = body_for(text).encode(), time.perf_counter()
@@ -57,7 +57,7 @@ class Client:
                 size += len(await reply.content.read())
         except aiohttp.ClientError as error:
             raise ToolError(f"A request failed: {error}") from None
-        return Said(first_audio, size, reply.headers.get("cache-status", ""))
+        return TimedReply(first_audio, size, reply.headers.get("cache-status", ""))
 
 
 @asynccontextmanager

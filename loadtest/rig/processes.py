@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import psutil
 
-MEGABYTE = 2**20
+from sayonce.config.settings import MEGABYTE
 
 
 def allow_many_connections() -> None:

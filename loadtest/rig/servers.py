@@ -90,7 +90,7 @@ async def _is_listening(port: int) -> bool:
     return True
 
 
-def before(
+def config_for(
     simulator: Server,
     language: str,
     *,

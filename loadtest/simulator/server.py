@@ -1,6 +1,7 @@
 """The server, and what it does alike for every provider: counting, pacing, holding and failing."""
 
 import asyncio
+import hashlib
 import json
 import random
 from collections.abc import AsyncIterator
@@ -13,16 +14,24 @@ from aiohttp import web
 from loadtest.simulator import elevenlabs, openai, sarvam
 from loadtest.simulator.account import Account
 from loadtest.simulator.api import Alignment, Answer, Api, Call, Invalid
-from loadtest.simulator.refusals import refusal
-from loadtest.simulator.renditions import Renditions
 from loadtest.simulator.script import Fault, Hold, Latency, draw
 from loadtest.simulator.speech import MS_PER_CHARACTER, Piece, pieces, tune
-from sayonce_edge.model.formats import Codec
+from sayonce_edge.lru import Lru
+from sayonce_edge.model.formats import AudioFormat, Codec
 from sayonce_edge.model.wav import streaming_header
 
 _BLIP_MS = 20
 _PAUSE_BEFORE_CUT = 0.02
 """Clients discard what they have not yet read when a connection drops, so give them time to read it."""
+_MAX_ENCODED_BYTES = 128 * 2**20
+_MESSAGES = {
+    Fault.SERVER_ERROR: "Something went wrong.",
+    Fault.RATE_LIMITED: "Too many at once.",
+    Fault.UNAUTHORIZED: "Invalid API key.",
+    Fault.OUT_OF_CREDIT: "This request exceeds your quota.",
+    Fault.PAYMENT_REQUIRED: "Your plan does not cover this request.",
+    Fault.UNKNOWN_VOICE: "That voice was not found.",
+}
 
 
 @dataclass(slots=True)
@@ -73,7 +82,7 @@ class Simulator:
         self._random = random.Random(seed)
         self._planned: list[_Planned] = []
         self._holds: list[Hold] = []
-        self._renditions = Renditions()
+        self._encoded: Lru[tuple[bytes, AudioFormat], bytes] = Lru(_MAX_ENCODED_BYTES)
         self.app = app = web.Application()
         for api in (elevenlabs.API, sarvam.API, openai.API):
             for path in api.paths:
@@ -129,7 +138,7 @@ class Simulator:
                 return unsupported
             answer = self.account.applied_to(answer)
         fault = self._fault_for(api, call)
-        if (error := refusal(api, fault)) is not None:
+        if (error := _error_reply(api, fault)) is not None:
             self.refused += 1
             error.headers.update(self._usage(api, 0))
             return error
@@ -169,7 +178,7 @@ class Simulator:
         self, request: web.Request, answer: Answer, fault: Fault | None, usage: dict[str, str]
     ) -> web.StreamResponse:
         headers = {"Content-Type": answer.content_type or answer.format.content_type, **usage}
-        audio = await self._think(answer, fault)
+        audio = await self._synthesise(answer, fault)
         if fault is Fault.HANG:
             await asyncio.Event().wait()
         if fault is Fault.EMPTY:
@@ -203,7 +212,7 @@ class Simulator:
             request.transport.close()
         return response
 
-    async def _think(self, answer: Answer, fault: Fault | None) -> bytes:
+    async def _synthesise(self, answer: Answer, fault: Fault | None) -> bytes:
         """Make the audio within the time to first audio, so that encoding does not add to it."""
         clock = asyncio.get_running_loop().time
         due = clock() + draw(self.first_audio, self._random)
@@ -213,12 +222,22 @@ class Simulator:
             pcm = bytes(len(pcm))
         elif fault is Fault.BLIP:
             pcm = pcm[: len(pcm) // len(call.text) * _BLIP_MS // MS_PER_CHARACTER]
-        audio = await self._renditions.of(pcm, audio_format)
+        audio = await self._encode(pcm, audio_format)
         if audio_format.codec is Codec.WAV and answer.hides_length:
             audio = streaming_header(audio_format.sample_rate) + pcm
         await asyncio.sleep(due - clock())
         await self._pass_holds(call.text, 0, last=False)
         return audio[:-1] if fault is Fault.ODD_LENGTH else audio
+
+    async def _encode(self, pcm: bytes, audio_format: AudioFormat) -> bytes:
+        """Remembers the result, so that a load run's repeated prompts cost the simulator nothing."""
+        if audio_format.codec is Codec.PCM:
+            return pcm
+        key = hashlib.sha256(pcm).digest(), audio_format
+        if (audio := self._encoded.get(key)) is None:
+            audio = await asyncio.to_thread(_encoded, pcm, audio_format)
+            self._encoded.put(key, audio, len(audio))
+        return audio
 
     async def _paced(self, parts: list[Piece], text: str) -> AsyncIterator[Piece]:
         for sent, piece in enumerate(parts, start=1):
@@ -231,3 +250,20 @@ class Simulator:
         for hold in self._holds:
             if hold.stops(text, sent, last=last):
                 await hold.wait()
+
+
+def _encoded(pcm: bytes, audio_format: AudioFormat) -> bytes:
+    from sayonce.audio.encode import encode  # Loaded late, since a gateway asks only for PCM.
+
+    return encode(pcm, audio_format.sample_rate, audio_format)
+
+
+def _error_reply(api: Api, fault: Fault | None) -> web.Response | None:
+    if fault is Fault.INVALID:
+        return api.invalid(Invalid("voice_settings", "Input should be a valid dictionary"))
+    if fault not in _MESSAGES:
+        return None
+    response = api.error(fault, _MESSAGES[fault])
+    if fault is Fault.RATE_LIMITED:
+        response.headers["Retry-After"] = "1"
+    return response

@@ -75,7 +75,7 @@ class SocketSimulator(Simulator):
     async def _pieces(self, text: str, voice: str, audio_format: AudioFormat) -> list[Piece]:
         if not text:
             return []
-        audio = await self._renditions.of(audio_for(text, voice, audio_format.sample_rate), audio_format)
+        audio = await self._encode(audio_for(text, voice, audio_format.sample_rate), audio_format)
         return list(pieces(audio, len(text), odd=False))
 
 

@@ -41,7 +41,7 @@ class Scenario:
 
 
 @dataclass(frozen=True, slots=True)
-class Use:
+class UsageSummary:
     cores: float
     """Processor time over the run's length."""
     peak_memory_mb: float
@@ -50,7 +50,7 @@ class Use:
 @dataclass(frozen=True, slots=True)
 class Run:
     heard: list[Heard]
-    uses: dict[str, Use]
+    uses: dict[str, UsageSummary]
     paid: int
     """Characters, during the run."""
     paid_to_warm: int | None
@@ -75,7 +75,7 @@ async def simulated(scenario: Scenario, arm: str) -> Run:
 
 
 async def deployed(scenario: Scenario, gateway: Server, voice: str) -> Run:
-    """What was paid is the gateway's own word."""
+    """The characters paid for are taken from the gateway's own headers."""
     await _send_prompts(scenario, gateway, voice)
     heard, uses = await play(scenario, gateway, voice, {})
     return Run(
@@ -86,7 +86,7 @@ async def deployed(scenario: Scenario, gateway: Server, voice: str) -> Run:
 @asynccontextmanager
 async def _cache(arm: str, engine: Server, workload: Workload) -> AsyncIterator[Server]:
     reuse = {"reuse": "clause", "splice_numbers": True} if arm == "clauses" else {}
-    sections = servers.before(engine, workload.language, profile=reuse)
+    sections = servers.config_for(engine, workload.language, profile=reuse)
     async with AsyncExitStack() as stack:
         if arm == "direct":
             yield engine
@@ -106,7 +106,7 @@ async def _send_prompts(scenario: Scenario, server: Server, voice: str) -> None:
 
 async def play(
     scenario: Scenario, server: Server, voice: str, watched: Mapping[str, tuple[int, ...]]
-) -> tuple[list[Heard], dict[str, Use]]:
+) -> tuple[list[Heard], dict[str, UsageSummary]]:
     callers = [
         [(turn.pause, body_for(turn.text), len(turn.text), turn.session) for turn in turns]
         for turns in scenario.workload.callers
@@ -120,16 +120,8 @@ async def play(
         locust = await asyncio.create_subprocess_exec(
             *(sys.executable, "-m", "locust", "--locustfile", Path(__file__).with_name("locustfile.py")),
             *("--headless", "--only-summary", "--loglevel", "WARNING", "--host", server.url),
-            *(
-                "--users",
-                str(len(callers)),
-                "--spawn-rate",
-                str(_SPAWN_RATE),
-                "--script",
-                script,
-                "--heard",
-                heard,
-            ),
+            *("--users", str(len(callers)), "--spawn-rate", str(_SPAWN_RATE)),
+            *("--script", script, "--heard", heard),
             cwd=ROOT,
             env=os.environ | {"SAYONCE_KEY": server.key},
             stdout=asyncio.subprocess.DEVNULL,
@@ -148,7 +140,9 @@ async def play(
     return results, uses
 
 
-async def _watch(watched: Mapping[str, tuple[int, ...]], ending: asyncio.Task[object]) -> dict[str, Use]:
+async def _watch(
+    watched: Mapping[str, tuple[int, ...]], ending: asyncio.Task[object]
+) -> dict[str, UsageSummary]:
     readings: dict[str, list[Usage]] = {name: [] for name in watched}
     began = time.perf_counter()
     while not ending.done():
@@ -157,7 +151,7 @@ async def _watch(watched: Mapping[str, tuple[int, ...]], ending: asyncio.Task[ob
         await asyncio.wait([ending], timeout=_WATCH_SECONDS)
     seconds = time.perf_counter() - began
     return {
-        name: Use(
+        name: UsageSummary(
             (max(each.cpu_seconds for each in series) - series[0].cpu_seconds) / seconds,
             max(each.memory_mb for each in series),
         )
