@@ -24,7 +24,7 @@ class ClipSpec:
 
     tenant: str
     generation: int
-    """The tenant's when the request arrived. Nothing that a later purge names is kept."""
+    """The tenant's generation when the request arrived. Nothing that a later purge names is kept."""
     resolved: ResolvedVoice
     part: Part
     keep: Keep

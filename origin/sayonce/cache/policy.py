@@ -1,4 +1,4 @@
-"""The origin's decision, clip by clip, on what to keep. No I/O, so a replay runs the real thing."""
+"""The origin's decision, clip by clip, on what to keep. It does no I/O, so a replay can use it."""
 
 from dataclasses import dataclass
 from enum import StrEnum, auto
@@ -48,11 +48,11 @@ class Lifetime:
     pool: Pool | None = None
     at_edge: float = 0
     segment: Segment = Segment.ONCE
-    """In memory, until the store has it."""
+    """Its place in memory, until the store has it."""
 
     @property
     def is_prolonged(self) -> bool:
-        """By being heard again. A private clip is not, nor is one that only one caller has heard."""
+        """Whether a hit extends it. A private clip's is fixed, as is that of one with a single caller."""
         return self.segment is Segment.AGAIN or self.pool not in (None, Pool.PRIVATE)
 
 
@@ -115,7 +115,7 @@ class Policy:
 
 
 def effective_keep(keep: Keep, pool: Pool | None) -> Keep:
-    """The class of a clip that is already in `pool`. Sightings die with the process; the store remembers."""
+    """The class of a clip found in `pool`. A restart loses sightings, so `keep` alone may be too low."""
     if pool is Pool.PUBLISHED:
         return Keep.PUBLISHED
     return Keep.REPEATED if pool is Pool.LEARNED and keep in IN_MEMORY else keep

@@ -16,23 +16,23 @@ from sayonce_edge.hashing.fingerprints import semantic
 from sayonce_edge.lru import Lru
 from sayonce_edge.model.records import Address, Pool
 
-_SESSIONS = 20_000
-_CLIPS = 10_000
-_FOLLOWERS = 4
-_LIFTED = 2
-_LIFTS_AT_ONCE = 8
-_FADE_AT = 64
+_MAX_SESSIONS = 20_000
+_MAX_CLIPS = 10_000
+_MAX_FOLLOWERS = 4
+_PREFETCHED = 2
+_MAX_READS = 8
+_HALVE_AT = 64
 
 # The tenant, a hash of the voice's parameters, and the semantic fingerprint.
-_Said = tuple[str, int, int]
+_ClipId = tuple[str, int, int]
 
 
 class Prefetch:
     def __init__(self, tiers: Tiers) -> None:
         self._tiers = tiers
-        self._last_in_session: Lru[int, _Said] = Lru(_SESSIONS)
-        self._followers: Lru[_Said, Counter[Address]] = Lru(_CLIPS)
-        self.lifts: dict[Address, asyncio.Task[None]] = {}
+        self._last_in_session: Lru[int, _ClipId] = Lru(_MAX_SESSIONS)
+        self._followers: Lru[_ClipId, Counter[Address]] = Lru(_MAX_CLIPS)
+        self._reads: dict[Address, asyncio.Task[None]] = {}
 
     def heard(self, session: str, specs: Sequence[ClipSpec], keeps: Sequence[Keep]) -> None:
         """A reply's own later clips are fetched anyway, so only the step from reply to reply is learnt."""
@@ -45,28 +45,28 @@ class Prefetch:
         caller = hash((first.tenant, session))
         if before := self._last_in_session.get(caller):
             self._learn(before, first.address(Pool.PUBLISHED if keep is Keep.PUBLISHED else Pool.LEARNED))
-        said = last.tenant, hash(last.resolved.encoded_parameters), semantic(last.part.text)
-        self._last_in_session.put(caller, said)
-        for address, _count in (self._followers.get(said) or Counter()).most_common(_LIFTED):
-            if address not in self.lifts and len(self.lifts) < _LIFTS_AT_ONCE:
-                self.lifts[address] = asyncio.create_task(self._lift(address, last.generation))
+        clip_id = last.tenant, hash(last.resolved.encoded_parameters), semantic(last.part.text)
+        self._last_in_session.put(caller, clip_id)
+        for address, _count in (self._followers.get(clip_id) or Counter()).most_common(_PREFETCHED):
+            if address not in self._reads and len(self._reads) < _MAX_READS:
+                self._reads[address] = asyncio.create_task(self._read(address, last.generation))
 
-    def _learn(self, before: _Said, follower: Address) -> None:
+    def _learn(self, before: _ClipId, follower: Address) -> None:
         counts = self._followers.get(before) or Counter()
-        if follower not in counts and len(counts) == _FOLLOWERS:
+        if follower not in counts and len(counts) == _MAX_FOLLOWERS:
             del counts[counts.most_common()[-1][0]]
         counts[follower] += 1
-        if counts[follower] == _FADE_AT:
+        if counts[follower] == _HALVE_AT:
             # Halving lets a changed call flow overtake the old one.
             counts = +Counter({address: count // 2 for address, count in counts.items()})
         self._followers.put(before, counts)
 
-    async def _lift(self, address: Address, generation: int) -> None:
+    async def _read(self, address: Address, generation: int) -> None:
         try:
             with suppress(StoreError):
                 await self._tiers.prefetch(address, generation)
         finally:
-            del self.lifts[address]
+            del self._reads[address]
 
     async def stop(self) -> None:
-        await asyncio.gather(*self.lifts.values())
+        await asyncio.gather(*self._reads.values())

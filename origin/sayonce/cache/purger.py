@@ -1,10 +1,11 @@
-"""Removing audio so that it stays removed, whatever else is running."""
+"""Deleting audio from the store so that it stays deleted, whatever other processes are doing."""
 
 import asyncio
 import logging
 import secrets
 from collections.abc import AsyncIterator, Callable, Collection, Mapping, Sequence
 from contextlib import asynccontextmanager
+from functools import partial
 from typing import Any, NamedTuple
 
 from sayonce.cache.sightings import Sightings
@@ -29,15 +30,15 @@ _MAX_HASHES = 20_000
 _PUBLISHED_COPIES = Removal(pools=(), published=True)
 
 Meta = Mapping[str, Any]
-Mend = Callable[[Address, Meta], Meta | None]
-"""A new header for an object that loses some of its clips, or `None` if it must go with them."""
+Rewrite = Callable[[Address, Meta], Meta | None]
+"""Gives a new header for an object that loses some of its clips, or `None` if it must go with them."""
 
 
 class ObjectChange(NamedTuple):
     address: Address
     meta: Meta
     """Empty if the header is damaged, or there was no need to read it."""
-    mended: Meta | None = None
+    new_meta: Meta | None = None
     """The header that it is given instead of being deleted."""
 
 
@@ -54,36 +55,36 @@ class Purger:
         self,
         tenant: str,
         removal: Removal,
-        mend: Mend = lambda *_: None,
-        note: Callable[[ObjectChange], None] = lambda _: None,
+        rewrite: Rewrite = lambda *_: None,
+        on_change: Callable[[ObjectChange], None] = lambda _: None,
     ) -> None:
         """Raises `StoreError` if it could not finish. Running it again is safe."""
         async with self.purging(tenant, removal):
             expired = self._expired(tenant)
-            async for changes in self.changes(tenant, removal, mend, with_headers=not removal.everything):
+            async for changes in self.changes(tenant, removal, rewrite, with_headers=not removal.everything):
                 await asyncio.gather(*map(self._apply, changes))
                 for change in changes:
-                    note(change)
+                    on_change(change)
         await self._retire(tenant, [each for each in expired if {*each.removal.pools} <= {*removal.pools}])
 
     async def changes(
-        self, tenant: str, removal: Removal, mend: Mend, *, with_headers: bool = True
+        self, tenant: str, removal: Removal, rewrite: Rewrite, *, with_headers: bool = True
     ) -> AsyncIterator[list[ObjectChange]]:
         """What a purge must do to the store, in batches. It includes late writes that earlier ones missed."""
         for pool in removal.pools:
             if pool is Pool.PUBLISHED:
-                changes = await self._published_changes(tenant, removal, mend)
+                changes = await self._published_changes(tenant, removal, rewrite)
                 for start in range(0, len(changes), AT_ONCE):
                     yield changes[start : start + AT_ONCE]
                 continue
             async for batch in batches(self._store.scan(pool, tenant)):
                 if with_headers:
-                    yield [each for each, goes in await self._judged(tenant, batch, removal) if goes]
+                    yield [each for each, is_named in await self._checked(tenant, batch, removal) if is_named]
                 else:
                     yield [ObjectChange(address, {}) for address in batch]
 
     async def some_headers(self, tenant: str) -> list[Meta]:
-        """The first few hundred of each pool."""
+        """The headers of the first few hundred objects in each pool."""
         metas = list[Meta]()
         for pool in Pool:
             enough = len(metas) + _SAMPLED_HEADERS
@@ -93,69 +94,71 @@ class Purger:
                     break
         return metas
 
-    async def _published_changes(self, tenant: str, removal: Removal, mend: Mend) -> list[ObjectChange]:
-        """What is made of a clip goes before the clip does, so no row ever names audio that is not there."""
-        wholes, clips, made_of = list[ObjectChange](), list[ObjectChange](), dict[Address, list[str]]()
+    async def _published_changes(self, tenant: str, removal: Removal, rewrite: Rewrite) -> list[ObjectChange]:
+        """Rows and renditions come before their clips, so a purge cut short leaves none without audio."""
+        composites, clips, made_of = list[ObjectChange](), list[ObjectChange](), dict[Address, list[str]]()
         async for batch in batches(self._store.scan(Pool.PUBLISHED, tenant)):
-            for (address, meta, _), goes in await self._judged(tenant, batch, removal):
-                if goes:
-                    (wholes if "clips" in meta else clips).append(ObjectChange(address, _without_bulk(meta)))
+            for (address, meta, _), is_named in await self._checked(tenant, batch, removal):
+                if is_named:
+                    (composites if "clips" in meta else clips).append(ObjectChange(address, _summary(meta)))
                 elif "clips" in meta:
                     made_of[address] = [key[:HASH_LENGTH] for _, key in meta["clips"]]
         gone = removal.keys | {each.address.key[:HASH_LENGTH] for each in clips if each.meta}
         broken = await asyncio.to_thread(lambda: [at for at, keys in made_of.items() if gone & {*keys}])
         for address in broken:
             if record := await self._store.head(address):
-                mended = await asyncio.to_thread(mend, address, record.meta)
-                wholes.append(ObjectChange(address, _without_bulk(record.meta), mended))
-        return [*wholes, *clips]
+                new_meta = await asyncio.to_thread(rewrite, address, record.meta)
+                composites.append(ObjectChange(address, _summary(record.meta), new_meta))
+        return [*composites, *clips]
 
-    async def _judged(
+    async def _checked(
         self, tenant: str, batch: Sequence[Address], removal: Removal
     ) -> list[tuple[ObjectChange, bool]]:
+        """Each object's header, and whether it must be deleted."""
         records = await asyncio.gather(*map(self._store.head, batch))
         keys, notices = self._state.current.keys(tenant), self._state.current.tenant(tenant).notices
 
-        def judged(address: Address, record: Record | None) -> tuple[ObjectChange, bool]:
+        def checked(address: Address, record: Record | None) -> tuple[ObjectChange, bool]:
             if record is None:
                 # An object with no readable header might be what is sought, and is no use to anyone.
                 return ObjectChange(address, {}), True
             candidate = Candidate(keys, address.pool, address.key, record.meta, personal_reason)
-            goes = removal.matches(candidate) or is_purged(notices, record, candidate)
-            return ObjectChange(address, record.meta), goes
+            is_named = removal.matches(candidate) or is_purged(notices, record, candidate)
+            return ObjectChange(address, record.meta), is_named
 
-        return await asyncio.to_thread(lambda: list(map(judged, batch, records)))
+        return await asyncio.to_thread(lambda: list(map(checked, batch, records)))
 
     async def _apply(self, change: ObjectChange) -> None:
         address = change.address
-        if change.mended is None:
+        if change.new_meta is None:
             await self._store.delete(address)
             self._sightings.forget(address.fingerprint)
         else:
-            meta = {**change.mended, "generation": self._state.current.tenant(address.tenant).generation}
+            meta = {**change.new_meta, "generation": self._state.current.tenant(address.tenant).generation}
             await self._store.put(address, Record(meta, b"", self._clock(), None))
 
     @asynccontextmanager
     async def purging(self, tenant: str, removal: Removal = _PUBLISHED_COPIES) -> AsyncIterator[None]:
-        """Moves the generation before and after, and stops every process from keeping audio in between.
+        """Surrounds the deletions of a purge, so that no process can put back what they remove.
 
-        The first move disowns fills and writes that are under way. The second drops whatever was read from
-        the store, or cached at an edge, before its turn came to be deleted. Each move comes with a notice of
-        `removal`, by which every process tells what to drop from its memory.
+        1. The generation moves, and a lease is taken. Fills and writes that are under way belong to the old
+           generation, so `Tiers.put` refuses them. The lease keeps new ones out of the store and the edges.
+        2. The caller deletes. The lease is renewed meanwhile, and runs out if this process is killed.
+        3. The generation moves again, and the lease ends. During step 2, a process may have read an object
+           just before it was deleted. This move makes it drop that copy.
+
+        Each move carries a notice of `removal`, which tells every process what to drop from its memory.
         """
         name = secrets.token_hex(8)
 
         async def renew() -> None:
             while True:
                 await asyncio.sleep(_LEASE_SECONDS / 4)
-                await self._state.update(lambda state: self._leased(state, tenant, name, is_running=True))
+                await self._state.update(lambda state: self._with_lease(state, tenant, name, is_running=True))
 
         async def move(*, is_running: bool) -> None:
-            await self._state.update(
-                lambda state: self._moved(
-                    self._leased(state, tenant, name, is_running=is_running), tenant, removal
-                )
-            )
+            lease = partial(self._with_lease, tenant=tenant, name=name, is_running=is_running)
+            await self._state.update(lambda state: self._with_notice(lease(state), tenant, removal))
 
         await move(is_running=True)
         renewal = asyncio.create_task(renew())
@@ -166,15 +169,15 @@ class Purger:
             await asyncio.gather(renewal, return_exceptions=True)
             await move(is_running=False)
 
-    def _leased(self, state: EdgeState, tenant: str, name: str, *, is_running: bool) -> EdgeState:
+    def _with_lease(self, state: EdgeState, tenant: str, name: str, *, is_running: bool) -> EdgeState:
         before, now = state.tenant(tenant).purges, self._clock()
         purges = {other: until for other, until in before.items() if until > now and other != name}
         if is_running:
             purges[name] = now + _LEASE_SECONDS
         return state.with_tenant(tenant, purges=purges)
 
-    def _moved(self, state: EdgeState, tenant: str, removal: Removal) -> EdgeState:
-        """A purge's two moves share one notice, and so do repeats of it."""
+    def _with_notice(self, state: EdgeState, tenant: str, removal: Removal) -> EdgeState:
+        """The state at the next generation. A purge's two moves, and its repeats, share one notice."""
         before = state.tenant(tenant)
         generation = before.generation + 1
         earlier = [move for each in before.notices if each.removal == removal for move in each.generations]
@@ -183,7 +186,7 @@ class Purger:
         while others and (
             len(others) >= _MAX_NOTICES or sum(each.removal.size for each in (*others, newest)) > _MAX_HASHES
         ):
-            # One that only concerns memory is the least needed, since processes apply it within seconds.
+            # Drop first a notice that concerns only memory, since every process applies it within seconds.
             others.remove(next((each for each in others if not each.removal.pools), others[0]))
         return state.with_tenant(tenant, generation=generation, notices=(*others, newest))
 
@@ -192,14 +195,14 @@ class Purger:
         return [each for each in notices if each.at < self._clock() - NOTICE_SECONDS]
 
     async def _retire(self, tenant: str, notices: Collection[Notice]) -> None:
-        """Only for expired notices whose pools have been searched for late writes since they expired."""
+        """Removes expired notices. The caller must have searched their pools for late writes first."""
+
+        def without(state: EdgeState) -> EdgeState:
+            kept = tuple(each for each in state.tenant(tenant).notices if each not in notices)
+            return state.with_tenant(tenant, notices=kept)
+
         if notices:
-            await self._state.update(
-                lambda state: state.with_tenant(
-                    tenant,
-                    notices=tuple(each for each in state.tenant(tenant).notices if each not in notices),
-                )
-            )
+            await self._state.update(without)
 
     async def retire_notices(self) -> None:
         """Deletes what killed writers left after each old purge, then takes its hashes out of the state."""
@@ -220,13 +223,13 @@ class Purger:
                 log.warning("Could not check the store for writes that a purge missed. %s", error)
 
 
-def _without_bulk(meta: Meta) -> Meta:
-    """A whole catalogue's changes are held at once, and timings are most of a header."""
+def _summary(meta: Meta) -> Meta:
+    """Only what a report needs. A whole catalogue's headers are held at once, and timings are large."""
     return {name: meta[name] for name in ("id", "text", "voice", "profile") if name in meta}
 
 
 async def batches(addresses: AsyncIterator[Address]) -> AsyncIterator[list[Address]]:
-    """As many as may be read or deleted at once."""
+    """The addresses in lists of `AT_ONCE`, which is how many are read or deleted in parallel."""
     batch = []
     async for address in addresses:
         batch.append(address)

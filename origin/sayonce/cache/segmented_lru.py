@@ -1,4 +1,4 @@
-"""The origin's memory. Losing a copy of a stored clip costs a read; losing any other costs a synthesis."""
+"""An LRU that evicts stored clips first: losing one costs a read, and losing any other a synthesis."""
 
 from enum import Enum
 from typing import Generic
@@ -7,17 +7,16 @@ from sayonce_edge.lru import Key, Lru, Value
 
 
 class Segment(Enum):
-    """From the first to give up room to the last. Each has the share of memory that it may always keep."""
+    """In order of eviction. Each value is the share of the capacity below which it is not evicted."""
 
-    COPY = 1 / 16
-    """Of a stored clip."""
+    STORED = 1 / 16
     ONCE = 2 / 5
     AGAIN = 0
     """Heard by several callers, but by too few to be stored."""
 
 
 class SegmentedLru(Generic[Key, Value]):
-    """Any shelf may take all the room that is free."""
+    """Any segment may grow into all the free room."""
 
     def __init__(self, capacity: float) -> None:
         self._capacity = capacity
@@ -48,7 +47,7 @@ class SegmentedLru(Generic[Key, Value]):
         return [item for each in self._segments.values() for item in each.items()]
 
     def discard(self, key: Key, value: Value) -> None:
-        """Unless the key has been given another value."""
+        """Removes the key only if it still has this value, and not one that was put since."""
         for each in self._segments.values():
             if each.peek(key) is value:
                 each.discard(key)

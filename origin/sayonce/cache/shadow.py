@@ -33,7 +33,7 @@ class ShadowCache:
         return part.key in self._published
 
     def publish(self, part: Part, resolved: ResolvedVoice) -> bool:
-        """As warming does. False if the clip was published already."""
+        """Publishes the clip, as warming does. False if it was published already."""
         if self.is_published(part):
             return False
         self._published[part.key] = _audio_bytes(part, resolved)
@@ -52,7 +52,7 @@ class ShadowCache:
         found = in_memory or published or stored
         if life.seconds and (not found or life.is_prolonged):
             size, expires = found or _audio_bytes(part, resolved), now + life.seconds
-            segment = Segment.COPY if life.pool else life.segment
+            segment = Segment.STORED if life.pool else life.segment
             self._memory.put(key, size, memory_size(size, len(part.text)), expires, segment)
             if life.pool and not published:
                 self._store.put(key, size, max(size, self._smallest), expires)

@@ -1,4 +1,4 @@
-"""The origin's two tiers, memory and store. A store that fails costs hits, never audio."""
+"""The origin's two tiers, memory and store. When the store fails, a lookup is a miss, not an error."""
 
 import asyncio
 import hashlib
@@ -61,7 +61,7 @@ class Tiers:
         return self._state.is_durable and not self._state.is_failing
 
     def recall(self, spec: ClipSpec) -> CachedClip | None:
-        """From memory alone. A clip on its way to the store counts, even if there was no room for it."""
+        """From memory, or from a write that is under way. It does no I/O."""
         for key in dict.fromkeys((spec.part.key, spec.key)):
             cached = self.memory.get((spec.tenant, key), spec.heard_by)
             # A hit on a clip that is not stored would tell a public key what someone else was told.
@@ -73,19 +73,15 @@ class Tiers:
             self.memory.expect((spec.tenant, spec.key), spec.heard_by)
         return None
 
-    async def _recall_after_verdict(self, spec: ClipSpec) -> CachedClip | None:
-        """For a clip that is in memory, but too long for `recall` to check against a purge."""
-        is_held = [await self.memory.judge((spec.tenant, key)) for key in {spec.part.key, spec.key}]
-        return self.recall(spec) if any(is_held) else None
-
     async def read(self, spec: ClipSpec) -> CachedClip | None:
         """From the store, into memory. An expired shared clip comes back as stale."""
-        if found := await self._recall_after_verdict(spec):
-            return found
-        pool, record = await self._best(spec, whole=True)
-        if pool is None or record is None:
+        # `recall` passes over a clip in memory whose text is too long to check against a purge at once.
+        in_memory = [await self.memory.check((spec.tenant, key)) for key in {spec.part.key, spec.key}]
+        if any(in_memory) and (cached := self.recall(spec)):
+            return cached
+        if not (best := await self._best_record(spec, whole=True)):
             return None
-        cached = CachedClip(Clip.from_record(record), pool, record.written, record.expires or math.inf)
+        cached = CachedClip.from_record(*best)
         if cached.expires <= self._clock():
             return replace(cached, source=Source.STALE)
         self._remember(spec, cached)
@@ -93,37 +89,41 @@ class Tiers:
 
     async def pool_of(self, spec: ClipSpec) -> Pool | None:
         """Where a fresh copy is stored, without reading its audio."""
-        pool, record = await self._best(spec, whole=False)
-        return pool if record and (record.expires or math.inf) > self._clock() else None
+        best = await self._best_record(spec, whole=False)
+        return best[0] if best and self._is_fresh(best[1]) else None
 
-    async def _best(self, spec: ClipSpec, *, whole: bool) -> tuple[Pool | None, Record | None]:
+    async def _best_record(self, spec: ClipSpec, *, whole: bool) -> tuple[Pool, Record] | None:
+        """The first fresh record in the spec's pools, or else an expired learned one."""
         if not self._state.is_durable:
-            return None, None
+            return None
 
         async def attempt(pool: Pool) -> Record | None:
-            try:
+            with suppress(StoreError):
                 return await self.stored(spec.address(pool), whole=whole)
-            except StoreError:
-                return None
+            return None
 
-        stale: tuple[Pool | None, Record | None] = None, None
+        stale = None
         for pool, record in zip(spec.pools, await asyncio.gather(*map(attempt, spec.pools)), strict=True):
-            if record and (record.expires or math.inf) > self._clock():
+            if record and self._is_fresh(record):
                 return pool, record
             if record and pool is Pool.LEARNED:
                 stale = pool, record
         return stale
 
+    def _is_fresh(self, record: Record) -> bool:
+        return (record.expires or math.inf) > self._clock()
+
     async def stored(self, address: Address, *, whole: bool = True) -> Record | None:
         """The record, unless a purge named it and its write landed too late for the purge to see.
 
-        Such a write deletes itself, but it can be read first, and its process can be killed first. It
-        carries the generation that it was made under, so the reader can tell. Raises `StoreError`.
+        Such a write deletes itself (see `put`), but it can be read first, or its process can be killed. The
+        record carries the generation that it was made under, so the reader can tell. Raises `StoreError`.
         """
         record = await (self._store.get if whole else self._store.head)(address)
         if record is None or not await self._is_purged(address, record):
             return record
-        # This could delete a newer write. That costs a cached clip one synthesis, but would break a row.
+        # A newer write may land between that read and this delete. Losing a cached clip costs one synthesis,
+        # but losing a published one would break its row, so those are left to the purger.
         if address.pool is not Pool.PUBLISHED and len(self._deletions) < _MAX_DELETIONS:
             self._deletions[address] = self._deletions.get(address) or asyncio.create_task(
                 self._delete(address)
@@ -148,7 +148,7 @@ class Tiers:
             del self._deletions[address]
 
     def add(self, spec: ClipSpec, clip: Clip) -> None:
-        """Keeps a new clip as its class says."""
+        """Keeps a new clip as its class says, or in the store if it replaces a damaged copy there."""
         if seconds := self._policy.life(spec.keep).seconds:
             cached = CachedClip(clip, expires=self._clock() + seconds)
             if self._store.was_damaged(spec.address(Pool.LEARNED)) and not spec.is_public:
@@ -157,7 +157,7 @@ class Tiers:
             self.use(spec, cached)
 
     def use(self, spec: ClipSpec, cached: CachedClip) -> None:
-        """Stores a clip that has earned it, and renews one that is past half its life."""
+        """Notes a use: stores a clip whose class now calls for it, or renews one past half its life."""
         if cached.pool is Pool.LEARNED:
             self._store.touch(spec.address(cached.pool))
         keep = effective_keep(spec.keep, cached.pool)
@@ -176,11 +176,8 @@ class Tiers:
     async def write(self, spec: ClipSpec, clip: Clip, pool: Pool, seconds: float = math.inf) -> bool:
         """False if a purge got in the way. Raises `StoreError`."""
         now, resolved = self._clock(), spec.resolved
-        meta = {
-            **clip.to_meta(),
-            **voice_labels(resolved),
-            "subject": spec.subject if pool is Pool.PRIVATE else None,
-        }
+        subject = spec.subject if pool is Pool.PRIVATE else None
+        meta = {**clip.to_meta(), **voice_labels(resolved), "subject": subject}
         if pool is Pool.PUBLISHED:
             meta["tag"] = voice_tag(resolved)
         record = Record(meta, clip.pcm, now, None if seconds == math.inf else now + seconds)
@@ -195,7 +192,13 @@ class Tiers:
         return self._state.current.keys(spec.tenant)
 
     async def put(self, address: Address, record: Record, generation: int) -> bool:
-        """Stores audio made under `generation`, unless a purge has come since. Raises `StoreError`."""
+        """Stores audio made under `generation`, unless a purge has come since. Raises `StoreError`.
+
+        Checking before the write is not enough. Another process may then start a purge and list the store
+        before this write lands, and the purge would never see it. So we write first, and read the state
+        afterwards. A purge that began before that read shows in the state, and we delete our own write. A
+        purge that begins after it finds the write in its listing. If the state cannot be read, we delete too.
+        """
         if not self._state.is_durable:
             raise StoreError("The store has not answered since Sayonce started.")
         if not self._state.may_keep(address.tenant, generation):
@@ -204,12 +207,11 @@ class Tiers:
         try:
             await self._store.put(address, record)
         except StoreError:
-            # It may have landed anyway. If not, an older copy may be there, which only a purge may remove.
+            # It may have landed anyway. It may also have left an older copy, so delete only after a purge.
             await self._state.refresh()
             if not await self._may_stay(address, record, generation):
                 await self._store.delete(address)
             raise
-        # A purge that has already listed the store will not see this write, so the write looks for it.
         confirmed = False
         try:
             await self._state.refresh()
@@ -220,30 +222,31 @@ class Tiers:
         return confirmed
 
     async def _may_stay(self, address: Address, record: Record, generation: int) -> bool:
-        """A learned clip outlives purges that did not name it. A row or a link is made again instead."""
+        """After a purge, only a learned clip that it did not name stays. A row or a link is made again."""
         if self._state.may_keep(address.tenant, generation):
             return True
         state = self._state.current.tenant(address.tenant)
         removals = removals_between(state.notices, generation, state.generation)
-        # A retake deletes the old take's learned copy, and has no pools by which to refuse a late one.
+        # A retake's notice names no pools, so `_is_purged` would let a late copy of the old take stay.
         is_known = removals is not None and all(removal.pools for removal in removals)
         return address.pool is Pool.LEARNED and is_known and not await self._is_purged(address, record)
 
-    async def prefetch(self, address: Address, generation: int) -> bool:
-        """Brings a shared clip from the store into memory, ahead of need."""
+    async def prefetch(self, address: Address, generation: int) -> None:
+        """Brings a shared clip from the store into memory, before it is asked for."""
         name = address.tenant, address.key
-        if self.memory.get(name) or not (record := await self.stored(address)):
-            return False
-        cached = CachedClip(
-            Clip.from_record(record), address.pool, record.written, record.expires or math.inf
-        )
-        if cached.expires > self._clock():
+        if not self.memory.get(name) and (record := await self.stored(address)) and self._is_fresh(record):
+            cached = CachedClip.from_record(address.pool, record)
             meta = {label: record.meta.get(label) for label in ("text", "voice", "profile", "language")}
             entry = MemoryEntry(cached, address.fingerprint, address.key, meta, generation)
-            self.memory.put(name, entry, Segment.COPY)
-        return True
+            self.memory.put(name, entry, Segment.STORED)
 
     def _write_behind(self, spec: ClipSpec, cached: CachedClip, pool: Pool, seconds: float) -> None:
+        """Stores the clip in the background, so that no reply waits for the store.
+
+        Memory may evict the clip before the write lands, and a request in that gap would find it in neither
+        tier and pay again. So `_writes` holds it until then, and `recall` looks there. The generation is in
+        its name, so that a request which arrives after a purge cannot find it.
+        """
         name = spec.address(pool).key, spec.generation
         if name in self._writes or self._unwritten_bytes > _MAX_UNWRITTEN_BYTES or not self._state.is_durable:
             return
@@ -261,13 +264,12 @@ class Tiers:
         self._writes[name] = replace(cached, source=Source.MEMORY), asyncio.create_task(write())
 
     def _remember(self, spec: ClipSpec, cached: CachedClip) -> None:
-        key = spec.key if cached.pool in (None, Pool.PRIVATE) else spec.part.key
-        segment = Segment.COPY if cached.pool else self._policy.life(spec.keep).segment
-        subject = spec.subject if cached.pool in (None, Pool.PRIVATE) else None
+        is_shared = cached.pool in (Pool.PUBLISHED, Pool.LEARNED)
+        key, subject = (spec.part.key, None) if is_shared else (spec.key, spec.subject)
+        segment = Segment.STORED if cached.pool else self._policy.life(spec.keep).segment
         meta = {"text": cached.clip.timings.text, **voice_labels(spec.resolved), "subject": subject}
         heard_by = (spec.heard_by,) if spec.heard_by else ()
-        part = spec.part
-        entry = MemoryEntry(cached, part.fingerprint, part.key, meta, spec.generation, heard_by)
+        entry = MemoryEntry(cached, spec.part.fingerprint, spec.part.key, meta, spec.generation, heard_by)
         self.memory.put((spec.tenant, key), entry, segment)
 
     async def written(self, spec: ClipSpec) -> None:

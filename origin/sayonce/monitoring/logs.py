@@ -18,8 +18,8 @@ class _Formatter(logging.Formatter):
         self._layout = style
 
     def format(self, record: logging.LogRecord) -> str:
-        note = request_context.current.get()
-        fields: dict[str, Any] = {"request_id": note and note.id, **getattr(record, "fields", {})}
+        request = request_context.current.get()
+        fields: dict[str, Any] = {"request_id": request and request.id, **getattr(record, "fields", {})}
         fields = {name: value for name, value in fields.items() if value is not None}
         when = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
         message, trace = _message(record), _trace(record)
@@ -43,7 +43,7 @@ def _trace(record: logging.LogRecord) -> str:
     return "".join(traceback.format_tb(frames)) + kind.__name__ if kind else ""
 
 
-def _is_news(record: logging.LogRecord) -> bool:
+def _is_worth_logging(record: logging.LogRecord) -> bool:
     """Leaving a response unfinished is how an ASGI application breaks a connection on purpose."""
     return "without completing response" not in str(record.msg)
 
@@ -52,6 +52,6 @@ def configure(style: Style) -> None:
     """`plain` is for commands, which show only warnings."""
     handler = logging.StreamHandler()
     handler.setFormatter(_Formatter(style))
-    handler.addFilter(_is_news)
+    handler.addFilter(_is_worth_logging)
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     logging.getLogger("sayonce").setLevel(logging.WARNING if style == "plain" else logging.INFO)

@@ -8,6 +8,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from sayonce.monitoring import request_context, traces
 from sayonce.monitoring.metrics import Metrics
+from sayonce.monitoring.request_context import RequestContext, request_id
 
 log = logging.getLogger(__name__)
 
@@ -28,46 +29,47 @@ class MonitoringMiddleware:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         given = next((value for name, value in scope["headers"] if name == b"x-request-id"), b"")
-        note = request_context.RequestContext(request_context.request_id(given.decode("latin-1")))
-        note.is_socket = scope["type"] == "websocket"
-        token = request_context.current.set(note)
+        request = RequestContext(request_id(given.decode("latin-1")))
+        request.is_socket = scope["type"] == "websocket"
+        token = request_context.current.set(request)
         try:
-            if note.is_socket or scope["path"] in _QUIET_PATHS:
+            if request.is_socket or scope["path"] in _QUIET_PATHS:
                 await self._app(scope, receive, send)
             elif traces.is_enabled():
                 headers = {
                     name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]
                 }
-                attributes: traces.Attributes = {"sayonce.request_id": note.id, "http.route": _route(scope)}
+                attributes: traces.Attributes = {
+                    "sayonce.request_id": request.id,
+                    "http.route": _route(scope),
+                }
                 with traces.span(_route(scope), attributes, headers):
-                    attributes["http.response.status_code"] = await self._serve(note, scope, receive, send)
-                    attributes.update({"sayonce.tenant": note.tenant, "sayonce.result": note.result})
+                    attributes["http.response.status_code"] = await self._serve(request, scope, receive, send)
+                    attributes.update({"sayonce.tenant": request.tenant, "sayonce.result": request.result})
             else:
-                await self._serve(note, scope, receive, send)
+                await self._serve(request, scope, receive, send)
         finally:
             request_context.current.reset(token)
 
-    async def _serve(
-        self, note: request_context.RequestContext, scope: Scope, receive: Receive, send: Send
-    ) -> int | None:
+    async def _serve(self, request: RequestContext, scope: Scope, receive: Receive, send: Send) -> int | None:
         status, is_whole = None, False
 
-        async def noting(message: Message) -> None:
+        async def send_and_record(message: Message) -> None:
             nonlocal status, is_whole
             if message["type"] == "http.response.start":
                 status = message["status"]
-                message["headers"] = [*message["headers"], (b"x-request-id", note.id.encode())]
+                message["headers"] = [*message["headers"], (b"x-request-id", request.id.encode())]
                 self._responses.labels(status).inc()
             else:
                 is_whole = not message.get("more_body")
             await send(message)
 
-        await self._app(scope, receive, noting)
+        await self._app(scope, receive, send_and_record)
         has_failed = (status or 0) >= 500
         if self._log_all or has_failed:
-            fields = {"route": _route(scope), "status": status, "whole": is_whole, "tenant": note.tenant}
-            fields |= {"result": note.result, "characters": note.characters}
-            fields["ms"] = round((time.perf_counter() - note.started) * 1000)
+            fields = {"route": _route(scope), "status": status, "whole": is_whole, "tenant": request.tenant}
+            fields |= {"result": request.result, "characters": request.characters}
+            fields["ms"] = round((time.perf_counter() - request.started) * 1000)
             log.log(logging.WARNING if has_failed else logging.INFO, "request", extra={"fields": fields})
         return status
 

@@ -19,9 +19,9 @@ class RequestContext:
     characters: int | None = None
 
 
-current: ContextVar[RequestContext | None] = ContextVar("note", default=None)
+current: ContextVar[RequestContext | None] = ContextVar("request", default=None)
 
 
 def request_id(given: str | None) -> str:
-    """The caller's own, if it is safe to repeat. An id guards nothing, so it need not be secret."""
+    """The caller's id if it is safe to log, or a new one. It need not be unguessable."""
     return given if given and _ID.fullmatch(given) else f"{random.getrandbits(64):016x}"

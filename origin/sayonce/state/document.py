@@ -20,14 +20,14 @@ class Document:
         self._name = name
 
     async def read(self) -> Any:
-        """`None` if it is missing or damaged."""
-        return _opened(await self._blobs.get(self._name))
+        """The value, or `None` if it is missing or damaged."""
+        return _decoded(await self._blobs.get(self._name))
 
     async def update(self, change: Callable[[Any], Awaitable[Any]]) -> Any:
         """Replaces the value with `change(value)`, which runs again if another process got there first."""
         for attempt in range(_ATTEMPTS):
             data, version = await self._blobs.get_versioned(self._name) or (None, None)
-            value = _opened(data)
+            value = _decoded(data)
             wanted = await change(value)
             if wanted is value:
                 return value
@@ -40,7 +40,7 @@ class Document:
         raise StoreError(f"{self._name} is being changed by too many processes at once")
 
 
-def _opened(data: bytes | None) -> Any:
+def _decoded(data: bytes | None) -> Any:
     try:
         return None if data is None else unseal(data)
     except ValueError:

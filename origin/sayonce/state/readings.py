@@ -11,13 +11,13 @@ from sayonce_edge.keys.provider_state import Histories, Resource, ResourceHistor
 from sayonce_edge.state.edge_state import EdgeState
 
 MAX_RESOURCES = 500
-"""Besides those that profiles name."""
+"""How many voices and dictionaries are watched, besides those that profiles name."""
 MAX_VERSIONS = 16
 _IDLE_DAYS = 30
 _LONGEST_RACE_SECONDS = 60
 
 
-class Reading(NamedTuple):
+class ProviderReading(NamedTuple):
     values: Mapping[str, Any]
     began: float
     """When the provider was asked."""
@@ -25,14 +25,14 @@ class Reading(NamedTuple):
     is_used: bool
     """A request or a profile has named it since it was last read."""
     is_in_profile: bool
-    first: "Reading | None" = None
+    first: "ProviderReading | None" = None
     """An earlier reading that has not reached the store. It is the baseline if the store has none."""
 
-    def after(self, earlier: "Reading | None") -> "Reading":
+    def after(self, earlier: "ProviderReading | None") -> "ProviderReading":
         return self._replace(first=earlier.first or earlier) if earlier else self
 
 
-def with_readings(state: EdgeState, readings: Mapping[Resource, Reading]) -> Histories:
+def with_readings(state: EdgeState, readings: Mapping[Resource, ProviderReading]) -> Histories:
     """The state's histories, brought up to date. Applying the same readings again changes nothing."""
     histories = dict(state.voices.histories)
     published = sorted((name, each.published) for name, each in state.tenants.items() if each.published)
@@ -55,7 +55,7 @@ def with_readings(state: EdgeState, readings: Mapping[Resource, Reading]) -> His
 
 
 def idle_resource(histories: Histories, now: float) -> Resource | None:
-    """One that may be forgotten. An edited one never is: its keys would go back to its baseline's audio."""
+    """One to forget, if any. An edited one is never chosen: its keys would find its old audio again."""
     last_day = now // DAY - _IDLE_DAYS
     return next(
         (name for name, each in histories.items() if len(each.versions) == 1 and each.used_day < last_day),

@@ -11,7 +11,7 @@ from sayonce.config.loading import Config
 from sayonce.config.settings import MINUTE
 from sayonce.state.document import Document
 from sayonce.state.issued_keys import IssuedKeys
-from sayonce.state.readings import Reading, with_readings
+from sayonce.state.readings import ProviderReading, with_readings
 from sayonce.store.blobs import Blobs, StoreError
 from sayonce_edge.keys.profiles import Profiles
 from sayonce_edge.keys.provider_state import Histories, Resource, histories_from_json, histories_to_json
@@ -21,7 +21,7 @@ from sayonce_edge.state.recent_words import CAPACITY
 
 log = logging.getLogger(__name__)
 
-Change = Callable[[EdgeState], EdgeState]
+StateChange = Callable[[EdgeState], EdgeState]
 
 
 def _with_histories(state: EdgeState, histories: Histories) -> EdgeState:
@@ -35,7 +35,7 @@ class SharedState:
     """Until the store has answered, the salt is provisional: callers get audio, but only memory keeps it."""
 
     def __init__(self, blobs: Blobs, config: Config, clock: Callable[[], float]) -> None:
-        self._edge = Document(blobs, STATE_NAME)
+        self._document = Document(blobs, STATE_NAME)
         self._salt = Document(blobs, "v1/state/salt")
         self._histories = Document(blobs, "v1/state/provider")
         self._issued = IssuedKeys(blobs)
@@ -48,21 +48,21 @@ class SharedState:
             published_ttl=int(config.keep.hot_edge_minutes * MINUTE),
         )
         self.is_durable = self.is_failing = False
-        self._stored: tuple[Any, EdgeState] | None = None
+        self._last_parsed: tuple[Any, EdgeState] | None = None
         self._lock = asyncio.Lock()
         self._reads_begun = self._newest_read = 0
         self._listeners: list[Callable[[str], None]] = []
         self._learnt: dict[str, set[str]] = {}
         self._tenants = set[str]()
         self._voices_unpublished = False
-        self._readings: dict[Resource, Reading] = {}
+        self._readings: dict[Resource, ProviderReading] = {}
 
     def on_move(self, listener: Callable[[str], None]) -> None:
         """`listener` gets a tenant's name when its generation moves."""
         self._listeners.append(listener)
 
     def watch(self, tenant: str) -> None:
-        """Listeners hear only of tenants for whom something may be held."""
+        """Tells listeners of this tenant from now on. Call it before caching anything for the tenant."""
         self._tenants.add(tenant)
 
     def may_keep(self, tenant: str, generation: int) -> bool:
@@ -77,8 +77,8 @@ class SharedState:
         self.current = replace(self.current, voices=watched)
         self._voices_unpublished = publish
 
-    def note_readings(self, readings: Mapping[Resource, Reading]) -> None:
-        """They count here at once, and at other processes after the next `publish`."""
+    def note_readings(self, readings: Mapping[Resource, ProviderReading]) -> None:
+        """Applies readings here at once. Other processes get them after the next `publish`."""
         self._readings |= {name: each.after(self._readings.get(name)) for name, each in readings.items()}
         self.current = self._with_readings(self.current)
 
@@ -89,15 +89,20 @@ class SharedState:
                 pending.add(word)
 
     async def refresh(self) -> None:
-        """Sees every change that was complete before the call. Simultaneous callers share one read."""
+        """Sees every change that was complete before the call.
+
+        A read that is already under way will not do: it may have fetched the state just before that change.
+        So reads are numbered, and a caller skips its own only if one that began after the call has finished.
+        Everyone who queues behind one read therefore shares the next.
+        """
         begun = self._reads_begun
         async with self._lock:
             if self._newest_read <= begun:
-                await self._exchange(lambda state: state)
+                await self._read_and_write(lambda state: state)
 
-    async def update(self, change: Change) -> None:
+    async def update(self, change: StateChange) -> None:
         async with self._lock:
-            await self._exchange(change)
+            await self._read_and_write(change)
 
     async def sync(self) -> None:
         """Takes other processes' changes, and publishes this one's."""
@@ -115,7 +120,7 @@ class SharedState:
             await self.update(lambda state: self._with_words(state, learnt))
 
     async def _publish_readings(self) -> None:
-        """Old audio would come back if a baseline were lost, so the histories are also written apart."""
+        """Losing a baseline would bring old audio back, so the histories also get a second copy."""
         readings = dict(self._readings)
         await self.update(self._with_readings)
 
@@ -124,6 +129,7 @@ class SharedState:
             return value if value == rows else rows
 
         await self._histories.update(copied)
+        # A reading that arrived during those writes is kept for the next time.
         self._readings = {
             name: each for name, each in self._readings.items() if readings.get(name) is not each
         }
@@ -138,14 +144,13 @@ class SharedState:
     def _with_words(self, state: EdgeState, learnt: dict[str, set[str]]) -> EdgeState:
         for tenant, words in learnt.items():
             before = state.tenant(tenant).recent
-            recent = before.added(
-                [word_fingerprint(state.keys(tenant), word) for word in words], self._clock()
-            )
-            if recent is not before:
+            fingerprints = [word_fingerprint(state.keys(tenant), word) for word in words]
+            if (recent := before.added(fingerprints, self._clock())) is not before:
                 state = state.with_tenant(tenant, recent=recent)
         return state
 
-    async def _exchange(self, change: Change) -> None:
+    async def _read_and_write(self, change: StateChange) -> None:
+        """Reads the stored state, writes `change` of it if that differs, and makes the result current."""
         self._reads_begun += 1
         read = self._reads_begun
 
@@ -154,30 +159,27 @@ class SharedState:
             wanted = change(state)
             return value if value is not None and wanted is state else wanted.to_json()
 
-        self._adopt(self._parsed(await self._edge.update(changed)))
+        self._adopt(self._parsed(await self._document.update(changed)))
         self._newest_read = read
         if not self.is_durable:
             self.is_durable = True
             await self._agreed_salt()
 
     def _parsed(self, value: Any) -> EdgeState:
-        if self._stored is None or self._stored[0] != value:
+        if self._last_parsed is None or self._last_parsed[0] != value:
             try:
-                self._stored = value, EdgeState.from_json(value)
+                self._last_parsed = value, EdgeState.from_json(value)
             except (KeyError, TypeError, ValueError):
                 # Its checksum is good, so it is not damage, and must not be rebuilt over.
                 raise StoreError(f"{STATE_NAME} was written by a later release of Sayonce.") from None
-        return self._stored[1]
+        return self._last_parsed[1]
 
     async def _rebuilt(self) -> EdgeState:
-        """For a new store, or one whose state was lost. No earlier generation is ever used again."""
+        """The state for a new store, or one that lost it. Its generations are above every earlier one."""
         revoked = {key.access.id for key in await self._issued.all() if key.revoked}
         self.current = replace(self.current, revoked=frozenset(revoked.union(self.current.revoked or ())))
-        generations = [
-            self.current.first_generation,
-            *(each.generation for each in self.current.tenants.values()),
-        ]
-        first = max(int(self._clock()), max(generations) + 1)
+        used = [self.current.first_generation, *(each.generation for each in self.current.tenants.values())]
+        first = max(int(self._clock()), max(used) + 1)
         tenants = {name: replace(each, generation=first) for name, each in self.current.tenants.items()}
         state = replace(self.current, salt=await self._agreed_salt(), tenants=tenants, first_generation=first)
         copy = histories_from_json(await self._histories.read() or [])
@@ -194,10 +196,8 @@ class SharedState:
     def _adopt(self, stored: EdgeState) -> None:
         before, self.current = self.current, self._with_own_config(stored)
         for tenant in self._tenants:
-            if (
-                before.salt != stored.salt
-                or before.tenant(tenant).generation != stored.tenant(tenant).generation
-            ):
+            has_moved = before.tenant(tenant).generation != stored.tenant(tenant).generation
+            if has_moved or before.salt != stored.salt:
                 for listener in self._listeners:
                     listener(tenant)
 

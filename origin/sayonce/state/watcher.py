@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from sayonce.engines.interface import Engine, ProviderBusy, ReadForbidden
-from sayonce.state.readings import MAX_RESOURCES, Reading, idle_resource
+from sayonce.state.readings import MAX_RESOURCES, ProviderReading, idle_resource
 from sayonce.state.shared_state import SharedState
 from sayonce.store.blobs import StoreError
 from sayonce_edge.keys.profiles import Profiles, ResolvedVoice
@@ -60,7 +60,7 @@ class ProviderWatcher:
         return resolved
 
     def _note_use(self, resource: Resource, engine: str) -> None:
-        """One that has never been read is tried in the background. If that fails, later rounds try it."""
+        """Reads a new resource in the background. If that fails, later rounds try again."""
         histories = self._state.current.voices.histories
         if len(self._used) < 2 * MAX_RESOURCES or resource in histories:
             self._used.add(resource)
@@ -88,7 +88,7 @@ class ProviderWatcher:
         watched = {**in_profiles, **self._others(in_profiles, used)}
         # A round that is cut short is taken up where it stopped, since the longest unread go first.
         order = sorted(watched, key=lambda each: (each not in in_profiles, self._asked_at.get(each) or 0))
-        waiting, readings = iter(order), dict[Resource, Reading]()
+        waiting, readings = iter(order), dict[Resource, ProviderReading]()
 
         async def read_all(resources: Iterator[Resource]) -> None:
             for each in resources:
@@ -111,7 +111,7 @@ class ProviderWatcher:
             log.info("The provider is busy, so its stored settings will be read later.")
         if readings:
             self._state.note_readings(readings)
-            # If the store fails, the keeper holds the readings and tries again.
+            # If the store fails, the shared state holds the readings and tries again.
             with suppress(StoreError, TimeoutError):
                 async with asyncio.timeout(seconds):
                     await self._state.publish()
@@ -129,7 +129,7 @@ class ProviderWatcher:
             await asyncio.sleep(INTERVAL_SECONDS)
 
     async def stop(self) -> None:
-        """A command ends soon after its one request, whose voice still needs a baseline."""
+        """Waits briefly for first reads. A command may end before its one voice has a baseline."""
         if tasks := list(self._first_reads.values()):
             await asyncio.wait(tasks, timeout=_STOP_SECONDS)
             for task in tasks:
@@ -146,7 +146,7 @@ class ProviderWatcher:
         }
 
     def _others(self, in_profiles: Mapping[Resource, str], used: set[Resource]) -> dict[Resource, str]:
-        """Edges answer hits without asking, so all that has a history is read, used lately or not."""
+        """Edges serve hits without telling us, so everything with a history is read, even if unused."""
         histories = self._state.current.voices.histories
         has_room = len(histories) < MAX_RESOURCES or idle_resource(histories, self._clock())
         others = (each for each in {*histories, *(used if has_room else ())} if each not in in_profiles)
@@ -170,7 +170,7 @@ class ProviderWatcher:
 
     async def _read(
         self, resource: Resource, name: str, *, is_used: bool, is_in_profile: bool
-    ) -> Reading | None:
+    ) -> ProviderReading | None:
         engine, began = self._engines.get(name), self._clock()
         if engine is None:
             return None
@@ -185,7 +185,7 @@ class ProviderWatcher:
                 "to them are missed. Give it that permission, or change `revision` after each edit."
             )
             return None
-        return None if values is None else Reading(values, began, name, is_used, is_in_profile)
+        return None if values is None else ProviderReading(values, began, name, is_used, is_in_profile)
 
     def _warn_once(self, message: str) -> None:
         if message not in self._warned:

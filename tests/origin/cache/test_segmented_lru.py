@@ -7,7 +7,7 @@ def held(*puts):
     """Capitals are copies of stored clips, and digits have been heard again. There is room for sixteen."""
     memory = SegmentedLru(160)
     for key in "".join(puts):
-        segment = Segment.COPY if key.isupper() else Segment.AGAIN if key.isdigit() else Segment.ONCE
+        segment = Segment.STORED if key.isupper() else Segment.AGAIN if key.isdigit() else Segment.ONCE
         memory.put(key, key, 10, inf, segment)
     assert memory.size <= 160
     return "".join(key for key in "".join(puts) if memory.get(key, 0))
@@ -28,6 +28,6 @@ def test_clips_heard_again_leave_room_for_new_ones():
 
 def test_a_clip_that_reaches_the_store_is_held_once():
     memory = SegmentedLru(80)
-    for segment in (Segment.ONCE, Segment.COPY):
+    for segment in (Segment.ONCE, Segment.STORED):
         memory.put("a", segment, 10, inf, segment)
-    assert (len(memory), memory.size, memory.get("a", 0)) == (1, 10, Segment.COPY)
+    assert (len(memory), memory.size, memory.get("a", 0)) == (1, 10, Segment.STORED)

@@ -12,7 +12,7 @@ from loadtest.simulator import Simulator, audio_for
 from sayonce.config.loading import parse
 from sayonce.config.settings import DAY
 from sayonce.state import readings, watcher
-from sayonce.state.readings import MAX_VERSIONS, Reading, with_readings
+from sayonce.state.readings import MAX_VERSIONS, ProviderReading, with_readings
 from sayonce_edge.auth.access import Access
 from sayonce_edge.keys.provider_state import Resource
 from sayonce_edge.model.request import SpeechRequest
@@ -242,7 +242,7 @@ async def test_warm_makes_the_rows_again_after_an_edit_and_the_server_plays_them
 
 
 def after(state, voice, began, **values):
-    reading = Reading(values, began, "eleven", is_used=True, is_in_profile=False)
+    reading = ProviderReading(values, began, "eleven", is_used=True, is_in_profile=False)
     histories = with_readings(state, {Resource("url", "voice", voice): reading})
     return replace(state, voices=replace(state.voices, histories=histories))
 
