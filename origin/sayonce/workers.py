@@ -1,17 +1,18 @@
 """Work that is kept off the event loop: a pool of threads, and the command for a child process."""
 
 import asyncio
+import heapq
 import itertools
 import sys
 import threading
 import weakref
 from collections.abc import Callable
 from concurrent.futures import Future
-from queue import PriorityQueue, SimpleQueue
+from queue import SimpleQueue
 from typing import Any, TypeVar
 
 T = TypeVar("T")
-_Jobs = PriorityQueue[tuple[float, int, Callable[[], Any], Future[Any]]]
+_Jobs = list[tuple[float, int, Callable[[], Any], Future[Any]]]
 
 
 class PoolClosed(Exception):
@@ -31,10 +32,12 @@ class ThreadPool:
     def __init__(self, name: str, size: int, *, backlog: float) -> None:
         self._unstarted = [f"{name}-{number}" for number in range(size, 0, -1)]
         self._backlog = backlog
-        self._jobs = _Jobs()
+        self._jobs: _Jobs = []
+        """A heap."""
+        self._lock = threading.Lock()
         self._arrivals = itertools.count()
         # True for each job, and False to stop. A pool that is dropped is closed by the collector, which may
-        # run in a thread that holds the lock of `_jobs`. Only a `SimpleQueue` is safe to use from there.
+        # run in a thread that holds `_lock`. A `SimpleQueue` is safe to use from there, and a lock is not.
         self._wakeups: SimpleQueue[bool] = SimpleQueue()
         self.close = weakref.finalize(self, self._wakeups.put, False)
         self.close.atexit = False
@@ -43,26 +46,28 @@ class ThreadPool:
         """A call that is given up on is dropped if it has not begun, and otherwise runs to its end."""
         if not self.close.alive:
             raise PoolClosed
-        if self._jobs.qsize() >= self._backlog:
+        if len(self._jobs) >= self._backlog:
             raise PoolFull
         if self._unstarted:
-            name, queues = self._unstarted.pop(), (self._jobs, self._wakeups)
-            threading.Thread(target=_work, name=name, args=queues, daemon=True).start()
+            name, shared = self._unstarted.pop(), (self._jobs, self._lock, self._wakeups)
+            threading.Thread(target=_work, name=name, args=shared, daemon=True).start()
         future: Future[T] = Future()
-        self._jobs.put((priority, next(self._arrivals), call, future))
+        with self._lock:
+            heapq.heappush(self._jobs, (priority, next(self._arrivals), call, future))
         self._wakeups.put(True)
         return await asyncio.wrap_future(future)
 
 
-def _work(jobs: _Jobs, wakeups: SimpleQueue[bool]) -> None:
+def _work(jobs: _Jobs, lock: threading.Lock, wakeups: SimpleQueue[bool]) -> None:
     while wakeups.get():
-        _run_next(jobs)
+        _run_next(jobs, lock)
     wakeups.put(False)  # For the next thread.
 
 
-def _run_next(jobs: _Jobs) -> None:
+def _run_next(jobs: _Jobs, lock: threading.Lock) -> None:
     """A function of its own, so that an idle thread holds no reference to its last audio."""
-    *_, call, future = jobs.get_nowait()
+    with lock:
+        *_, call, future = heapq.heappop(jobs)
     if future.set_running_or_notify_cancel():
         try:
             future.set_result(call())
