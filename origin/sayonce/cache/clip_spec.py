@@ -1,5 +1,6 @@
 """Which clip a reply needs: its words, its voice, and what may be kept of it."""
 
+import hashlib
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,6 +8,12 @@ from sayonce.cache.policy import Keep
 from sayonce.planning.planner import Part
 from sayonce_edge.keys.profiles import ResolvedVoice
 from sayonce_edge.model.records import Address, Pool
+
+
+def voice_tag(resolved: ResolvedVoice) -> str:
+    """Names a profile as it sounds to one kind of request. Templates and pruning go by it."""
+    named = "\n".join((resolved.profile or "", resolved.rules.match, resolved.encoded_parameters))
+    return hashlib.sha256(named.encode()).hexdigest()[:32]
 
 
 def voice_labels(resolved: ResolvedVoice) -> dict[str, Any]:

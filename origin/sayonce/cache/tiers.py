@@ -1,7 +1,6 @@
 """The origin's two tiers, memory and store. When the store fails, a lookup is a miss, not an error."""
 
 import asyncio
-import hashlib
 import logging
 import math
 from collections.abc import Callable
@@ -9,7 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from sayonce.audio.clip import Clip
-from sayonce.cache.clip_spec import ClipSpec, voice_labels
+from sayonce.cache.clip_spec import ClipSpec, voice_labels, voice_tag
 from sayonce.cache.memory_tier import CachedClip, MemoryEntry, MemoryTier
 from sayonce.cache.policy import Keep, Policy, effective_keep
 from sayonce.cache.segmented_lru import Segment
@@ -18,7 +17,6 @@ from sayonce.store.blobs import StoreError
 from sayonce.store.store import Store
 from sayonce_edge.gate.judge import new_words
 from sayonce_edge.keys.cache_keys import Keys
-from sayonce_edge.keys.profiles import ResolvedVoice
 from sayonce_edge.model.outcome import Source
 from sayonce_edge.model.records import Address, Pool, Record
 from sayonce_edge.state.late_writes import LateWrites
@@ -29,12 +27,6 @@ log = logging.getLogger(__name__)
 
 _MAX_UNWRITTEN_BYTES = 64 * 1024 * 1024
 _MAX_DELETIONS = 64
-
-
-def voice_tag(resolved: ResolvedVoice) -> str:
-    """Names a profile as it sounds to one kind of request. Templates and pruning go by it."""
-    named = "\n".join((resolved.profile or "", resolved.rules.match, resolved.encoded_parameters))
-    return hashlib.sha256(named.encode()).hexdigest()[:32]
 
 
 class Tiers:

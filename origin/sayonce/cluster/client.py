@@ -22,9 +22,9 @@ def _with_one_context(options: dict[str, Any]) -> type[SSLConnection]:
     """Loading the trusted certificates blocks the event loop, and each connection would do it again."""
     shared = SSLConnection(**options).ssl_context
 
-    class Connection(SSLConnection):
+    class SharingConnection(SSLConnection):
         def __init__(self, **options: Any) -> None:
             super().__init__(**options)
             self.ssl_context = shared
 
-    return Connection
+    return SharingConnection

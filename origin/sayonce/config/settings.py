@@ -9,7 +9,7 @@ from sayonce_edge.model.request import MAX_SPEED, MIN_SPEED
 from sayonce_edge.model.rules import Context, Gate, Match, Mode, Reuse, Rules, StoreMode
 from sayonce_edge.text.language import canonical
 
-MINUTE, HOUR, DAY = 60, 3600, 86400
+MINUTE, DAY = 60, 86400
 MEGABYTE = 1024 * 1024
 _RULES = Rules()
 

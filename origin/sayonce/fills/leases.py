@@ -18,9 +18,10 @@ from sayonce.cache.clip_spec import ClipSpec
 from sayonce.cache.policy import IN_MEMORY, Keep
 from sayonce.cache.tiers import Tiers
 from sayonce.cluster.connection import HOLD_MS, Cluster, LuaScript
-from sayonce.cluster.handoff import LOAN_SECONDS, borrow, lend
 from sayonce.fills.admission import Priority
+from sayonce_edge.keys.cache_keys import Keys
 from sayonce_edge.model.outcome import Source
+from sayonce_edge.model.records import Record, pack, unpack
 from sayonce_edge.model.rules import FIRST_AUDIO_TIMEOUT
 
 LINGER_SECONDS = 2.0
@@ -28,6 +29,11 @@ LINGER_SECONDS = 2.0
 HANDOVER_SECONDS = 5.0
 WAITING_SHARE = 0.5
 """The share of `first_audio_timeout` that may go on waiting for another origin."""
+LOAN_SECONDS = 60
+MAX_LOAN_BYTES = 2 * 1024 * 1024
+_NONCE_BYTES = 12
+_PUT = "return redis.call('SET', KEYS[1], ARGV[1], 'EX', ARGV[2])"
+_GET = "return redis.call('GET', KEYS[1])"
 _POLL_SECONDS = 0.025
 _LINGER_POLL_SECONDS = 0.1
 
@@ -96,7 +102,7 @@ class Lease:
         if not self.may_be_stored:
             return None
         found, lent = await asyncio.gather(
-            self._tiers.read(self._spec), borrow(self._cluster, self._tiers.keys(self._spec), self._spec)
+            self._tiers.read(self._spec), _borrow(self._cluster, self._tiers.keys(self._spec), self._spec)
         )
         if found and found.source is not Source.STALE:
             return found.clip
@@ -130,7 +136,7 @@ class Lease:
         with suppress(TimeoutError):
             async with asyncio.timeout(HANDOVER_SECONDS):
                 if is_lent:
-                    await lend(self._cluster, self._tiers.keys(spec), spec, clip)
+                    await _lend(self._cluster, self._tiers.keys(spec), spec, clip)
                 else:
                     await self._tiers.written(spec)
 
@@ -156,3 +162,38 @@ class Lease:
     async def _ask(self, priority: Priority = Priority.WARM) -> _Answer:
         script = LuaScript(_TAKE, self._keys, [self._token, HOLD_MS, int(priority)])
         return _Answer(*(await self._cluster.run(script) or ())) if self.is_shared else _Answer()
+
+
+async def _lend(cluster: Cluster, keys: Keys, spec: ClipSpec, clip: Clip) -> None:
+    """Valkey may write to its own disk, so a loan is encrypted, under a salt that Valkey never sees."""
+    from cryptography.hazmat.primitives.ciphers.aead import AESGCM  # Only a cluster needs it.
+
+    name, nonce = _loan_name(spec), secrets.token_bytes(_NONCE_BYTES)
+    if len(clip.pcm) <= MAX_LOAN_BYTES:
+        plain = pack(name, Record(clip.to_meta(), clip.pcm, 0, None))
+        sealed = nonce + AESGCM(_loan_key(keys, name)).encrypt(nonce, plain, None)
+        await cluster.run(LuaScript(_PUT, [name], [sealed, LOAN_SECONDS]))
+
+
+async def _borrow(cluster: Cluster, keys: Keys, spec: ClipSpec) -> Clip | None:
+    from cryptography.exceptions import InvalidTag
+    from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+
+    name = _loan_name(spec)
+    if not (sealed := await cluster.run(LuaScript(_GET, [name]))):
+        return None
+    try:
+        plain = AESGCM(_loan_key(keys, name)).decrypt(sealed[:_NONCE_BYTES], sealed[_NONCE_BYTES:], None)
+    except (InvalidTag, ValueError):
+        return None
+    return Clip.from_record(unpack(name, plain))
+
+
+def _loan_name(spec: ClipSpec) -> str:
+    """After a purge, nobody asks for a loan from before it."""
+    return f"loan:{spec.key}:{spec.generation}"
+
+
+def _loan_key(keys: Keys, name: str) -> bytes:
+    # No subject can hold a line break, so this is never a subject's tag, and those are stored.
+    return bytes.fromhex(keys.subject(f"\n{name}"))

@@ -11,8 +11,7 @@ from typing import Any
 
 from sayonce.alignment.checker import Checker
 from sayonce.audio.clip import Clip
-from sayonce.cache.clip_spec import ClipSpec
-from sayonce.cache.tiers import voice_tag
+from sayonce.cache.clip_spec import ClipSpec, voice_tag
 from sayonce.engines.interface import Utterance
 from sayonce.fills.admission import Priority, Turn
 from sayonce.fills.engine_queue import EngineQueue

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar
 
-from sayonce.cache.tiers import voice_tag
+from sayonce.cache.clip_spec import voice_tag
 from sayonce.library.editions import Editions, Filters
 from sayonce.library.entries import Entry, entries_in, templates_folder
 from sayonce.planning.cuts import Cut

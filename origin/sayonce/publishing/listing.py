@@ -3,7 +3,7 @@
 from contextlib import aclosing
 from typing import Any
 
-from sayonce.cache.tiers import voice_tag
+from sayonce.cache.clip_spec import voice_tag
 from sayonce.library.entries import Entry, entries_after, entry_address, read_entry
 from sayonce.origin import Origin
 from sayonce.publishing.renditions import Recipe, build_rendition

@@ -6,8 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations, pairwise
 
-from sayonce.cache.clip_spec import voice_labels
-from sayonce.cache.tiers import voice_tag
+from sayonce.cache.clip_spec import voice_labels, voice_tag
 from sayonce.catalogue import Row
 from sayonce.library.entries import Entry
 from sayonce.library.planners import CataloguePlanner, Library

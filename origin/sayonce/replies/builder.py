@@ -14,7 +14,7 @@ import secrets
 import time
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Mapping, Sequence
 from contextlib import AsyncExitStack, aclosing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TypeVar
 
@@ -32,7 +32,6 @@ from sayonce.monitoring.stats import Stats
 from sayonce.replies.clip_source import REPLY_BYTES, ClipSource
 from sayonce.replies.cursor import Place, Stretches, is_outage
 from sayonce.replies.edge_ttl import EdgeTtl
-from sayonce.replies.fallback import fallback_request, fallbacks_of
 from sayonce.replies.job import Job
 from sayonce.replies.playlist import Playlist
 from sayonce.replies.render import render, silence
@@ -62,6 +61,8 @@ class _Progress:
     job: Job
     """What is being spoken now: the request's own job, or a fallback's."""
     on_admitted: Callable[[], None]
+    cleanup: AsyncExitStack
+    started_at: float = field(default_factory=time.perf_counter)
     admitted_at: float = 0
     playlist: Playlist | None = None
     fallback: Fallback | None = None
@@ -120,47 +121,44 @@ class ReplyBuilder:
             memory.release()
 
     async def reply(self, job: Job, on_admitted: Callable[[], None] = lambda: None) -> Reply:
-        queue, started = self.queues[job.resolved.engine], time.perf_counter()
-        speech, mode = job.speech, job.resolved.rules.mode
-        queue.check(job.resolved.params)
+        speech, params, mode = job.speech, job.resolved.params, job.resolved.rules.mode
         async with AsyncExitStack() as cleanup:
+            progress, queue = _Progress(job, on_admitted, cleanup), self.queues[job.resolved.engine]
+            queue.check(params)
             if not job.parts and mode is Mode.CACHE:
                 reply = await self._silence(job, cleanup)
             else:
-                cleanup.callback(
-                    self._reserve(speech, queue.expected_bytes(speech.text, job.resolved.params)).release
-                )
-                progress = _Progress(job, on_admitted)
+                cleanup.callback(self._reserve(speech, queue.expected_bytes(speech.text, params)).release)
                 if mode is Mode.OBSERVE and isinstance(queue.engine, RelayingEngine):
-                    reply = await self._relay(progress, queue.engine, started, cleanup)
+                    reply = await self._relay(progress, queue, queue.engine)
                 else:
-                    reply = await self._play(progress, started, cleanup)
+                    reply = await self._play(progress)
             self.stats.served(job.access.tenant, reply.outcome)
             reply.close = cleanup.pop_all().aclose
             return reply
 
-    async def _play(
-        self, progress: _Progress, started: float, cleanup: AsyncExitStack, failure: Refusal | None = None
-    ) -> Reply:
+    async def _play(self, progress: _Progress, failure: Refusal | None = None) -> Reply:
         """`failure` is for a reply whose own voice has failed already."""
-        job = progress.job
+        job, cleanup = progress.job, progress.cleanup
         cleanup.callback(progress.close)
         stretches = self._stretches(progress, failure)
         pieces = await _begun(render(stretches, job.speech.format, timestamps=job.speech.timestamps), cleanup)
         assert progress.playlist
         outcome = await self._outcome(progress.job, progress.playlist)
-        spent = [("lookup", (progress.admitted_at - started) * 1000), ("audio", _since(progress.admitted_at))]
-        may_fall_back = bool(fallbacks_of(job)) and outcome.result is not Result.HIT
+        lookup = (progress.admitted_at - progress.started_at) * 1000
+        spent = [("lookup", lookup), ("audio", _since(progress.admitted_at))]
+        may_fall_back = bool(job.fallbacks) and outcome.result is not Result.HIT
         outcome = progress.revised(replace(outcome, spent=spent, may_fall_back=may_fall_back))
         progress.is_wanted_at_edge = bool(outcome.edge_ttl)
 
-        async def audio() -> AsyncIterator[Piece]:
+        async def audio() -> AsyncGenerator[Piece, None]:
             async for piece in pieces:
                 reply.outcome = progress.revised(reply.outcome)
                 yield piece
             reply.outcome = progress.revised(reply.outcome)
 
-        reply = Reply(outcome, audio())
+        # `audio` and `reply` refer to each other. Closing it frees both without waiting for the collector.
+        reply = Reply(outcome, await cleanup.enter_async_context(aclosing(audio())))
         return reply
 
     async def _stretches(self, progress: _Progress, failure: Refusal | None) -> Stretches:
@@ -170,7 +168,7 @@ class ReplyBuilder:
         If none can finish the reply, the first failure is raised.
         """
         job, has_begun = progress.job, False
-        voices, unsaid = [None, *fallbacks_of(job)], job.speech.text
+        voices, unsaid = [None, *job.fallbacks], job.speech.text
         untried = voices[1:] if failure else voices[:]
         if not failure and job.speech.fell_back and Fallback.VOICE in voices:
             # The fallback took over earlier in this socket's turn, and is to keep it if it can.
@@ -205,7 +203,7 @@ class ReplyBuilder:
         raise failure
 
     async def _plan_fallback(self, job: Job, kind: Fallback, unsaid: str, has_begun: bool) -> Job:
-        job = await self.plan(fallback_request(job, kind, unsaid, has_begun=has_begun), job.access)
+        job = await self.plan(job.fallback_request(kind, unsaid, has_begun=has_begun), job.access)
         self.queues[job.resolved.engine].check(job.resolved.params)
         if kind is Fallback.VOICE:
             return job
@@ -285,24 +283,21 @@ class ReplyBuilder:
         """For a text with nothing left to say, such as an emoji. An agent takes an error for an outage."""
         speech, total = job.speech, len(job.speech.text)
         outcome = Outcome(Result.HIT, Source.MEMORY, total, total, language=job.resolved.params.language)
-        return Reply(
-            outcome, await _begun(silence(speech.text, speech.format, timestamps=speech.timestamps), cleanup)
-        )
+        pieces = silence(speech.text, speech.format, timestamps=speech.timestamps)
+        return Reply(outcome, await _begun(pieces, cleanup))
 
-    async def _relay(
-        self, progress: _Progress, engine: RelayingEngine, started: float, cleanup: AsyncExitStack
-    ) -> Reply:
+    async def _relay(self, progress: _Progress, queue: EngineQueue, engine: RelayingEngine) -> Reply:
         """The text goes whole and unrepaired, as it did before Sayonce was in the way."""
-        job, queue = progress.job, self.queues[progress.job.resolved.engine]
+        job = progress.job
         characters, access = len(job.speech.text), job.access
         await self.budgets.charge(access, characters)
         try:
             priority = Priority.BEGUN if job.speech.continues else Priority.NEW
             turn = queue.enter(priority, access.tenant, job.resolved.params)
-            audio = await _begun(_relayed(job, queue, engine, turn), cleanup)
+            audio = await _begun(_relayed(job, queue, engine, turn), progress.cleanup)
         except Refusal as refusal:
             self.budgets.refund(access, characters)
-            return await self._play(progress, started, cleanup, _if_outage(refusal))
+            return await self._play(progress, _if_outage(refusal))
         outcome = replace(await self.observed(job), provider_headers=turn.headers)
         self.stats.synthesised(access.tenant, queue.name, characters)
         return Reply(outcome, audio)

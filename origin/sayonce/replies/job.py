@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from sayonce.cache.clip_spec import ClipSpec, voice_labels
@@ -13,8 +13,10 @@ from sayonce.planning.templates import Templates
 from sayonce_edge.auth.access import Access
 from sayonce_edge.auth.permissions import store_mode
 from sayonce_edge.keys.profiles import ResolvedVoice
+from sayonce_edge.model.outcome import Fallback
 from sayonce_edge.model.request import SpeechRequest
 from sayonce_edge.model.rules import StoreMode
+from sayonce_edge.model.voice_params import DIALOGUE, VoiceParams
 from sayonce_edge.state.edge_state import EdgeState
 from sayonce_edge.text.repair import repair
 
@@ -60,6 +62,35 @@ class Job:
     @property
     def store_mode(self) -> StoreMode:
         return store_mode(self.speech, self.resolved, self.access)
+
+    @property
+    def fallbacks(self) -> list[Fallback]:
+        """Who speaks when the engine is down or too slow: another profile, then a cached apology."""
+        resolved, rules = self.resolved, self.resolved.rules
+        has_voice = rules.fallback not in (None, resolved.profile) and DIALOGUE not in resolved.params.options
+        return [Fallback.VOICE] * has_voice + [Fallback.APOLOGY] * (rules.apology is not None)
+
+    def fallback_request(self, kind: Fallback, unsaid: str, *, has_begun: bool) -> SpeechRequest:
+        """The request's own model and settings were meant for the engine that failed, so they stay behind."""
+        asked, resolved = self.speech, self.resolved
+        # The other voice may lack the template that makes a slot personal, so such a reply keeps nothing.
+        is_personal = self.store_mode is StoreMode.AUTO and any(part.personal for part in self.parts)
+        speech = SpeechRequest(
+            "native",
+            unsaid,
+            VoiceParams(resolved.rules.fallback or ""),
+            asked.format,
+            timestamps=asked.timestamps,
+            zero_retention=asked.zero_retention,
+            store=StoreMode.NONE if is_personal else self.store_mode,
+            session=asked.session,
+            subject=asked.subject,
+            continues=asked.continues or has_begun,
+        )
+        if kind is Fallback.VOICE:
+            return speech
+        own_voice = VoiceParams(resolved.profile or resolved.params.voice)
+        return replace(speech, text=resolved.rules.apology or "", params=own_voice, store=StoreMode.NONE)
 
     def labels(self) -> dict[str, Any]:
         """For a stored rendition's header, so that a purge can tell what it says and is made of."""

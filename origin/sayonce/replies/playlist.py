@@ -27,7 +27,7 @@ from sayonce_edge.model.records import Pool
 
 WINDOW = 8
 """The most stretches that are held or being made at once. At most two of them are long runs."""
-_SURVEY_SECONDS = 0.25
+SURVEY_SECONDS = 0.25
 _SLOW_START_SECONDS = 0.2
 """For an engine that starts sooner than this, a second call is too cheap to be worth avoiding."""
 _SECONDS_A_CHARACTER = 0.05
@@ -72,7 +72,7 @@ class Playlist:
         await self._top_up()
         self._is_admitted = True
         with suppress(TimeoutError):
-            async with asyncio.timeout(_SURVEY_SECONDS):
+            async with asyncio.timeout(SURVEY_SECONDS):
                 await self.survey()
         for cursor in self._cursors:
             if isinstance(cursor, RunCursor) and cursor.run.refusal:
@@ -253,10 +253,8 @@ class Playlist:
     def _needs_neighbour(self, index: int) -> bool:
         """Whether the clip is so short that the engine would guess its language, and cannot be told."""
         spec = self.specs[index]
-        if not (self._may_respeak and needs_language_hint(spec)):
-            return False
-        takes_hint = getattr(self._queue_of(index).engine, "takes_language_hint", None)
-        return not (takes_hint and takes_hint(spec.resolved.params))
+        is_short = self._may_respeak and needs_language_hint(spec)
+        return is_short and not self._queue_of(index).engine.takes_language_hint(spec.resolved.params)
 
     def _with_neighbour(
         self, start: int, states: Sequence[Availability], copies: Sequence[CachedClip | None], length: int

@@ -95,8 +95,8 @@ async def test_a_run_leaves_out_the_clip_that_another_origin_is_making(pair, sim
 
 
 async def test_nobody_times_out_waiting_for_another_origins_long_clip(two, sim, monkeypatch):
-    assert leases.PATIENCE < 1
-    monkeypatch.setattr(leases, "PATIENCE", 0.1 / FOR_EVER)
+    assert leases.WAITING_SHARE < 1
+    monkeypatch.setattr(leases, "WAITING_SHARE", 0.1 / FOR_EVER)
     async with two(defaults={"first_audio_timeout": FOR_EVER}) as (first, second):
         hold = sim.hold(after_chunks=1)
         both = asyncio.gather(hear(first), hear(second))

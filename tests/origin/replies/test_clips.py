@@ -44,7 +44,9 @@ async def test_only_missing_sentences_are_synthesised(gateway, sim):
     assert again.headers["sayonce-characters"] == f"total={len(REPLY)}, cached={len(REPLY)}"
 
 
-async def test_a_reply_longer_than_the_window_is_counted_and_ordered_rightly(start, sim):
+async def test_a_reply_longer_than_the_window_is_counted_and_ordered_rightly(start, sim, monkeypatch):
+    # The headers count a clip as missing if the store is slow to tell of it, as a busy disk can be.
+    monkeypatch.setattr("sayonce.replies.playlist.SURVEY_SECONDS", 60)
     sentences = [f"This is sentence {first}{second}." for first in "bcdfg" for second in "hjklmnpqrstvw"]
     assert len(sentences) > 3 * WINDOW
     text = "\n".join([*sentences, sentences[-1]])

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends
 from fastapi.responses import JSONResponse, Response
 
-from sayonce.cache.tiers import voice_tag
+from sayonce.cache.clip_spec import voice_tag
 from sayonce.catalogue import MAX_ROWS, Row
 from sayonce.origin import Origin
 from sayonce.publishing import listing, pruning
