@@ -1,4 +1,4 @@
-"""The guide's toy engine and toy dialect work, in a copy of the source with only the changes that it names."""
+"""The guide's toy engine and toy dialect work, in a copy of the source with no other change."""
 
 import re
 import shutil
@@ -26,7 +26,7 @@ def copy(tmp_path):
 
 async def test_an_engine_is_one_file(copy):
     command = "say", "Hello from a new engine.", "--voice", "robot", "-o", "hello.wav"
-    assert [(await sayonce(*command, **copy)).err.partition(",")[0] for _ in range(2)] == ["miss", "hit"]
+    assert [(await sayonce(*command, **copy)).out.partition(",")[0] for _ in range(2)] == ["miss", "hit"]
 
 
 async def test_a_dialect_is_one_folder_and_its_name_in_a_list(copy):
