@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass
 from enum import StrEnum, auto
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sayonce_edge.dialects import KEY_HEADERS
 from sayonce_edge.errors import Cause, Refusal
@@ -16,7 +16,9 @@ from sayonce_edge.http.cors import check_page
 from sayonce_edge.http.fields import query_fields
 from sayonce_edge.http.messages import Request, json_bytes
 from sayonce_edge.model.rules import StoreMode
-from sayonce_edge.state.edge_state import EdgeState
+
+if TYPE_CHECKING:  # Every command imports this file, and the state brings in all the text tables.
+    from sayonce_edge.state.edge_state import EdgeState
 
 DEFAULT_TENANT = "default"
 TENANT_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,62}")
@@ -57,11 +59,11 @@ class Access:
         return from_fields(cls, values, role=KeyRole, store=StoreMode, origins=tuple)
 
 
-Guard = Callable[[Request, EdgeState, float], Access]
+Guard = Callable[[Request, "EdgeState", float], Access]
 """Says who sent a request at a given time, or raises a `Refusal`."""
 
 
-def loopback_guard(request: Request, _state: EdgeState, _now: float) -> Access:
+def loopback_guard(request: Request, _state: "EdgeState", _now: float) -> Access:
     """For `auth = "none"`: any program on this machine, but no web page that its user happens to open."""
     origin = request.headers.get("origin")
     if (
@@ -84,7 +86,7 @@ class AccessKeys:
         claims = f"sayonce_{access.role}.{b64(json_bytes(access.to_json()))}"
         return f"{claims}.{self._signer.sign(claims.encode())}"
 
-    def __call__(self, request: Request, state: EdgeState, now: float) -> Access:
+    def __call__(self, request: Request, state: "EdgeState", now: float) -> Access:
         if key := _key_in(request.headers):
             return self.check(key, request, state, now)
         key = query_fields(request.query).get("key", "") if request.method != "POST" else ""
@@ -96,7 +98,7 @@ class AccessKeys:
             raise Refusal(Cause.UNAUTHORIZED, "Only a public key may travel in a URL. URLs end up in logs.")
         return self.check(key, request, state, now)
 
-    def check(self, key: str, request: Request, state: EdgeState, now: float) -> Access:
+    def check(self, key: str, request: Request, state: "EdgeState", now: float) -> Access:
         access = self._claims(key)
         if state.is_revoked(access.id):
             raise Refusal(Cause.UNAUTHORIZED, "This access key was revoked.")

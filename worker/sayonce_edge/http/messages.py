@@ -5,8 +5,6 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from sayonce_edge.model.rendition import nothing_to_close
-
 MAX_BODY_BYTES = 512 * 1024
 
 Body = bytes | AsyncIterator[bytes]
@@ -35,13 +33,17 @@ class TooLarge(Exception):
     """A body is longer than its reader will hold."""
 
 
+async def _nothing_to_close() -> None:
+    pass
+
+
 @dataclass(slots=True)
 class Response:
     status: int
     headers: dict[str, str]
     body: Body
     """A stream that raises `BrokenStream` must end in a broken connection."""
-    close: Callable[[], Awaitable[None]] = nothing_to_close
+    close: Callable[[], Awaitable[None]] = _nothing_to_close
     """Whoever receives a response calls this, whether or not the body was read."""
 
     async def chunks(self) -> AsyncIterator[bytes]:

@@ -55,7 +55,7 @@ class Rendition:
 Audio = Rendition | AsyncIterator[Piece]
 
 
-async def nothing_to_close() -> None:
+async def _nothing_to_close() -> None:
     return
 
 
@@ -67,7 +67,7 @@ class Reply:
     """It can change while a stream is read, as when a fallback takes over."""
     audio: Audio
     """A stream raises a `Refusal` if it breaks off."""
-    close: Callable[[], Awaitable[None]] = nothing_to_close
+    close: Callable[[], Awaitable[None]] = _nothing_to_close
     """Whoever receives a reply calls this, however much of it was read."""
 
     def pieces(self) -> AsyncIterator[Piece]:
