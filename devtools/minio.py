@@ -47,7 +47,7 @@ class Minio:
     def start(self) -> None:
         """Returns once it serves. Harmless if it already does."""
         if self._process is not None:
-            self.thaw()
+            self._process.send_signal(signal.SIGCONT)
             return
         settings = {
             "MINIO_ROOT_USER": ACCESS_KEY,
@@ -75,19 +75,11 @@ class Minio:
             self._process.wait()
             self._process = None
 
-    def restart(self) -> None:
-        self.stop()
-        self.start()
-
     def freeze(self) -> None:
-        """Hang: connections are accepted and never answered, until `thaw`."""
+        """Hang: connections are accepted and never answered, until the next `start`."""
         assert self._process
         self._process.send_signal(signal.SIGSTOP)
         os.waitpid(self._process.pid, os.WUNTRACED)
-
-    def thaw(self) -> None:
-        assert self._process
-        self._process.send_signal(signal.SIGCONT)
 
     def fresh_bucket(self) -> str:
         """The `s3://` URL of a new, empty bucket."""

@@ -1,11 +1,9 @@
 """Plays the same calls straight at a simulated engine, through nginx and through Sayonce."""
 
 import argparse
-import asyncio
 import math
 import os
 import random
-import sys
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -13,7 +11,7 @@ from typing import Any
 from devtools.programs import ToolError, system_program
 from loadtest.reporting.page import write_report
 from loadtest.rig.machine import circumstances
-from loadtest.rig.processes import allow_many_connections, unwind_on_signals
+from loadtest.rig.processes import run_measurement
 from loadtest.rig.servers import Server
 from loadtest.traffic import run
 from loadtest.traffic.figures import doubts, figures, ratios
@@ -165,8 +163,6 @@ async def _main(options: argparse.Namespace) -> bool:
         raise ToolError(f"Your engine could bill up to {most:,} characters. Add --pay to go ahead.")
     if not options.url and "nginx" in (options.arm or ["nginx"]):
         system_program("nginx", "nginx-light")
-    allow_many_connections()
-    unwind_on_signals()
     options.out.mkdir(parents=True, exist_ok=True)
     report: dict[str, Any] = {**circumstances("loadtest"), "scenarios": []}
     for scenario in scenarios:
@@ -177,10 +173,4 @@ async def _main(options: argparse.Namespace) -> bool:
 
 
 if __name__ == "__main__":
-    try:
-        if not asyncio.run(_main(_options())):
-            sys.exit("Some turns failed.")
-    except (ToolError, LogError, OSError, ValueError) as error:
-        sys.exit(str(error))
-    except (KeyboardInterrupt, asyncio.CancelledError):
-        sys.exit(130)
+    run_measurement(_main(_options()), "Some turns failed.", (ToolError, LogError, OSError, ValueError))

@@ -15,10 +15,6 @@ ROOMY = 10_000_000_000
 TIGHT = 500_000_000
 
 
-def address(number: int) -> Address:
-    return Address(Pool.LEARNED, "default", f"{number:016x}", f"{number:064x}")
-
-
 def open_store(folder: str, max_bytes: int) -> Store:
     return Store(open_blobs(folder), max_bytes=max_bytes, stale_for=86_400)
 
@@ -34,7 +30,7 @@ async def fill(folder: str, numbers: range, max_bytes: int) -> None:
 
     async def write() -> None:
         for number in remaining:
-            await store.put(address(number), CLIP)
+            await store.put(Address(Pool.LEARNED, "default", f"{number:016x}", f"{number:064x}"), CLIP)
 
     began = time.perf_counter()
     await asyncio.gather(*(write() for _ in range(4)))

@@ -1,9 +1,7 @@
 """Benchmarks, each beside its baseline. It fails if one misses its target."""
 
 import argparse
-import asyncio
 import json
-import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -16,7 +14,7 @@ from devtools.programs import ToolError
 from loadtest.bench import filling, hits, in_flight, misses, piper, plan_limits
 from loadtest.bench.findings import Findings, Target
 from loadtest.rig.machine import circumstances
-from loadtest.rig.processes import allow_many_connections, unwind_on_signals
+from loadtest.rig.processes import run_measurement
 
 BENCHMARKS = {
     "hits": hits.measure,
@@ -62,8 +60,6 @@ def _written(value: str | float) -> str:
 
 
 async def _main(options: argparse.Namespace) -> bool:
-    allow_many_connections()
-    unwind_on_signals()
     options.out.mkdir(parents=True, exist_ok=True)
     report: dict[str, Any] = dict(circumstances("bench"))
     print(f"{report['hardware']}. {report['software']}.")
@@ -80,10 +76,4 @@ async def _main(options: argparse.Namespace) -> bool:
 
 
 if __name__ == "__main__":
-    try:
-        if not asyncio.run(_main(_options())):
-            sys.exit("A target was missed.")
-    except (ToolError, OSError) as error:
-        sys.exit(str(error))
-    except (KeyboardInterrupt, asyncio.CancelledError):
-        sys.exit(130)
+    run_measurement(_main(_options()), "A target was missed.", (ToolError, OSError))

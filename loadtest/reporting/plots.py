@@ -14,13 +14,9 @@ from loadtest.traffic.figures import CURVE
 
 _COLOURS = {"direct": "#767676", "nginx": "#e69f00", "clauses": "#009e73", "worker": "#cc79a7"}
 _OURS = "#0072b2"
-_STYLE: dict[Any, Any] = {
-    "svg.fonttype": "none",
-    "svg.hashsalt": "sayonce",
-    "text.parse_math": False,
-    "font.size": 9,
-    "axes.titlesize": 9,
-}
+
+matplotlib.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "sayonce", "text.parse_math": False})
+matplotlib.rcParams.update({"font.size": 9, "axes.titlesize": 9})
 
 
 def title(scenario: Mapping[str, Any]) -> str:
@@ -30,14 +26,13 @@ def title(scenario: Mapping[str, Any]) -> str:
 def overview(scenarios: Sequence[Mapping[str, Any]]) -> str:
     """Every scenario's curve of first audio, three to a row."""
     columns, rows = min(len(scenarios), 3), -(-len(scenarios) // 3)
-    with matplotlib.rc_context(_STYLE):
-        figure = Figure((3.8 * columns, 3.2 * rows + 0.3), layout="constrained")
-        for index, scenario in enumerate(scenarios, 1):
-            axes = figure.add_subplot(rows, columns, index)
-            _curves(axes, scenario["arms"])
-            axes.set_title(title(scenario))
-        _legend(figure)
-        return _svg(figure)
+    figure = Figure((3.8 * columns, 3.2 * rows + 0.3), layout="constrained")
+    for index, scenario in enumerate(scenarios, 1):
+        axes = figure.add_subplot(rows, columns, index)
+        _curves(axes, scenario["arms"])
+        axes.set_title(title(scenario))
+    _legend(figure)
+    return _svg(figure)
 
 
 def costs(arms: Mapping[str, Any]) -> str:
@@ -50,34 +45,32 @@ def costs(arms: Mapping[str, Any]) -> str:
         ],
         "mean stall mid-reply, ms": [arm["replies"]["all"]["stalled"]["mean"] for arm in answered.values()],
     }
-    with matplotlib.rc_context(_STYLE):
-        figure = Figure((11.4, 0.7 + 0.35 * len(arms)), layout="constrained")
-        for index, (label, values) in enumerate(panels.items(), 1):
-            axes = figure.add_subplot(1, len(panels), index)
-            bars = axes.barh(list(answered), values, color=[_COLOURS.get(name, _OURS) for name in answered])
-            axes.bar_label(bars, fmt=lambda value: f"{value:,.{1 if 0 < value < 10 else 0}f}", padding=3)
-            axes.set(title=label, xticks=[], xlim=(0, 1.25 * max([*values, 10])))
-            axes.invert_yaxis()
-            axes.spines[["top", "right", "bottom"]].set_visible(False)
-        return _svg(figure)
+    figure = Figure((11.4, 0.7 + 0.35 * len(arms)), layout="constrained")
+    for index, (label, values) in enumerate(panels.items(), 1):
+        axes = figure.add_subplot(1, len(panels), index)
+        bars = axes.barh(list(answered), values, color=[_COLOURS.get(name, _OURS) for name in answered])
+        axes.bar_label(bars, fmt=lambda value: f"{value:,.{1 if 0 < value < 10 else 0}f}", padding=3)
+        axes.set(title=label, xticks=[], xlim=(0, 1.25 * max([*values, 10])))
+        axes.invert_yaxis()
+        axes.spines[["top", "right", "bottom"]].set_visible(False)
+    return _svg(figure)
 
 
 def timeline(arms: Mapping[str, Any]) -> str:
     """Shows a cache warming up, and any stretch in which it fell behind. A short run has no plot."""
     if all(len(arm["timeline"]) < 2 for arm in arms.values()):
         return ""
-    with matplotlib.rc_context(_STYLE):
-        figure = Figure((11.4, 2.7), layout="constrained")
-        panels = {"turns": "turns in each 5 s", "p50": "first audio P50, ms", "p95": "first audio P95, ms"}
-        for index, (key, label) in enumerate(panels.items(), 1):
-            axes = figure.add_subplot(1, len(panels), index)
-            for name, arm in arms.items():
-                moments, values = ([window[each] for window in arm["timeline"]] for each in ("from", key))
-                axes.plot(moments, values, ".-", markersize=3, label=name, color=_COLOURS.get(name, _OURS))
-            axes.set(title=label, xlabel="seconds into the run", yscale="linear" if key == "turns" else "log")
-            _tidy(axes)
-        _legend(figure)
-        return _svg(figure)
+    figure = Figure((11.4, 2.7), layout="constrained")
+    panels = {"turns": "turns in each 5 s", "p50": "first audio P50, ms", "p95": "first audio P95, ms"}
+    for index, (key, label) in enumerate(panels.items(), 1):
+        axes = figure.add_subplot(1, len(panels), index)
+        for name, arm in arms.items():
+            moments, values = ([window[each] for window in arm["timeline"]] for each in ("from", key))
+            axes.plot(moments, values, ".-", markersize=3, label=name, color=_COLOURS.get(name, _OURS))
+        axes.set(title=label, xlabel="seconds into the run", yscale="linear" if key == "turns" else "log")
+        _tidy(axes)
+    _legend(figure)
+    return _svg(figure)
 
 
 def _curves(axes: Axes, arms: Mapping[str, Any]) -> None:

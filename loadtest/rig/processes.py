@@ -1,8 +1,10 @@
-"""Limits and signals for a measurement, and the CPU and memory that its processes use."""
+"""Running a measurement as a command, and the CPU and memory that its processes use."""
 
 import asyncio
 import resource
 import signal
+import sys
+from collections.abc import Awaitable
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -11,20 +13,29 @@ import psutil
 from sayonce.config.settings import MEGABYTE
 
 
-def allow_many_connections() -> None:
-    """For this process and all that it starts. The usual limit is 1,024 open files."""
+def run_measurement(work: Awaitable[bool], failure: str, errors: tuple[type[Exception], ...]) -> None:
+    """Exits with `failure` if `work` gives False, and with the message of any of `errors`."""
+
+    async def main() -> bool:
+        # SIGTERM and SIGHUP cancel the task, as Ctrl-C does, so that it ends what it started.
+        task = asyncio.current_task()
+        assert task
+        for number in (signal.SIGTERM, signal.SIGHUP):
+            if signal.getsignal(number) is not signal.SIG_IGN:
+                asyncio.get_running_loop().add_signal_handler(number, task.cancel)
+        return await work
+
+    # For this process and all that it starts. The usual limit is 1,024 open files.
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     with suppress(ValueError):
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, 16_384)), hard))
-
-
-def unwind_on_signals() -> None:
-    """Cancels the current task on SIGTERM or SIGHUP, as on Ctrl-C, so that it ends what it started."""
-    task = asyncio.current_task()
-    assert task
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(number) is not signal.SIG_IGN:
-            asyncio.get_running_loop().add_signal_handler(number, task.cancel)
+    try:
+        if not asyncio.run(main()):
+            sys.exit(failure)
+    except errors as error:
+        sys.exit(str(error))
+    except (KeyboardInterrupt, asyncio.CancelledError):
+        sys.exit(130)
 
 
 @dataclass(frozen=True, slots=True)

@@ -15,13 +15,10 @@ _LOCATORS = "pronunciation_dictionary_locators"
 _V2_5_CODES = (
     "en ja zh de hi fr ko pt it es id nl tr fil pl sv bg ro ar cs el fi hr ms sk da ta uk ru hu no vi"
 )
-
-
-def _model_languages() -> dict[str, frozenset[str]]:
-    english_only = dict.fromkeys(("eleven_flash_v2", "eleven_turbo_v2"), frozenset[str]())
-    return english_only | dict.fromkeys(
-        ("eleven_flash_v2_5", "eleven_turbo_v2_5"), frozenset(_V2_5_CODES.split())
-    )
+_MODEL_LANGUAGES = {
+    **dict.fromkeys(("eleven_flash_v2", "eleven_turbo_v2"), frozenset[str]()),
+    **dict.fromkeys(("eleven_flash_v2_5", "eleven_turbo_v2_5"), frozenset(_V2_5_CODES.split())),
+}
 
 
 @dataclass(slots=True)
@@ -34,7 +31,7 @@ class Account:
     """The latest version of each dictionary."""
     may_read: bool = True
     """Whether the API key may read stored settings and dictionaries."""
-    model_languages: dict[str, frozenset[str]] = field(default_factory=_model_languages)
+    model_languages: dict[str, frozenset[str]] = field(default_factory=_MODEL_LANGUAGES.copy)
     """These models refuse any other `language_code`."""
     models_without_context: set[str] = field(
         default_factory=lambda: {"eleven_v3", "eleven_v3_conversational"}

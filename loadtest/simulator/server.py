@@ -82,7 +82,7 @@ class Simulator:
         self._random = random.Random(seed)
         self._planned: list[_Planned] = []
         self._holds: list[Hold] = []
-        self._encoded: Lru[tuple[bytes, AudioFormat], bytes] = Lru(_MAX_ENCODED_BYTES)
+        self._renditions: Lru[tuple[bytes, AudioFormat], bytes] = Lru(_MAX_ENCODED_BYTES)
         self.app = app = web.Application()
         for api in (elevenlabs.API, sarvam.API, openai.API):
             for path in api.paths:
@@ -234,9 +234,9 @@ class Simulator:
         if audio_format.codec is Codec.PCM:
             return pcm
         key = hashlib.sha256(pcm).digest(), audio_format
-        if (audio := self._encoded.get(key)) is None:
+        if (audio := self._renditions.get(key)) is None:
             audio = await asyncio.to_thread(_encoded, pcm, audio_format)
-            self._encoded.put(key, audio, len(audio))
+            self._renditions.put(key, audio, len(audio))
         return audio
 
     async def _paced(self, parts: list[Piece], text: str) -> AsyncIterator[Piece]:

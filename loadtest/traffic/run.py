@@ -6,8 +6,8 @@ import os
 import sys
 import tempfile
 import time
-from collections.abc import AsyncIterator, Mapping
-from contextlib import AsyncExitStack, asynccontextmanager
+from collections.abc import Mapping
+from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -78,25 +78,19 @@ async def deployed(scenario: Scenario, gateway: Server, voice: str) -> Run:
     """The characters paid for are taken from the gateway's own headers."""
     await _send_prompts(scenario, gateway, voice)
     heard, uses = await play(scenario, gateway, voice, {})
-    return Run(
-        heard, uses, sum(each.characters - (each.cached or 0) for each in heard if not each.error), None
-    )
+    paid = sum(each.characters - (each.cached or 0) for each in heard if not each.error)
+    return Run(heard, uses, paid, None)
 
 
-@asynccontextmanager
-async def _cache(arm: str, engine: Server, workload: Workload) -> AsyncIterator[Server]:
+def _cache(arm: str, engine: Server, workload: Workload) -> AbstractAsyncContextManager[Server]:
+    if arm == "direct":
+        return nullcontext(engine)
+    if arm == "nginx":
+        longest = max(len(body_for(text).encode()) for text in (*workload.texts, *workload.prompts))
+        return servers.nginx(engine, longest)
     reuse = {"reuse": "clause", "splice_numbers": True} if arm == "clauses" else {}
     sections = servers.config_for(engine, workload.language, profile=reuse)
-    async with AsyncExitStack() as stack:
-        if arm == "direct":
-            yield engine
-        elif arm == "nginx":
-            longest = max(len(body_for(text).encode()) for text in (*workload.texts, *workload.prompts))
-            yield await stack.enter_async_context(servers.nginx(engine, longest))
-        else:
-            yield await stack.enter_async_context(
-                (servers.worker if arm == "worker" else servers.gateway)(sections)
-            )
+    return servers.worker(sections) if arm == "worker" else servers.gateway(sections)
 
 
 async def _send_prompts(scenario: Scenario, server: Server, voice: str) -> None:

@@ -177,9 +177,8 @@ def _clip(
     sound: Sound, timings: Timings, span: slice, start: int, end: int, params: VoiceParams
 ) -> Clip | None:
     rate = sound.rate
-    its = Timings(timings.text[span], timings.starts[span], timings.ends[span])
     length = (end - start) * 1000 // rate
-    its = its.moved(-(start * 1000 // rate), 0, length)
+    its = timings[span].moved(-(start * 1000 // rate), 0, length)
     if (start, end) == (0, len(sound.samples)):
         return Clip(sound.pcm, rate, its)
     shortest, longest = plausible_ms(its.text, params.language, params.speed)

@@ -54,9 +54,8 @@ def missing_words(
     if timed and timings.starts[timed[-1]] > length * _LATEST + _LATE_SLACK_MS:
         return "shorter than its own timestamps"
     unsaid = spoken_ms("".join(filter(is_letter, plain[len(timings.text) :])), language)
-    if (is_truncated or unsaid >= _SHORTEST_WORD_MS) and abs(
-        length - timings.ends[-1]
-    ) < unsaid * _FASTEST_SHARE:
+    has_no_room = abs(length - timings.ends[-1]) < unsaid * _FASTEST_SHARE
+    if has_no_room and (is_truncated or unsaid >= _SHORTEST_WORD_MS):
         return "cut short: it ends where its timestamps do, before the text does"
     return None
 

@@ -1,6 +1,5 @@
 """A clip: the unit of speech that is kept."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -43,9 +42,6 @@ class Clip:
 
     @classmethod
     def from_record(cls, record: Record) -> "Clip":
-        meta: Mapping[str, Any] = record.meta
-        return cls(
-            record.body,
-            meta["sample_rate"],
-            Timings(meta["text"], tuple(meta["starts"]), tuple(meta["ends"])),
-        )
+        meta = record.meta
+        timings = Timings(meta["text"], tuple(meta["starts"]), tuple(meta["ends"]))
+        return cls(record.body, meta["sample_rate"], timings)

@@ -13,7 +13,6 @@ import weakref
 from collections import deque
 from contextlib import suppress
 from subprocess import PIPE
-from typing import NamedTuple
 
 from sayonce.audio.encode import Encoder
 from sayonce.workers import ThreadPool, python_command
@@ -28,16 +27,13 @@ _TICK_SECONDS = 1.0
 _TICKS_TO_START = 60
 _TICKS_TO_ANSWER = 10
 
+_StreamSpec = tuple[int, AudioFormat, int]
+"""A stream's number, its format, and the sample rate of its PCM."""
+
 
 def encoding_thread() -> ThreadPool:
     """Each reply waits for one slice at a time, so the limit on replies is what bounds the queue."""
     return ThreadPool("encode", 1, backlog=math.inf)
-
-
-class _StreamSpec(NamedTuple):
-    number: int
-    format: AudioFormat
-    sample_rate: int
 
 
 class EncodingProcess:
@@ -56,10 +52,10 @@ class EncodingProcess:
         threading.Thread(target=self._await_greeting, name="encode-start", daemon=True).start()
 
     def encoder(self, audio_format: AudioFormat, sample_rate: int) -> "RemoteEncoder":
-        stream = _StreamSpec(next(self._numbers), audio_format, sample_rate)
-        encoder = RemoteEncoder(self, stream)
+        number = next(self._numbers)
+        encoder = RemoteEncoder(self, (number, audio_format, sample_rate))
         self.encoders.add(encoder)
-        weakref.finalize(encoder, self._ended.append, stream.number)
+        weakref.finalize(encoder, self._ended.append, number)
         return encoder
 
     def ask(self, stream: _StreamSpec, pcm: bytes | None) -> bytes:
@@ -68,7 +64,7 @@ class EncodingProcess:
         ended = [self._ended.popleft() for _ in range(len(self._ended))]
         self._watchdog.expect_answer()
         try:
-            self.child.stdin.write(pickle.dumps((tuple(stream), pcm, ended)))
+            self.child.stdin.write(pickle.dumps((stream, pcm, ended)))
             self.child.stdin.flush()
             encoded: bytes | None = pickle.load(self.child.stdout)
         except Exception:

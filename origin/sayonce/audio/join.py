@@ -294,7 +294,7 @@ class _Gain:
     def __init__(self, decibels: float, rate: int) -> None:
         self._factor = 10 ** (decibels / 20)
         self._rate = rate
-        self._held: Samples = np.zeros(0, np.int16)
+        self._held = _NOTHING
         self._previous_limit = self._factor
 
     def feed(self, samples: Samples, *, final: bool) -> Samples:

@@ -6,13 +6,12 @@ from base64 import b64decode
 from collections.abc import AsyncGenerator, Callable, Collection, Mapping
 from contextlib import aclosing
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Generic, Protocol, TypeVar, runtime_checkable
+from typing import Any, ClassVar, Generic, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.keys.provider_state import Resource
-from sayonce_edge.model.formats import AudioFormat
 from sayonce_edge.model.voice_params import DIALOGUE, VoiceParams
 from sayonce_edge.timings import Timings
 
@@ -170,16 +169,6 @@ class Engine(ABC, Generic[Settings]):
     async def close(self) -> None:
         """After this, `speak` must raise `EngineFailure`. It may be called twice."""
         self._is_closed = True
-
-
-@runtime_checkable
-class RelayingEngine(Protocol):
-    """An engine that encodes for itself, so that observe mode can pass its bytes on untouched."""
-
-    def relay(
-        self, utterance: Utterance, audio_format: AudioFormat, *, timestamps: bool, stream: bool
-    ) -> AsyncGenerator[Chunk, None]:
-        """Like `speak`, in `audio_format` and by the route that the caller would have used."""
 
 
 def unsupported(message: str) -> Refusal:

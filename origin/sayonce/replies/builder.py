@@ -16,7 +16,7 @@ from collections.abc import AsyncGenerator, AsyncIterator, Callable, Mapping, Se
 from contextlib import AsyncExitStack, aclosing
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from sayonce.cache.clip_spec import ClipSpec
 from sayonce.cache.policy import Keep, Policy
@@ -24,7 +24,8 @@ from sayonce.cache.prefetch import Prefetch
 from sayonce.cache.shadow import ShadowCache
 from sayonce.cluster.budgets import Budgets, Prepaid
 from sayonce.cluster.sightings import SharedSightings
-from sayonce.engines.interface import RelayingEngine, Utterance
+from sayonce.engines.hosted.engine import HostedEngine
+from sayonce.engines.interface import Utterance
 from sayonce.fills.admission import Priority, Turn
 from sayonce.fills.engine_queue import EngineQueue
 from sayonce.library.planners import Library
@@ -129,7 +130,7 @@ class ReplyBuilder:
                 reply = await self._silence(job, cleanup)
             else:
                 cleanup.callback(self._reserve(speech, queue.expected_bytes(speech.text, params)).release)
-                if mode is Mode.OBSERVE and isinstance(queue.engine, RelayingEngine):
+                if mode is Mode.OBSERVE and isinstance(queue.engine, HostedEngine):
                     reply = await self._relay(progress, queue, queue.engine)
                 else:
                     reply = await self._play(progress)
@@ -286,7 +287,7 @@ class ReplyBuilder:
         pieces = silence(speech.text, speech.format, timestamps=speech.timestamps)
         return Reply(outcome, await _begun(pieces, cleanup))
 
-    async def _relay(self, progress: _Progress, queue: EngineQueue, engine: RelayingEngine) -> Reply:
+    async def _relay(self, progress: _Progress, queue: EngineQueue, engine: HostedEngine[Any]) -> Reply:
         """The text goes whole and unrepaired, as it did before Sayonce was in the way."""
         job = progress.job
         characters, access = len(job.speech.text), job.access
@@ -329,7 +330,7 @@ class ReplyBuilder:
 
 
 async def _relayed(
-    job: Job, queue: EngineQueue, engine: RelayingEngine, turn: Turn
+    job: Job, queue: EngineQueue, engine: HostedEngine[Any], turn: Turn
 ) -> AsyncGenerator[Piece, None]:
     """Only the queue is timed: a route that does not stream is as slow as it was without Sayonce."""
     speech = job.speech

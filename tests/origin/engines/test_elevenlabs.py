@@ -11,7 +11,8 @@ from elevenlabs import AsyncElevenLabs, VoiceSettings
 from pydantic import ValidationError
 
 from loadtest.simulator import Fault, audio_for
-from sayonce.engines.interface import EngineFailure, EngineSetupError, RelayingEngine, Utterance
+from sayonce.engines.hosted.engine import HostedEngine
+from sayonce.engines.interface import EngineFailure, EngineSetupError, Utterance
 from sayonce.engines.kinds.elevenlabs.engine import ElevenLabsSettings
 from sayonce.engines.registry import build_engine
 from sayonce_edge.errors import Cause, Refusal
@@ -187,7 +188,7 @@ async def test_padding_blank_lines_and_an_unterminated_last_line_are_tolerated()
 @pytest.mark.parametrize("timestamps", [False, True])
 class TestRelay:
     async def test_it_passes_on_the_providers_own_bytes(self, sim, engine, timestamps, stream):
-        assert isinstance(engine, RelayingEngine)
+        assert isinstance(engine, HostedEngine)
         heard = await listen(engine.relay(PLAIN, FORMATS["wav_8000"], timestamps=timestamps, stream=stream))
 
         assert sim.calls[0].route == "/stream" * stream + "/with-timestamps" * timestamps

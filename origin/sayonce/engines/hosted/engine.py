@@ -4,7 +4,7 @@ import os
 import re
 import unicodedata
 from abc import abstractmethod
-from collections.abc import AsyncGenerator, Collection, Iterator, Mapping
+from collections.abc import AsyncGenerator, Collection, Mapping
 from contextlib import aclosing
 from dataclasses import replace
 from typing import TYPE_CHECKING, ClassVar, TypeVar
@@ -136,7 +136,10 @@ class HostedEngine(Engine[Settings]):
     def relay(
         self, utterance: Utterance, audio_format: AudioFormat, *, timestamps: bool, stream: bool
     ) -> AsyncGenerator[Chunk, None]:
-        """A client of another dialect may want what the provider does not offer. That is made here."""
+        """For observe mode: like `speak`, in `audio_format` and by the route that the caller would have used.
+
+        The provider's bytes are passed on untouched. What it does not offer is made here.
+        """
         self.check(utterance.params)
         if self._offers(audio_format, timestamps):
             return _checked(self._call(utterance, audio_format, timestamps, stream), audio_format.codec)
@@ -201,16 +204,12 @@ def portions(utterance: Utterance, limit: int | None) -> list[Utterance]:
     """Consecutive utterances of at most `limit` characters, less any that has nothing to say."""
     if limit is None or len(utterance.text) <= limit:
         return [utterance]
-    texts = filter(speakable, _stretches(utterance.text, limit))
-    return [replace(utterance, text=text.strip()) for text in texts] or [utterance]
-
-
-def _stretches(text: str, limit: int) -> Iterator[str]:
-    while len(text) > limit:
-        cut = _cut(text, limit)
-        yield text[:cut]
-        text = text[cut:]
-    yield text
+    texts, rest = [], utterance.text
+    while rest:
+        cut = _cut(rest, limit) if len(rest) > limit else len(rest)
+        texts.append(rest[:cut])
+        rest = rest[cut:]
+    return [replace(utterance, text=text.strip()) for text in texts if speakable(text)] or [utterance]
 
 
 def _cut(text: str, limit: int) -> int:
@@ -221,7 +220,3 @@ def _cut(text: str, limit: int) -> int:
             return breaks[-1].end()
     letters = (at for at in range(limit, earliest, -1) if unicodedata.category(text[at])[0] != "M")
     return next(letters, limit)
-
-
-if TYPE_CHECKING:
-    from sayonce.engines.hosted.client import ProviderClient

@@ -1,7 +1,6 @@
 """The ElevenLabs engine."""
 
 from collections.abc import AsyncGenerator, Collection, Mapping
-from contextlib import aclosing
 from typing import Any, ClassVar, Literal
 
 from pydantic import Field
@@ -108,22 +107,32 @@ class ElevenLabs(HostedEngine[ElevenLabsSettings]):
         insisted = {LANGUAGE_CODE} if params.insists_on_language else set()
         insisted |= set(_CONTEXT_FIELDS) if is_relayed else set()
         refused: set[str] = set()
+        ending = ("/stream" if stream else "") + ("/with-timestamps" if timestamps else "")
+        retention = {"enable_logging": "false"} if utterance.zero_retention else {}
+        query = {**params.query, **retention, "output_format": audio_format.name}
+        reply = TimestampedReply(utterance.text, audio_format)
         while True:
             groups = self._optional_fields(utterance, insisted, refused)
             fields = {name: value for group in groups.values() for name, value in group.items()}
+            path, body = _path_and_body(utterance, fields)
             try:
-                async with aclosing(
-                    self._post(utterance, fields, audio_format, timestamps, stream)
-                ) as chunks:
-                    async for chunk in chunks:
-                        yield chunk
-                return
+                async with self._client.post(path + ending, query, body, utterance) as response:
+                    if timestamps and stream:
+                        async for message in response.json_lines():
+                            yield reply.chunk(message)
+                    elif timestamps:
+                        yield reply.chunk(await response.json())
+                    else:
+                        async for audio in response.audio():
+                            yield Chunk(audio)
+                break
             except Refusal as refusal:
                 droppable = [name for name in groups if name not in insisted]
                 field = self._fields.blamed(refusal, droppable, _model(params), fields.get(LANGUAGE_CODE))
                 if field is None:
                     raise
                 refused.add(field)
+        reply.check_turns(params.options.get(DIALOGUE, ()))
 
     def _optional_fields(
         self, utterance: Utterance, insisted: Collection[str], refused: Collection[str]
@@ -146,32 +155,6 @@ class ElevenLabs(HostedEngine[ElevenLabsSettings]):
 
         return {group: fields for group, fields in groups.items() if fields and is_taken(group)}
 
-    async def _post(
-        self,
-        utterance: Utterance,
-        optional: Mapping[str, Any],
-        audio_format: AudioFormat,
-        timestamps: bool,
-        stream: bool,
-    ) -> AsyncGenerator[Chunk, None]:
-        params = utterance.params
-        if _needs_dialogue_route(params):
-            path, body = "/v1/text-to-dialogue", _dialogue_body(utterance, optional)
-        else:
-            path, body = f"/v1/text-to-speech/{params.voice}", _speech_body(utterance, optional)
-        path += ("/stream" if stream else "") + ("/with-timestamps" if timestamps else "")
-        reply = TimestampedReply(utterance.text, audio_format)
-        async with self._client.post(path, _query(utterance, audio_format), body, utterance) as response:
-            if timestamps and stream:
-                async for message in response.json_lines():
-                    yield reply.chunk(message)
-            elif timestamps:
-                yield reply.chunk(await response.json())
-            else:
-                async for audio in response.audio():
-                    yield Chunk(audio)
-        reply.check_turns(params.options.get(DIALOGUE, ()))
-
 
 def _model(params: VoiceParams) -> str:
     return params.model or str(DIALECT.defaults["model"])
@@ -191,26 +174,23 @@ def _needs_dialogue_route(params: VoiceParams) -> bool:
     return (params.model or "").startswith(_DIALOGUE_MODELS) and not uses_speech_only_options
 
 
-def _query(utterance: Utterance, audio_format: AudioFormat) -> dict[str, str]:
-    retention = {"enable_logging": "false"} if utterance.zero_retention else {}
-    return {**utterance.params.query, **retention, "output_format": audio_format.name}
-
-
-def _speech_body(utterance: Utterance, optional: Mapping[str, Any]) -> dict[str, Any]:
-    """Only what was set: a default of ours would override the voice's stored settings."""
+def _path_and_body(utterance: Utterance, optional: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
+    """The body has only what was set: a default of ours would override the voice's stored settings."""
     params = utterance.params
-    return present(**params.options) | present(
+    body = present(**params.options) | present(
         text=utterance.text,
         model_id=params.model,
         voice_settings=present(**params.settings) | present(speed=params.speed, style=params.style) or None,
         **optional,
     )
+    if _needs_dialogue_route(params):
+        return "/v1/text-to-dialogue", _as_dialogue(body, params.voice)
+    return f"/v1/text-to-speech/{params.voice}", body
 
 
-def _dialogue_body(utterance: Utterance, optional: Mapping[str, Any]) -> dict[str, Any]:
-    """The same fields under this route's names, less those that it lacks."""
-    body = _speech_body(utterance, optional)
-    turn = {"text": body.pop("text"), "voice_id": utterance.params.voice}
+def _as_dialogue(body: dict[str, Any], voice: str) -> dict[str, Any]:
+    """The speech route's fields under the dialogue route's names, less those that it lacks."""
+    turn = {"text": body.pop("text"), "voice_id": voice}
     turns = body.pop(DIALOGUE, [turn])
     body.pop("apply_language_text_normalization", None)
     lacking = {"speed", "style", *_SPEECH_ONLY_SETTINGS}

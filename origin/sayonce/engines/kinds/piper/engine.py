@@ -156,13 +156,7 @@ def _speaker(voice: PiperVoice, params: VoiceParams) -> int | None:
         return None
     if isinstance(speaker, str) and speaker in voice.speakers:
         return voice.speakers[speaker]
-    if (
-        isinstance(speaker, int | float)
-        and not isinstance(speaker, bool)
-        and speaker in range(voice.speaker_count)
-    ):
+    if type(speaker) in (int, float) and speaker in range(voice.speaker_count):  # `True` is not a number.
         return int(speaker)
     names = f", or a name such as {', '.join(map(repr, list(voice.speakers)[:3]))}" if voice.speakers else ""
-    raise unsupported(
-        f"For {params.voice}, speaker is a number from 0 to {voice.speaker_count - 1}{names}.",
-    )
+    raise unsupported(f"For {params.voice}, speaker is a number from 0 to {voice.speaker_count - 1}{names}.")
