@@ -5,13 +5,13 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import lru_cache
 
 from dateutil import parser
 
 _FIX = "Say how with --time-format, such as '%d/%m/%Y %H:%M', or give --time-format none to ignore times."
 _NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?(?:[eE]\+?\d+)?")
 _YEAR_LAST = re.compile(r"(\d{1,2})([/.-])(\d{1,2})\2\d{2,4}\b")
+_ISO = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\d:.,]*(?:Z|[+-][\d:]+)?")
 _NO_DATE = datetime(2000, 1, 1)
 _LATEST_EPOCH_SECONDS = 1e11
 _SPREADSHEET_DAYS = range(36_500, 55_000)
@@ -89,18 +89,15 @@ class Times:
             return _timestamp(datetime.strptime(value, self._format))
         if _NUMBER.fullmatch(value):
             return _epoch(float(value.replace(",", "."))) * (_DAY if self._format == "days" else 1)
+        if _ISO.fullmatch(value):  # Most logs. With dateutil, a whole replay takes over a third longer.
+            return _timestamp(datetime.fromisoformat(value))
         date = None if value[:4].isdigit() else _YEAR_LAST.search(value)
         day_first = bool(date and (day_first or date[2] == "."))
-        moment = _parse(value, day_first)
+        moment = parser.parse(value, default=_NO_DATE, dayfirst=day_first, tzinfos=lambda _, gap: gap or 0)
         # Asked for month first, dateutil still reads 13/01 as 13 January. That must rule this order out.
         if date and moment.day != int(date[1 if day_first else 3]):
             raise ValueError(value)
         return _timestamp(moment)
-
-
-@lru_cache(maxsize=4)  # A scan asks twice for a date that starts with its year.
-def _parse(value: str, day_first: bool) -> datetime:
-    return parser.parse(value, default=_NO_DATE, dayfirst=day_first, tzinfos=lambda _, offset: offset or 0)
 
 
 def _epoch(number: float) -> float:
