@@ -19,15 +19,9 @@ class Unreadable(Exception):
     """The whole file is refused. The message gives the cause, and the caller adds the file's name."""
 
 
-def encoding_of(start: bytes, *, needs_bom: bool = False) -> str:
-    """The codec for text that starts with these bytes: UTF-8, UTF-16 or UTF-32, and never a code page.
-
-    With `needs_bom`, anything but UTF-8, or UTF-16 with a byte order mark, raises `UnicodeError`.
-    """
-    encoding = json.detect_encoding(start)  # Nothing in it is particular to JSON.
-    if needs_bom and encoding not in ("utf-8", "utf-8-sig", "utf-16"):
-        raise UnicodeError(encoding)
-    return encoding
+def encoding_of(start: bytes) -> str:
+    """The codec for text that starts with these bytes: UTF-8, UTF-16 or UTF-32, and never a code page."""
+    return json.detect_encoding(start)  # Nothing in it is particular to JSON.
 
 
 def text_lines(path: Path) -> Iterator[str]:

@@ -77,8 +77,10 @@ def run(command: Coroutine[Any, Any, Result], log_style: "Style" = "plain") -> R
 def input_lines() -> Iterator[str]:
     """Standard input in UTF-8, or in the UTF-16 that Windows pipes, whatever the locale says."""
     source = io.BufferedReader(io.FileIO(sys.stdin.fileno(), closefd=False))
+    # UTF-16 counts only with a byte order mark. Without one, "一" (4E00) would be read as "N" (004E).
+    encoding = "utf-16" if encoding_of(source.peek(4)) == "utf-16" else "utf-8-sig"
     try:
-        for line in io.TextIOWrapper(source, encoding_of(source.peek(4), needs_bom=True)):
+        for line in io.TextIOWrapper(source, encoding):
             yield line.removesuffix("\n")
     except UnicodeError:
         raise CommandError("Standard input is not UTF-8.") from None

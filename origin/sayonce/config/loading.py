@@ -101,7 +101,7 @@ def load(path: Path | None = None) -> Config:
 
 def _toml(source: bytes) -> dict[str, Any]:
     try:
-        return tomllib.loads(source.decode(encoding_of(source, needs_bom=True)))
+        return tomllib.loads(source.decode(encoding_of(source)))
     except UnicodeError:
         raise ConfigError("save this file as UTF-8") from None
     except ValueError as error:

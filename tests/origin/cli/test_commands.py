@@ -53,6 +53,12 @@ async def test_a_mistake_gets_one_clear_line(tmp_path, arguments, config, cause)
     assert not (tmp_path / "a.mp3").exists()
 
 
+@pytest.mark.parametrize(("text", "encoding"), [("一路平安。", "utf-16-le"), ("Café.", "cp1252")])
+async def test_standard_input_in_an_unmarked_encoding_is_refused(tmp_path, text, encoding):
+    finished = await sayonce("say", "-", "-o", "a.mp3", cwd=tmp_path, stdin=text.encode(encoding))
+    assert (finished.code, finished.err) == (1, "sayonce: Standard input is not UTF-8.\n")
+
+
 async def test_say_speaks_a_file_and_never_its_name(gateway, sim, tmp_path):
     def say(*arguments):
         return sayonce("say", *arguments, "-o", "a.pcm", "--voice", VOICE, "--url", gateway.url, cwd=tmp_path)

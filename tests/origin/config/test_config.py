@@ -54,16 +54,15 @@ def test_a_bad_config_names_the_key(tmp_path, text, named):
         loaded(tmp_path, text)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32"])
 def test_a_config_opens_as_editors_save_it(tmp_path, encoding):
     config = loaded(tmp_path, '[voices."आशा"]\r\nvoice = "mr"\r\n', encoding)
     assert config.voices.profiles["आशा"].engine == "espeak"
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16-le", "utf-32"])
-def test_a_config_in_any_other_encoding_is_refused(tmp_path, encoding):
+def test_a_config_in_a_legacy_code_page_is_refused(tmp_path):
     with pytest.raises(ConfigError, match="save this file as UTF-8"):
-        loaded(tmp_path, "# Café\n", encoding)
+        loaded(tmp_path, "# Café\n", "cp1252")
 
 
 def test_the_store_is_relative_to_the_config_file(tmp_path):
