@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so that `--help` is quick."""
 
+import os
 import sys
 from importlib.metadata import version
 from typing import Annotated
@@ -21,7 +22,7 @@ from sayonce.cli import (
     stats,
     warm,
 )
-from sayonce.cli.common import CommandError, ConfigOption, remember_config
+from sayonce.cli.common import CommandError, ConfigOption
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in (
@@ -58,7 +59,8 @@ def _before(
     ] = False,
 ) -> None:
     """A caching gateway for text-to-speech: say it once, then serve it from cache."""
-    remember_config(path)
+    if path:  # The default for the command's own --config.
+        os.environ["SAYONCE_CONFIG"] = str(path)
 
 
 def main() -> None:

@@ -16,6 +16,10 @@ from sayonce.text_files import encoding_of
 from sayonce_edge.auth.access import TENANT_NAME
 from sayonce_edge.errors import Refusal
 
+if TYPE_CHECKING:
+    from sayonce.config.loading import Config
+    from sayonce.monitoring.logs import Style
+
 Result = TypeVar("Result")
 
 
@@ -45,19 +49,12 @@ VoiceOption = Annotated[
 LanguageOption = Annotated[str | None, typer.Option("--language", help="A tag such as mr or hi-IN.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
-_config_before_command: list[Path | None] = [None]
-
-
-def remember_config(path: Path | None) -> None:
-    """`--config` may come before the command's name, too."""
-    _config_before_command[0] = path
-
 
 def load_config(path: Path | None) -> "Config":
     from sayonce.config.loading import ConfigError, load
 
     try:
-        return load(path or _config_before_command[0])
+        return load(path)
     except ConfigError as error:
         raise CommandError(error) from None
 
@@ -115,13 +112,7 @@ def progress(doing: str, total: int) -> Iterator[Callable[[], None]]:
     if not console.is_terminal:
         yield lambda: None
         return
-    with Progress(
-        *Progress.get_default_columns(), MofNCompleteColumn(), console=console, transient=True
-    ) as bar:
+    columns = *Progress.get_default_columns(), MofNCompleteColumn()
+    with Progress(*columns, console=console, transient=True) as bar:
         task = bar.add_task(doing, total=total)
         yield lambda: bar.advance(task)
-
-
-if TYPE_CHECKING:
-    from sayonce.config.loading import Config
-    from sayonce.monitoring.logs import Style

@@ -2,14 +2,13 @@
 
 import asyncio
 import json
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
-from contextlib import asynccontextmanager
+from collections.abc import Awaitable, Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 import httpx
 
-from sayonce.cli.common import CommandError, error_message, key_headers, load_config
+from sayonce.cli.common import CommandError, Result, error_message, key_headers, load_config, run
 from sayonce.origin import Origin, Purpose
 from sayonce.serving.gateway import Gateway
 from sayonce_edge.auth.access import DEFAULT_TENANT, Access
@@ -58,17 +57,25 @@ class GatewayClient:
             await asyncio.sleep(self._local_origin.config.store.refresh_seconds + _MARGIN_SECONDS)
 
 
-@asynccontextmanager
-async def connect(
-    config: Path | None, url: str | None, tenant: str | None, purpose: Purpose = Purpose.SPEAK
-) -> AsyncIterator[GatewayClient]:
-    if url is None:
-        access = Access(tenant or DEFAULT_TENANT)
+Action = Callable[[GatewayClient], Awaitable[Result]]
+
+
+def run_on_gateway(
+    act: Action[Result], config: Path | None, url: str | None, tenant: str | None, *, speaks: bool = True
+) -> Result:
+    """Runs `act` on the gateway that a command's options name. Unless it `speaks`, no engine is started."""
+
+    async def locally() -> Result:
+        access, purpose = Access(tenant or DEFAULT_TENANT), Purpose.SPEAK if speaks else Purpose.MAINTAIN
         async with Origin(load_config(config)).running(purpose) as origin:
-            yield GatewayClient(Gateway(origin, lambda *_: access).handle, origin)
-        return
-    if tenant is not None:
+            return await act(GatewayClient(Gateway(origin, lambda *_: access).handle, origin))
+
+    if url is not None and tenant is not None:
         raise CommandError("With --url, the tenant comes from SAYONCE_KEY. Leave out --tenant.")
+    return run(locally() if url is None else _remotely(act, url))
+
+
+async def _remotely(act: Action[Result], url: str) -> Result:
     headers = {"content-type": "application/json"} | key_headers()
     async with httpx.AsyncClient(headers=headers, timeout=_TIMEOUT) as client:
 
@@ -80,4 +87,4 @@ async def connect(
                 raise CommandError(f"No whole answer from {url}: {error or type(error).__name__}") from None
             return Response(reply.status_code, dict(reply.headers), reply.content)
 
-        yield GatewayClient(send)
+        return await act(GatewayClient(send))

@@ -17,7 +17,6 @@ from sayonce.cli.common import (
     VoiceOption,
     input_lines,
     printable,
-    run,
 )
 
 _BATCH_CHARACTERS = 10_000
@@ -57,22 +56,21 @@ def explain(
     tenant: TenantOption = None,
 ) -> None:
     """Show why a text hits or misses: its repairs, IPA, clips, class and gate verdict."""
-    from sayonce.cli.connection import connect
+    from sayonce.cli.connection import GatewayClient, run_on_gateway
 
     texts = [text, other] if other is not None else input_lines() if text == "-" else [text]
 
-    async def show() -> None:
+    async def show(gateway: GatewayClient) -> None:
         pair: list[Explanation] = []
-        async with connect(config, url, tenant) as gateway:
-            for batch in _batches(texts):
-                body = {"texts": batch, "voice": voice, "language": language}
-                for each in await gateway.admin("explain", body):
-                    print(_json_line(each) if as_json else _described(each))
-                    pair = [*pair[-1:], each]
+        for batch in _batches(texts):
+            body = {"texts": batch, "voice": voice, "language": language}
+            for each in await gateway.admin("explain", body):
+                print(_json_line(each) if as_json else _described(each))
+                pair = [*pair[-1:], each]
         if other is not None and not as_json:
             print(_compared(*pair))
 
-    run(show())
+    run_on_gateway(show, config, url, tenant)
 
 
 def _batches(texts: Iterable[str]) -> Iterator[list[str]]:

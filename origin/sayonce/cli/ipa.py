@@ -16,7 +16,7 @@ def ipa(
     from sayonce_edge.text.ipa import IPA_LANGUAGES, to_ipa
     from sayonce_edge.text.language import canonical, primary
     from sayonce_edge.text.repair import repair
-    from sayonce_edge.text.screen import screen, speakable
+    from sayonce_edge.text.screen import screen
 
     try:
         tag = primary(canonical(language))
@@ -28,6 +28,6 @@ def ipa(
         try:
             screen(line)
         except Refusal as refusal:
-            if refusal.cause is not Cause.UNSPEAKABLE_TEXT or speakable(line):
+            if refusal.cause is not Cause.UNSPEAKABLE_TEXT:
                 raise CommandError(f"Line {number}: {refusal.message}") from None
         print(to_ipa(repair(line, tag), tag).replace("\n", " "))

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from sayonce.cli.common import CommandError, ConfigOption, JsonOption, TenantOption, UrlOption, printable, run
+from sayonce.cli.common import CommandError, ConfigOption, JsonOption, TenantOption, UrlOption, printable
 from sayonce_edge.http.fields import present
 
 
@@ -46,17 +46,15 @@ def forget(
 def _erase(
     action: str, body: Any, as_json: bool, config: Path | None, url: str | None, tenant: str | None
 ) -> None:
-    from sayonce.cli.connection import connect
-    from sayonce.origin import Purpose
+    from sayonce.cli.connection import GatewayClient, run_on_gateway
 
-    async def erase() -> Any:
-        async with connect(config, url, tenant, Purpose.MAINTAIN) as gateway:
-            report = await gateway.admin(action, body)
-            if not report.get("dry_run"):
-                await gateway.wait_for_servers()
-            return report
+    async def erase(gateway: GatewayClient) -> Any:
+        report = await gateway.admin(action, body)
+        if not report.get("dry_run"):
+            await gateway.wait_for_servers()
+        return report
 
-    report = run(erase())
+    report = run_on_gateway(erase, config, url, tenant, speaks=False)
     if as_json:
         print(json.dumps(report))
         return

@@ -16,7 +16,6 @@ from sayonce.cli.common import (
     UrlOption,
     VoiceOption,
     input_lines,
-    run,
 )
 from sayonce.text_files import encoding_of
 
@@ -37,7 +36,7 @@ def say(
     tenant: TenantOption = None,
 ) -> None:
     """Speak through the cache. The text counts as shared, so it is stored at once."""
-    from sayonce.cli.connection import connect
+    from sayonce.cli.connection import run_on_gateway
     from sayonce_edge.routes.urls import FORMAT_BY_ENDING
 
     # A URL's `.wav` is for telephones. A file's is for listening.
@@ -50,12 +49,8 @@ def say(
     if file and output.exists() and file.exists() and output.samefile(file):
         raise CommandError(f"The audio would overwrite {file}. Name another file with -o.")
     body = {"text": _said(text, file), "voice": voice, "language": language, "format": audio_format}
-
-    async def speak() -> tuple[Mapping[str, str], bytes]:
-        async with connect(config, url, tenant) as gateway:
-            return await gateway.request("POST", "/v1/speech", body, {"sayonce-store": "shared"})
-
-    headers, audio = run(speak())
+    request = "POST", "/v1/speech", body, {"sayonce-store": "shared"}
+    headers, audio = run_on_gateway(lambda gateway: gateway.request(*request), config, url, tenant)
     try:
         output.write_bytes(audio)
     except OSError as error:

@@ -2,20 +2,16 @@
 
 import json
 from collections.abc import Mapping
-from typing import Any
 
-from sayonce.cli.common import ConfigOption, JsonOption, UrlOption, load_config, printable, run
+from sayonce.cli.common import ConfigOption, JsonOption, UrlOption, load_config, printable
 
 
 def stats(as_json: JsonOption = False, config: ConfigOption = None, url: UrlOption = None) -> None:
     """Show what a running gateway has served and saved since it started."""
-    from sayonce.cli.connection import connect
+    from sayonce.cli.connection import run_on_gateway
 
-    async def fetch() -> Any:
-        async with connect(config, url or load_config(config).server.url, None) as gateway:
-            return await gateway.admin("stats")
-
-    counts = run(fetch())
+    url = url or load_config(config).server.url
+    counts = run_on_gateway(lambda gateway: gateway.admin("stats"), config, url, None)
     print(json.dumps(counts, ensure_ascii=False) if as_json else _described(counts))
 
 

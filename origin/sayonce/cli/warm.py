@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from sayonce.cli.common import CommandError, ConfigOption, TenantOption, UrlOption, printable, progress, run
+from sayonce.cli.common import CommandError, ConfigOption, TenantOption, UrlOption, printable, progress
 from sayonce_edge.errors import Refusal
 from sayonce_edge.http.fields import json_object
 from sayonce_edge.http.messages import MAX_BODY_BYTES
@@ -54,7 +54,7 @@ def warm(
 ) -> None:
     """Publish a catalogue of prompts and templates, paying only for what is new."""
     from sayonce.catalogue import rows_at
-    from sayonce.cli.connection import connect
+    from sayonce.cli.connection import GatewayClient, run_on_gateway
     from sayonce.publishing.client import PublishingClient
 
     if check + prune + bool(retake) > 1:
@@ -63,24 +63,21 @@ def warm(
     chosen = _named(catalogue, retake, voice, file) if retake else catalogue.rows
     options = {"like": _request_in(like) if like else None, "formats": formats, "pieces": pieces}
 
-    async def act() -> bool:
-        async with connect(config, url, tenant) as gateway:
-            client = PublishingClient(gateway.admin, options)
-            voiced = await client.assign_voices(chosen, keep_voice=bool(retake and voice))
-            for note, lines in voiced.notes.items():
-                print(printable(f"{rows_at(lines)} {note}."))
-            warming = Warming(client, file, prune=prune, retake=bool(retake))
-            survey = await warming.survey(
-                voiced.rows, ([] if retake else catalogue.problems) + voiced.problems
-            )
-            if check or dry_run:
-                return warming.check(survey) if check else await warming.dry_run(survey)
-            try:
-                return await warming.publish(survey)
-            finally:
-                await gateway.wait_for_servers()
+    async def act(gateway: GatewayClient) -> bool:
+        client = PublishingClient(gateway.admin, options)
+        voiced = await client.assign_voices(chosen, keep_voice=bool(retake and voice))
+        for note, lines in voiced.notes.items():
+            print(printable(f"{rows_at(lines)} {note}."))
+        warming = Warming(client, file, prune=prune, retake=bool(retake))
+        survey = await warming.survey(voiced.rows, ([] if retake else catalogue.problems) + voiced.problems)
+        if check or dry_run:
+            return warming.check(survey) if check else await warming.dry_run(survey)
+        try:
+            return await warming.publish(survey)
+        finally:
+            await gateway.wait_for_servers()
 
-    if not run(act()):
+    if not run_on_gateway(act, config, url, tenant):
         raise typer.Exit(1)
 
 
