@@ -4,6 +4,7 @@ import hashlib
 import html
 import os
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -22,9 +23,9 @@ from sayonce_edge.auth.access import DEFAULT_TENANT, Access
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.model.formats import format_named
 from sayonce_edge.model.outcome import Source
+from sayonce_edge.model.rendition import Rendition
 from sayonce_edge.model.request import SpeechRequest
 from sayonce_edge.model.voice_params import VoiceParams
-from sayonce_edge.model.wav import with_true_sizes
 from sayonce_edge.text.language import canonical
 from sayonce_edge.text.screen import screen
 
@@ -36,13 +37,10 @@ _FORMAT = format_named("wav_24000")
 
 @dataclass(frozen=True, slots=True)
 class Rendering:
-    choice: Choice
+    name: str
+    file_name: str
     parts: list[Part]
     wav: bytes
-
-    @property
-    def file_name(self) -> str:
-        return _file_name(self.choice)
 
 
 def _file_name(choice: Choice) -> str:
@@ -77,15 +75,15 @@ async def renderings(
     if len(text) > MAX_CHARACTERS:
         raise Refusal(Cause.TEXT_TOO_LONG, f"Compare at most {MAX_CHARACTERS:,} characters at a time.")
     try:
-        speech = SpeechRequest(
-            "native", text, VoiceParams(voice or "", language=canonical(language)), _FORMAT
-        )
+        params = VoiceParams(voice or "", language=canonical(language))
     except ValueError as error:
         raise Refusal(Cause.INVALID_REQUEST, f"{error}.") from None
     with TemporaryDirectory() as scratch:
         origin = Origin(replace(config, store=StoreSettings(url=scratch), keep=KeepSettings()))
         async with origin.running(Purpose.SPEAK):
-            job = await origin.replies.plan(speech, Access(DEFAULT_TENANT))
+            job = await origin.replies.plan(
+                SpeechRequest("native", text, params, _FORMAT), Access(DEFAULT_TENANT)
+            )
             origin.queues[job.resolved.engine].check(job.resolved.params)
             heard = [await _rendering(origin, job, choice) for choice in CHOICES]
     return heard, origin.stats.of(DEFAULT_TENANT)["characters"].get("synthesised", 0)
@@ -98,28 +96,21 @@ async def _rendering(origin: Origin, job: Job, choice: Choice) -> Rendering:
     for spec in specs:
         if (await origin.clip_source.locate(spec))[0] is Source.ENGINE:
             await origin.clip_source.make(spec)
-    playlist = Playlist(specs, origin.clip_source)
-    try:
+    with closing(Playlist(specs, origin.clip_source)) as playlist:
         await playlist.open()
-        pieces = [
-            piece
-            async for piece in render(playlist.stretches(), _FORMAT, timestamps=False)
-            if isinstance(piece, bytes)
-        ]
-    finally:
-        playlist.close()
-    return Rendering(choice, parts, with_true_sizes(b"".join(pieces)))
+        pieces = [piece async for piece in render(playlist.stretches(), _FORMAT, timestamps=False)]
+    return Rendering(choice.name, _file_name(choice), parts, Rendition.of(pieces, _FORMAT).audio)
 
 
 def page(heard: Sequence[Rendering]) -> bytes:
     rows = "\n".join(
-        f'<h2>{each.choice.name}</h2>\n<audio controls src="{each.file_name}"'
+        f'<h2>{each.name}</h2>\n<audio controls src="{each.file_name}"'
         f' data-sha256="{_digest(each.wav)}"></audio>\n<p dir="auto">'
         + "".join(f'<span class="{part.role}">{html.escape(part.source)}</span>' for part in each.parts)
         + "</p>"
         for each in heard
     )
-    return stamped(f"""<!doctype html>
+    document = f"""<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width">
@@ -134,4 +125,5 @@ span {{ border: 1px solid #888; border-radius: .3rem; padding: .2rem .4rem; marg
 <p>Each box is spoken by itself, and shaded boxes are numbers. Listen at the joins.</p>
 {rows}
 </html>
-""")
+"""
+    return stamped(document.encode())

@@ -14,7 +14,7 @@ from sayonce_edge.hashing.fingerprints import semantic
 from sayonce_edge.model.request import SpeechRequest
 from sayonce_edge.text.ipa import to_ipa
 from sayonce_edge.text.repair import repair, repairs
-from sayonce_edge.text.screen import screen, speakable
+from sayonce_edge.text.screen import screen
 
 
 async def explain(origin: Origin, speech: SpeechRequest, access: Access) -> dict[str, Any]:
@@ -22,8 +22,7 @@ async def explain(origin: Origin, speech: SpeechRequest, access: Access) -> dict
     try:
         await asyncio.to_thread(screen, speech.text)
     except Refusal as refusal:
-        is_silent = refusal.cause is Cause.UNSPEAKABLE_TEXT and not speakable(speech.text)
-        text = speech.text if is_silent else speech.text[:100]
+        text = speech.text if refusal.cause is Cause.UNSPEAKABLE_TEXT else speech.text[:100]
         blank: dict[str, Any] = {"ipa": "", "key": None, "plausible": False, "clips": []}
         return {"text": text, **blank, "refusal": refusal.message}
     job = await _job(origin, speech, access)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import product
 
 from sayonce.library.entries import Entry
@@ -24,15 +24,13 @@ _LANGUAGES = ("mr", "hi", None, "zh", "en")
 _FINER_CUTS = [each for each in CHOICES if each.reuse is Reuse.CLAUSE or each.splice_numbers]
 
 
-@dataclass(frozen=True, slots=True)
-class TextPurge:
-    removal: Removal
-    kept_for: list[Entry]
-    """Rows that were not named, and for whose sake some of the text stays."""
+def text_purge(
+    text: str, rows: Sequence[Entry], keys: Keys, languages: Iterable[str | None]
+) -> tuple[Removal, list[Entry]]:
+    """Also gives the rows for whose sake some of the text stays.
 
-
-def text_purge(text: str, rows: Sequence[Entry], keys: Keys, languages: Iterable[str | None]) -> TextPurge:
-    """A row is named if it says all of the text. One that only shares a sentence with it keeps that."""
+    A row is named if it says all of the text. One that only shares a sentence with it keeps that.
+    """
     languages = {*_LANGUAGES, *languages, *(row.language for row in rows)}
     # Where a sentence ends depends on capitals, and the text may have been typed without them.
     typed = {each for one in (text, unmarked(text)) for each in (one, one.title())}
@@ -73,7 +71,7 @@ def text_purge(text: str, rows: Sequence[Entry], keys: Keys, languages: Iterable
         keys=frozenset(key[:HASH_LENGTH] for key in own | listed),
         spared=frozenset(key[:HASH_LENGTH] for key in spared),
     )
-    return TextPurge(removal, kept_for)
+    return removal, kept_for
 
 
 def without_values(row: Entry, removal: Removal) -> Entry | None:
@@ -115,9 +113,8 @@ def _cut_forms(cuts: Iterable[Cut], languages: Collection[str | None]) -> set[st
 def _fragments(sentences: Collection[str], keys: Keys) -> Iterator[Cut]:
     """Their clauses and spliced numbers, under the text rules of every language."""
     for language, choice in product(_LANGUAGES, _FINER_CUTS):
-        planner = Planner(
-            ResolvedVoice(None, "", VoiceParams("", language=language), choice.over(Rules()), {}), keys
-        )
+        resolved = ResolvedVoice(None, "", VoiceParams("", language=language), choice.over(Rules()), {})
+        planner = Planner(resolved, keys)
         for sentence in sentences:
             yield from (cuts if len(cuts := planner.cuts(sentence)) > 1 else ())
 

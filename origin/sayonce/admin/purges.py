@@ -75,8 +75,7 @@ async def purge(origin: Origin, tenant: str, body: Fields) -> dict[str, Any]:
         await asyncio.to_thread(screen, text)
         rows = [row async for row in entries_after(origin.store, tenant)]
         languages = {profile.params.language for profile in state.voices.profiles.values()}
-        planned = await asyncio.to_thread(text_purge, text, rows, state.keys(tenant), languages)
-        removal, kept_for = planned.removal, planned.kept_for
+        removal, kept_for = await asyncio.to_thread(text_purge, text, rows, state.keys(tenant), languages)
         beyond.append("other sentences with the same words in them: use `--containing`")
     elif containing is not None:
         removal = await asyncio.to_thread(_by_words, state.keys(tenant), containing)

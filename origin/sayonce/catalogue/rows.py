@@ -72,7 +72,7 @@ class Catalogue:
     problems: list[Problem]
     """One for each bad row."""
     left_out: list[LeftOut]
-    changes: list[str] = field(default_factory=list)
+    changes: list[str]
     """A sentence for each row that is spoken without a part of its text."""
 
     def omissions(self) -> list[str]:

@@ -81,15 +81,12 @@ class PublishingClient:
 
         With `keep_voice`, a row that its named voice cannot speak is dropped, not given to another.
         """
-        wanted = dict.fromkeys((row.voice, row.language) for row in rows if row.language)
-        if not wanted:
+        voices = {}
+        for name, language in dict.fromkeys((row.voice, row.language) for row in rows if row.language):
+            body = {**self.options, "voice": name, "language": language}
+            voices[name, language] = await self.admin("cast", body)
+        if not voices:
             return VoicedRows(list(rows))
-        voices = {
-            (voice, language): await self.admin(
-                "cast", {**self.options, "voice": voice, "language": language}
-            )
-            for voice, language in wanted
-        }
         # Another language's file may have been warmed earlier, with the same ids.
         owners = {
             (row["tag"], row["id"]): row["written_in"] async for row in self.published() if row["written_in"]

@@ -71,7 +71,7 @@ class Export:
         await asyncio.gather(*(worker() for _ in range(_AT_ONCE)))
         prompts = sorted([*others, *_in_other_formats(earlier, written), *written], key=_place)
         shown = {_place(prompt): prompt for prompt in prompts}
-        (self.folder / PAGE).write_bytes(stamped("".join(page(list(shown.values())))))
+        (self.folder / PAGE).write_bytes(stamped("".join(page(list(shown.values()))).encode()))
         # A row that failed keeps its earlier files. They stay listed, so a later export can remove them.
         unwanted = set(filter(self._is_own, self._earlier.keys() - _files(prompts).keys()))
         if self.problems:

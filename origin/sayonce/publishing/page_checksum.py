@@ -6,13 +6,13 @@ from pathlib import Path
 _STAMP = b"<!-- sayonce sha256 "
 
 
-def stamped(page: str) -> bytes:
+def stamped(page: bytes) -> bytes:
     """The page, then its checksum. Any edit makes it the user's."""
-    return _with_stamp(page.encode())
+    return b"%b%b%b -->\n" % (page, _STAMP, hashlib.sha256(page).hexdigest().encode())
 
 
 def is_stamped(page: bytes) -> bool:
-    return page == _with_stamp(page.rpartition(_STAMP)[0])
+    return page == stamped(page.rpartition(_STAMP)[0])
 
 
 def own_page(path: Path, title: str) -> bytes | None:
@@ -22,7 +22,3 @@ def own_page(path: Path, title: str) -> bytes | None:
     page = path.read_bytes()
     is_whole = is_stamped(page) if _STAMP in page else page.rstrip().endswith(b"</html>")
     return page if is_whole and f"<title>{title}</title>".encode() in page else None
-
-
-def _with_stamp(page: bytes) -> bytes:
-    return b"%b%b%b -->\n" % (page, _STAMP, hashlib.sha256(page).hexdigest().encode())

@@ -90,9 +90,7 @@ def _planned(row: Row, options: WarmOptions, job: Job) -> RowPlan:
     plans = {text: _in_whole_sentences(planner).plan(replace(speech, text=text)) for text in texts}
     if not all(plans.values()):
         raise Refusal(Cause.UNSPEAKABLE_TEXT, "The text has only markdown, emoji or signs.")
-    renditions = dict(
-        each for text, parts in plans.items() for each in _renditions(job, text, parts, options)
-    )
+    renditions = dict(_renditions(job, plans, options.formats))
 
     of_template = list({part.key: part for example in examples for part in example.parts}.values())
     own = of_template or plans[texts[0]]
@@ -128,15 +126,16 @@ def _in_whole_sentences(planner: Planner) -> Planner:
 
 
 def _renditions(
-    job: Job, text: str, parts: list[Part], options: WarmOptions
+    job: Job, plans: dict[str, list[Part]], formats: Sequence[AudioFormat]
 ) -> Iterator[tuple[Address, Job]]:
     keys, resolved = job.planner.keys, job.resolved
-    spoken = spoken_whole(parts, resolved)
-    for audio_format in options.formats:
-        speech = replace(job.speech, text=text, format=audio_format)
-        key = keys.rendition(spoken, resolved, speech)
-        address = rendition_address(job.access.tenant, keys.fingerprint(spoken), key, audio_format)
-        yield address, replace(job, speech=speech, parts=parts, key=key)
+    for text, parts in plans.items():
+        spoken = spoken_whole(parts, resolved)
+        for audio_format in formats:
+            speech = replace(job.speech, text=text, format=audio_format)
+            key = keys.rendition(spoken, resolved, speech)
+            address = rendition_address(job.access.tenant, keys.fingerprint(spoken), key, audio_format)
+            yield address, replace(job, speech=speech, parts=parts, key=key)
 
 
 def _pieces(sentence: str, planner: Planner) -> list[str]:

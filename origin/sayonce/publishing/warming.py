@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Sequence
+from collections.abc import AsyncIterator, Collection, Sequence
 from contextlib import asynccontextmanager, nullcontext
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
@@ -88,59 +88,14 @@ class Warmer:
         self._origin = origin
         self._publisher = Publisher(origin)
 
-    @property
-    def _workers(self) -> int:
-        """An engine's limit may have been learned since the last batch."""
-        widest = max(queue.admission.widest for queue in self._origin.queues.values())
-        return min(max(widest // 2 + 2, _FEWEST_WORKERS), _MOST_WORKERS)
-
-    async def survey(
-        self, rows: Sequence[Row], options: WarmOptions, access: Access, *, afresh: bool
+    async def warm(
+        self, rows: Sequence[Row], options: WarmOptions, access: Access, *, dry_run: bool, afresh: bool
     ) -> BatchResult:
-        """Finds each row's status and cost, and changes nothing."""
-        await self._origin.state.refresh()
-        filters = None
-        if self._origin.state.current.tenant(access.tenant).published:
-            filters = await self._origin.editions.filters(access.tenant)
-
-        async def look(plan: RowPlan, result: RowResult) -> RowStatus:
-            if afresh:
-                result.note([*(example.whole for example in plan.examples), *plan.alone])
-            elif gaps := await self._gaps(plan):
-                result.note(await self._publisher.to_speak(plan, gaps.clips))
-            else:
-                return RowStatus.PUBLISHED if _is_listed(plan, filters) else RowStatus.UNLISTED
-            return RowStatus.WANTING
-
-        return await self._each(rows, options, access, look)
-
-    async def publish(
-        self, rows: Sequence[Row], options: WarmOptions, access: Access, *, afresh: bool
-    ) -> BatchResult:
-        """Edges learn of the rows when the edition is next rebuilt."""
-        await self._origin.state.refresh()
-
-        async def warm(plan: RowPlan, result: RowResult) -> RowStatus:
-            paid: list[Part] = []
-            try:
-                async with _retaking(self._origin, plan) if afresh else nullcontext():
-                    await self._publisher.publish(plan, paid, afresh=afresh)
-                    await self._complete(plan)
-            finally:
-                result.note(paid)
-            return RowStatus.UNLISTED
-
-        # A retake ends with a purge, which would interrupt any row being written at the same time.
-        return await self._each(rows, options, access, warm, workers=1 if afresh else None)
-
-    async def _each(
-        self,
-        rows: Sequence[Row],
-        options: WarmOptions,
-        access: Access,
-        work: Callable[[RowPlan, RowResult], Awaitable[RowStatus]],
-        workers: int | None = None,
-    ) -> BatchResult:
+        """A dry run only finds each row's status and cost. Edges learn of new rows from the next edition."""
+        origin, filters = self._origin, None
+        await origin.state.refresh()
+        if dry_run and origin.state.current.tenant(access.tenant).published:
+            filters = await origin.editions.filters(access.tenant)
         batch = BatchResult([RowResult() for _ in rows])
         waiting, deadline = zip(rows, batch.verdicts, strict=True), time.monotonic() + BATCH_SECONDS
 
@@ -149,7 +104,10 @@ class Warmer:
                 try:
                     plan = await self._plan(row, options, access)
                     result.name, result.tag = plan.entry.name, plan.entry.tag
-                    result.standing = await work(plan, result)
+                    if dry_run:
+                        result.standing = await self._survey(plan, result, filters, afresh)
+                    else:
+                        result.standing = await self._publish(plan, result, afresh)
                 except Interrupted:
                     return
                 except StoreError as error:
@@ -162,10 +120,35 @@ class Warmer:
                 if batch.stopped or time.monotonic() > deadline:
                     return
 
+        # An engine's limit may have been learned since the last batch.
+        widest = max(queue.admission.widest for queue in origin.queues.values())
+        workers = min(max(widest // 2 + 2, _FEWEST_WORKERS), _MOST_WORKERS)
         async with asyncio.TaskGroup() as group:
-            for _ in range(workers or self._workers):
+            # A retake ends with a purge, which would interrupt any row being written at the same time.
+            for _ in range(1 if afresh and not dry_run else workers):
                 group.create_task(worker())
         return batch
+
+    async def _survey(
+        self, plan: RowPlan, result: RowResult, filters: Filters | None, afresh: bool
+    ) -> RowStatus:
+        if afresh:
+            result.note([*(example.whole for example in plan.examples), *plan.alone])
+        elif gaps := await self._gaps(plan):
+            result.note(await self._publisher.to_speak(plan, gaps.clips))
+        else:
+            return RowStatus.PUBLISHED if filters and _is_listed(plan, filters) else RowStatus.UNLISTED
+        return RowStatus.WANTING
+
+    async def _publish(self, plan: RowPlan, result: RowResult, afresh: bool) -> RowStatus:
+        paid: list[Part] = []
+        try:
+            async with _retaking(self._origin, plan) if afresh else nullcontext():
+                await self._publisher.publish(plan, paid, afresh=afresh)
+                await self._complete(plan)
+        finally:
+            result.note(paid)
+        return RowStatus.UNLISTED
 
     async def _plan(self, row: Row, options: WarmOptions, access: Access) -> RowPlan:
         plan = await plan_row(row, options, access, self._origin.state.current, self._origin.library)
@@ -227,9 +210,7 @@ class Warmer:
             raise Interrupted
 
 
-def _is_listed(plan: RowPlan, filters: Filters | None) -> bool:
-    if filters is None:
-        return False
+def _is_listed(plan: RowPlan, filters: Filters) -> bool:
     members = [*(job.key for job in plan.renditions.values()), *plan.entry.words]
     names = [part.key for part in plan.parts] + [templates_folder(plan.entry.tag)] * plan.entry.is_template
     return all(bytes.fromhex(member) in filters.for_edges for member in members) and all(

@@ -1,7 +1,7 @@
 """Finding templates in a log: the words that a family of different sentences has in common."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from itertools import groupby, islice
@@ -60,11 +60,8 @@ class Sentence:
         return [self.text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
 
 
-@dataclass(frozen=True, slots=True)
-class Family:
-    """Sentences that differ only in their slots. The first is the one that the template is written from."""
-
-    members: list[tuple[Sentence, list[Slot]]]
+Family = list[tuple[Sentence, list[Slot]]]
+"""Sentences that differ only in their slots. The first is the one that the template is written from."""
 
 
 def families(sentences: Sequence[Sentence], names: NameFinder) -> Iterator[Family]:
@@ -114,25 +111,22 @@ class _FamilySearch:
         candidates = _candidates(seed, slots, self._index)
         self._trials += len(candidates)
         others = (each for each in candidates if each is not seed and each not in self._taken)
-        family = Family(
-            [(seed, slots), *((each, found) for each in others if (found := pattern.match(each.tokenized)))]
-        )
-        self._tried[pattern] = [each for each, _ in family.members]
-        is_varied = len(family.members) >= _FEWEST_VARIANTS or seed.names or seed.personal
+        family = [(seed, slots), *((each, at) for each in others if (at := pattern.match(each.tokenized)))]
+        self._tried[pattern] = [each for each, _ in family]
+        is_varied = len(family) >= _FEWEST_VARIANTS or seed.names or seed.personal
         if not (is_varied and _holds_values(family, pattern.fixed_words, self._names)):
             return None
-        self._taken.update(each for each, _ in family.members)
-        family.members.sort(key=_by_typical_punctuation(family))
-        return family
+        self._taken.update(each for each, _ in family)
+        return _typical_first(family)
 
 
-def _by_typical_punctuation(family: Family) -> Callable[[tuple[Sentence, list[Slot]]], int]:
+def _typical_first(family: Family) -> Family:
     """Members may differ in stops and quotes, and the fixed parts should be warmed as most are written."""
-    written = {sentence: tuple(sentence.around(slots)) for sentence, slots in family.members}
+    written = {sentence: tuple(sentence.around(slots)) for sentence, slots in family}
     times = Counter[tuple[str, ...]]()
     for sentence, fixed in written.items():
         times[fixed] += sentence.count.times
-    return lambda member: -times[written[member[0]]]
+    return sorted(family, key=lambda member: -times[written[member[0]]])
 
 
 def _holds_values(family: Family, fixed_words: int, names: NameFinder) -> bool:
@@ -146,11 +140,11 @@ def _holds_values(family: Family, fixed_words: int, names: NameFinder) -> bool:
         places = range(slot.first, slot.end)
         if things := [at for at in places if at in sentence.names or names.is_thing(sentence.words, at)]:
             return len(words) - len(things) <= 1 + (fixed_words >= _AMPLE_CONTEXT)
-        may_be_rewording = words[0].text.isascii() and len(family.members) < _AMPLE_VARIANTS
+        may_be_rewording = words[0].text.isascii() and len(family) < _AMPLE_VARIANTS
         context = _AMPLE_CONTEXT if may_be_rewording else _FEWEST_FIXED_WORDS + 1
         return len(words) <= 2 and fixed_words >= context and not any(map(is_common, words))
 
-    sample = family.members[:: max(len(family.members) // 100, 1)]
+    sample = family[:: max(len(family) // 100, 1)]
     return all(
         sum(is_value(sentence, slots[index]) for sentence, slots in sample) >= _MOSTLY * len(sample)
         for index in range(len(sample[0][1]))

@@ -35,7 +35,7 @@ _ENDING = "ला|ना|ने|नी|शी|साठी|कडे|कडू�
 _INFLECTED = re.compile(f"(.{{3,}}?)(?:ां|ं)?(?:{_ENDING})")
 _HONOURED = re.compile(f"(.{{3,}}?)(?:{_JOINED_HONORIFICS})(?:(?:ां|ं)?(?:{_ENDING}))?")
 _SPEAKERS = _words("मी मैं तुम्ही आपण आप")
-_SPEAKING = re.compile("बोल(?:त|तो|ते|तोय|तेय|ताय)?")
+_SPEAKING = _words("बोल बोलत बोलतो बोलते बोलतोय बोलतेय बोलताय")
 _COPULAS = _words("आहे असे है")
 _CASELESS = re.compile(f"[{DEVANAGARI}]+")
 _COURTESIES = _words(
@@ -167,14 +167,10 @@ def _introduced(words: Sequence[SourceWord]) -> Iterator[str]:
                 if text in _GREETINGS:
                     is_closed = count < 3 and not words[at].after and bool(words[at + count].after)
                 else:
-                    is_closed = following in _COPULAS if text in _NAME_LABELS else _is_speaking(following)
+                    is_closed = following in (_COPULAS if text in _NAME_LABELS else _SPEAKING)
                 if is_closed:
                     yield from found[:count]
                     break
-
-
-def _is_speaking(word: str) -> bool:
-    return bool(_SPEAKING.fullmatch(word))
 
 
 def _is_capitalised(word: SourceWord) -> bool:

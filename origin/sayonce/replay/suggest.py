@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from itertools import islice
@@ -54,13 +55,6 @@ class Suggestion:
         }
 
 
-@dataclass(frozen=True, slots=True)
-class _Candidate:
-    row: TemplateRow
-    worth: float
-    """Characters of the log that it speaks, for each one warmed."""
-
-
 def suggest(
     entries: Iterable[LogEntry], voices: LogVoices, budget_share: float, anonymous_seconds: float
 ) -> Suggestion:
@@ -92,15 +86,18 @@ def suggest(
     ]
 
     budget, cost, rows = max(budget_share * characters, _SMALLEST_BUDGET), 0, []
-    for each in sorted(candidates, key=lambda each: -each.worth):
-        price = warming_cost(Planner(resolve(each.row.voice), KEYS), each.row.template, lambda _: True)
+    for row, _ in sorted(candidates, key=lambda each: -each[1]):
+        price = warming_cost(Planner(resolve(row.voice), KEYS), row.template, lambda _: True)
         if cost + price <= budget:
             cost += price
-            rows.append(each.row)
+            rows.append(row)
     return Suggestion(rows, cost)
 
 
-def _candidates(counts: dict[str, Count], voice: str | None, resolved: ResolvedVoice) -> list[_Candidate]:
+def _candidates(
+    counts: dict[str, Count], voice: str | None, resolved: ResolvedVoice
+) -> Iterator[tuple[TemplateRow, float]]:
+    """Each row with its worth: the characters of the log that it speaks, for each one warmed."""
     language, cached = resolved.params.language, lru_cache(_CACHED_TEXTS)
     tokenizer = Tokenizer(cached(partial(repair, language=language)), cached(resolved.spoken))
     heard = [
@@ -112,25 +109,19 @@ def _candidates(counts: dict[str, Count], voice: str | None, resolved: ResolvedV
     found: list[tuple[str, dict[str, list[str]], float]] = []
     doubtful, covered = set[Sentence](), set[Sentence]()
     for family in families(heard, names):
-        slots = [_SlotValues(family, index, names) for index in range(len(family.members[0][1]))]
+        slots = [_SlotValues(family, index, names) for index in range(len(family[0][1]))]
         doubtful.update(each for slot in slots for each in slot.doubtful)
         if worth := _worth(family, slots):
             found.append((*_written(family, slots), worth))
-            covered.update(each for each, _ in family.members)
+            covered.update(each for each, _ in family)
     for each in heard:
         if each.count.is_shared and not (each.personal or each.names or each in doubtful):
             # A sentence that a template covers sounds better whole, but saves little more, so it ranks low.
             found.append((escaped(each.text), {}, each.count.times / (10 if each in covered else 1)))
-    candidates = []
     for text, values, worth in found:
-        try:
-            template = Template.parse(
-                f"{'template' if values else 'prompt'}-{digest(voice, text)}", text, values
-            )
-        except ValueError:  # such as a slot inside markup
-            continue
-        candidates.append(_Candidate(TemplateRow(template, voice), worth))
-    return candidates
+        name = f"{'template' if values else 'prompt'}-{digest(voice, text)}"
+        with suppress(ValueError):  # such as a slot inside markup
+            yield TemplateRow(Template.parse(name, text, values), voice), worth
 
 
 def _labelled(text: str) -> str | None:
@@ -142,36 +133,33 @@ class _SlotValues:
     """What one slot of a family held, and which of it may be listed."""
 
     def __init__(self, family: Family, index: int, names: NameFinder) -> None:
-        self.counts: defaultdict[str, Count] = defaultdict(lambda: Count(0))
+        counts: defaultdict[str, Count] = defaultdict(lambda: Count(0))
         self.of: dict[Sentence, str] = {}
         words: dict[str, Sequence[SourceWord]] = {}
         named, personal = set[str](), set[str]()
-        for sentence, slots in family.members:
+        for sentence, slots in family:
             slot = slots[index]
             value = self.of[sentence] = sentence.text[slice(*sentence.stretch(slot))]
             words[value] = sentence.words[slot.first : slot.end]
-            self.counts[value].add(sentence.count.times, sentence.count.callers)
+            counts[value].add(sentence.count.times, sentence.count.callers)
             if any(slot.first <= at < slot.end for at in sentence.names):
                 named.add(value)
             if sentence.personal and any(word.has_digit or "@" in word.text for word in words[value]):
                 personal.add(value)
         ordinary = {value for value, each in words.items() if all(map(names.is_ordinary, each))}
         holds_people = 3 * len(named) >= len(words)
-        is_menu = self._is_menu() and not named and not any(is_inflected(each[-1]) for each in words.values())
-        safe = set(words if is_menu else () if holds_people else ordinary) - named
-        safe -= personal
+        rare = sum(count.times < _TIMES_PER_CHOICE for count in counts.values())
+        may_be_people = named or any(is_inflected(each[-1]) for each in words.values())
+        is_menu = 10 * rare <= len(counts) and not may_be_people
+        safe = set(words if is_menu else () if holds_people else ordinary) - named - personal
         self.doubtful = [sentence for sentence, value in self.of.items() if value not in safe]
         self.listed = [
             value
-            for value, count in sorted(self.counts.items(), key=lambda each: -each[1].times)
+            for value, count in sorted(counts.items(), key=lambda each: -each[1].times)
             if value in safe and count.is_shared and not set(value) & set("|;\n<>[]")
         ][:_MOST_LISTED]
         kinds = Counter(_kind(each, names) for each in islice(words.values(), 100))
         self.kind = "name" if holds_people else kinds.most_common(1)[0][0]
-
-    def _is_menu(self) -> bool:
-        rare = sum(count.times < _TIMES_PER_CHOICE for count in self.counts.values())
-        return 10 * rare <= len(self.counts)
 
 
 def _kind(words: Sequence[SourceWord], names: NameFinder) -> str:
@@ -184,12 +172,12 @@ def _kind(words: Sequence[SourceWord], names: NameFinder) -> str:
 
 def _worth(family: Family, slots: Sequence[_SlotValues]) -> float:
     """0 unless the template would have saved more than caching its sentences whole, and is widely heard."""
-    if len(family.members) == 1 and not family.members[0][0].personal:
+    if len(family) == 1 and not family[0][0].personal:
         # A word that never varies only looked like a name. As a slot, it would be paid for on every call.
         return 0
     everyone, listed = Count(0), [set(slot.listed) for slot in slots]
     gain = spoken = 0
-    for sentence, _ in family.members:
+    for sentence, _ in family:
         times = sentence.count.times
         everyone.add(times, sentence.count.callers)
         values = [slot.of[sentence] for slot in slots]
@@ -199,13 +187,13 @@ def _worth(family: Family, slots: Sequence[_SlotValues]) -> float:
         is_kept = not (sentence.personal or sentence.names)
         gain += len(sentence.text) * (1 if is_kept else times) - unlisted * times
         spoken += (len(sentence.text) - unlisted) * times
-    cost = len(family.members[0][0].text) + sum(len(value) for each in listed for value in each)
+    cost = len(family[0][0].text) + sum(len(value) for each in listed for value in each)
     is_clean = not personal_reason(_written(family, slots)[0])
     return spoken / cost if everyone.is_shared and is_clean and gain >= _LEAST_RETURN * cost else 0
 
 
 def _written(family: Family, slots: Sequence[_SlotValues]) -> tuple[str, dict[str, list[str]]]:
-    seed, places = family.members[0]
+    seed, places = family[0]
     first, *rest = map(escaped, seed.around(places))
     text, values, used = first, {}, Counter[str]()
     for slot, fixed in zip(slots, rest, strict=True):

@@ -81,17 +81,14 @@ def _is_suggested(record: Any) -> bool:
     return name in (f"prompt-{ending}", f"template-{ending}")
 
 
-def _records(rows: Sequence[TemplateRow]) -> list[dict[str, Any]]:
-    records = []
-    for template, voice in rows:
-        values = {name: list(listed) for name, listed in template.values.items()}
-        record = {"id": template.id, "text": template.text, "voice": voice, "values": values}
-        records.append({name: value for name, value in record.items() if value})
-    return records
+def _record(row: TemplateRow) -> dict[str, Any]:
+    values = {name: list(listed) for name, listed in row.template.values.items()}
+    record = {"id": row.template.id, "text": row.template.text, "voice": row.voice, "values": values}
+    return {name: value for name, value in record.items() if value}
 
 
 def _table(rows: Sequence[TemplateRow], delimiter: str) -> str:
-    records = _records(rows)
+    records = list(map(_record, rows))
     columns = ["id", "text", *(name for name in ("voice", "values") if any(name in each for each in records))]
     table = io.StringIO()
     writer = csv.writer(table, delimiter=delimiter, quoting=csv.QUOTE_ALL)
@@ -106,11 +103,11 @@ def _table(rows: Sequence[TemplateRow], delimiter: str) -> str:
 
 
 def _yaml(rows: Sequence[TemplateRow]) -> str:
-    return yaml.safe_dump(_records(rows), allow_unicode=True, sort_keys=False, width=1000)
+    return yaml.safe_dump(list(map(_record, rows)), allow_unicode=True, sort_keys=False, width=1000)
 
 
 def _json_lines(rows: Sequence[TemplateRow]) -> str:
-    return "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in _records(rows))
+    return "".join(json.dumps(_record(row), ensure_ascii=False) + "\n" for row in rows)
 
 
 WRITERS: dict[str, Callable[[Sequence[TemplateRow]], str]] = {

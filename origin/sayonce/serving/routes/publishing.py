@@ -35,8 +35,8 @@ def routes(origin: Origin, signed: SignedRequests) -> APIRouter:
     async def warm(call: Annotated[AdminCall, Depends(admin_call)]) -> Response:
         rows = await asyncio.to_thread(lambda: [_row(each) for each in call.body.items("rows") or ()])
         options = await asyncio.to_thread(_options, call.body)
-        act = warmer.survey if call.body.flag("dry_run") else warmer.publish
-        batch = await act(rows, options, call.access, afresh=bool(call.body.flag("retake")))
+        dry_run, afresh = bool(call.body.flag("dry_run")), bool(call.body.flag("retake"))
+        batch = await warmer.warm(rows, options, call.access, dry_run=dry_run, afresh=afresh)
         return await asyncio.to_thread(lambda: JSONResponse(asdict(batch)))
 
     @router.post("/cast")
