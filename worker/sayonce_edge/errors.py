@@ -1,5 +1,6 @@
 """Why a request gets no audio. Each dialect renders a `Refusal` in its own error shape."""
 
+from dataclasses import KW_ONLY, dataclass, replace
 from enum import StrEnum, auto
 
 
@@ -48,24 +49,21 @@ _STATUS = {
 }
 
 
+@dataclass(eq=False, repr=False)
 class Refusal(Exception):
     """An answer in place of audio. The message is for the caller, so it is never logged."""
 
-    def __init__(
-        self,
-        cause: Cause,
-        message: str,
-        *,
-        status: int | None = None,
-        retry_after: int | None = None,
-        provider_code: str | None = None,
-    ) -> None:
-        super().__init__(message)
-        self.cause = cause
-        self.message = message
-        self.status = status or _STATUS.get(cause, 422)
-        self.retry_after = retry_after
-        self.provider_code = provider_code
+    cause: Cause
+    message: str
+    _: KW_ONLY
+    status: int = 0
+    """The cause's own, unless one is given."""
+    retry_after: int | None = None
+    provider_code: str | None = None
+
+    def __post_init__(self) -> None:
+        super().__init__(self.message)
+        self.status = self.status or _STATUS.get(self.cause, 422)
 
     @property
     def code(self) -> str:
@@ -74,13 +72,7 @@ class Refusal(Exception):
 
     def copy(self) -> "Refusal":
         """For raising in several tasks, which would otherwise share one growing traceback."""
-        return Refusal(
-            self.cause,
-            self.message,
-            status=self.status,
-            retry_after=self.retry_after,
-            provider_code=self.provider_code,
-        )
+        return replace(self)
 
 
 class BrokenStream(Exception):

@@ -1,5 +1,6 @@
 """The origin's ASGI application. Apart from health checks, it answers only what an edge has signed."""
 
+from dataclasses import asdict
 from importlib.resources import files
 from pathlib import PurePath
 from typing import Annotated
@@ -22,7 +23,6 @@ from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.pipeline.origin_protocol import (
     SOCKET_PATH,
     SPEECH_PATH,
-    refusal_json,
 )
 
 _MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
@@ -71,7 +71,7 @@ def create_app(origin: Origin, secret: str) -> FastAPI:
 
     @app.exception_handler(Refusal)
     async def refused(_request: Incoming, refusal: Refusal) -> JSONResponse:
-        return JSONResponse(refusal_json(refusal), refusal.status)
+        return JSONResponse(asdict(refusal), refusal.status)
 
     @app.exception_handler(StoreError)
     async def store_failed(request: Incoming, error: StoreError) -> JSONResponse:

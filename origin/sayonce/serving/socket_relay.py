@@ -4,6 +4,7 @@ import asyncio
 import json
 import logging
 from contextlib import suppress
+from dataclasses import asdict
 from typing import NoReturn
 
 from websockets.asyncio.client import ClientConnection
@@ -21,7 +22,7 @@ from sayonce_edge.http.messages import Request, json_bytes
 from sayonce_edge.http.websocket import CloseCode, Closed, Socket, Stopping
 from sayonce_edge.model.request import SpeechRequest
 from sayonce_edge.model.voice_params import VoiceParams
-from sayonce_edge.pipeline.origin_protocol import EdgeSignatures, refusal_json
+from sayonce_edge.pipeline.origin_protocol import EdgeSignatures
 from sayonce_edge.pipeline.relay_protocol import WINDOW_BYTES, Down, Up, unpacked, weight
 from sayonce_edge.sockets.handshake import Serve
 from sayonce_edge.text.screen import screen
@@ -147,7 +148,7 @@ class _Relayed:
     async def _refuse(self, refusal: Refusal) -> None:
         self._is_refused = True
         self._origin.stats.failed(self._access.tenant, refusal.cause)
-        await self._edge.send(Down.REFUSAL + json_bytes(refusal_json(refusal)).decode())
+        await self._edge.send(Down.REFUSAL + json_bytes(asdict(refusal)).decode())
 
     def _scrubbed(self, text: str) -> str:
         """An error may quote the key. A short stand-in for a key could also occur in audio, by chance."""

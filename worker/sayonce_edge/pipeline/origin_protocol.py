@@ -99,11 +99,6 @@ def _signed_text(method: str, path: str, claims: str, body: bytes) -> bytes:
     return json.dumps([method, path, claims, hashlib.sha256(body).hexdigest()]).encode()
 
 
-def refusal_json(refusal: Refusal) -> dict[str, Any]:
-    names = ("cause", "message", "status", "retry_after", "provider_code")
-    return {name: getattr(refusal, name) for name in names}
-
-
 def refusal_from(body: bytes) -> Refusal:
     try:
         values: Mapping[str, Any] = json.loads(body)
@@ -120,7 +115,7 @@ def frame(value: Outcome | Piece | Refusal) -> bytes:
     elif isinstance(value, Outcome):
         kind, payload = b"O", json_bytes(asdict(value))
     else:
-        kind, payload = b"R", json_bytes(refusal_json(value))
+        kind, payload = b"R", json_bytes(asdict(value))
     return _PREFIX.pack(kind, len(payload)) + payload
 
 
