@@ -19,13 +19,12 @@ from workers import WorkerEntrypoint, import_from_javascript
 
 from sayonce_edge.errors import BrokenStream, Cause, Refusal
 from sayonce_edge.http.messages import MAX_BODY_BYTES, Request, Response
-from sayonce_edge.http.websocket import CloseCode, Closed, Socket
+from sayonce_edge.http.websocket import CloseCode, Closed, Serve, Socket
 from sayonce_edge.remote.buffered_socket import BufferedSocket
 from sayonce_edge.remote.gateway import RemoteGateway, log_failure
 from sayonce_edge.remote.platform import Unreachable
 from sayonce_edge.remote.settings import VARIABLES, Misconfigured, Settings
 from sayonce_edge.routes.responses import refused
-from sayonce_edge.sockets.handshake import Serve
 
 log = logging.getLogger(__name__)
 

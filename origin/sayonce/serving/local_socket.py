@@ -5,8 +5,7 @@ import logging
 from collections.abc import Awaitable, Callable
 
 from sayonce_edge.http.messages import Request
-from sayonce_edge.http.websocket import Closed, Socket
-from sayonce_edge.sockets.handshake import Serve
+from sayonce_edge.http.websocket import Closed, Serve, Socket
 
 log = logging.getLogger(__name__)
 

@@ -19,12 +19,11 @@ from sayonce_edge.auth.access import Access
 from sayonce_edge.dialects.socket_protocol import MAX_IDLE_SECONDS, Dial
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.http.messages import Request, json_bytes
-from sayonce_edge.http.websocket import CloseCode, Closed, Socket, Stopping
+from sayonce_edge.http.websocket import CloseCode, Closed, Serve, Socket, Stopping
 from sayonce_edge.model.request import SpeechRequest
 from sayonce_edge.model.voice_params import VoiceParams
 from sayonce_edge.pipeline.origin_protocol import EdgeSignatures
 from sayonce_edge.pipeline.relay_protocol import WINDOW_BYTES, Down, Up, unpacked, weight
-from sayonce_edge.sockets.handshake import Serve
 from sayonce_edge.text.screen import screen
 
 log = logging.getLogger(__name__)

@@ -11,9 +11,8 @@ from starlette.types import Message, Receive, Scope, Send
 from sayonce.serving import asgi
 from sayonce_edge.errors import Refusal
 from sayonce_edge.http.messages import Request
-from sayonce_edge.http.websocket import CloseCode, Closed, Stopping
+from sayonce_edge.http.websocket import CloseCode, Closed, Serve, Stopping
 from sayonce_edge.routes.responses import refused
-from sayonce_edge.sockets.handshake import Serve
 
 log = logging.getLogger(__name__)
 

@@ -1,5 +1,6 @@
 """What a session needs from its host's WebSocket."""
 
+from collections.abc import Awaitable, Callable
 from enum import IntEnum
 from typing import Protocol
 
@@ -40,3 +41,7 @@ class Socket(Protocol):
 
     async def close(self, code: int, reason: str) -> None:
         """Never raises."""
+
+
+Serve = Callable[[Socket], Awaitable[None]]
+"""Runs an accepted socket to its end, and closes it. Raises only what is unexpected."""

@@ -11,7 +11,7 @@ from sayonce_edge.auth.access import AccessKeys
 from sayonce_edge.auth.rate_limit import PlatformRateLimiter, TokenBuckets
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.http.messages import Request, Response, json_bytes
-from sayonce_edge.http.websocket import Socket
+from sayonce_edge.http.websocket import Serve, Socket
 from sayonce_edge.model.memory_budget import MemoryBudget
 from sayonce_edge.model.rendition import Rendition
 from sayonce_edge.pipeline.origin_protocol import OriginClient
@@ -24,7 +24,6 @@ from sayonce_edge.remote.settings import Settings
 from sayonce_edge.routes import console
 from sayonce_edge.routes.responses import refused
 from sayonce_edge.routes.router import Edge
-from sayonce_edge.sockets.handshake import Serve
 from sayonce_edge.timings import Timings
 
 log = logging.getLogger(__name__)

@@ -12,6 +12,7 @@ from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.http import cors, ranges
 from sayonce_edge.http.fields import Fields, json_object
 from sayonce_edge.http.messages import MAX_BODY_BYTES, Request, Response, TooLarge, json_bytes, json_response
+from sayonce_edge.http.websocket import Serve
 from sayonce_edge.model.formats import format_named
 from sayonce_edge.model.rendition import Rendition, too_long
 from sayonce_edge.pipeline.lookup import Lookup
@@ -30,7 +31,7 @@ from sayonce_edge.routes.urls import (
     speech_in_url,
 )
 from sayonce_edge.sockets.caller import Services
-from sayonce_edge.sockets.handshake import Serve, handshake
+from sayonce_edge.sockets.session import handshake
 from sayonce_edge.state.edge_state import EdgeState
 
 _ADMIN_PATH = re.compile(r"/v1/admin/[a-z-]+")
