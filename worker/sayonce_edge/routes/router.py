@@ -7,20 +7,21 @@ from dataclasses import replace
 
 from sayonce_edge.auth.access import Access, Guard, KeyRole
 from sayonce_edge.auth.permissions import with_headers
-from sayonce_edge.dialects import DIALECTS, VARY, listing_for, native
+from sayonce_edge.dialects import DIALECTS, listing_for, native
 from sayonce_edge.errors import Cause, Refusal
-from sayonce_edge.http import cors, ranges
+from sayonce_edge.http import cors
 from sayonce_edge.http.fields import Fields, json_object
 from sayonce_edge.http.messages import MAX_BODY_BYTES, Request, Response, TooLarge, json_bytes, json_response
 from sayonce_edge.http.websocket import Serve
 from sayonce_edge.model.formats import format_named
 from sayonce_edge.model.rendition import Rendition, too_long
+from sayonce_edge.model.request import Shape
 from sayonce_edge.pipeline.lookup import Lookup
 from sayonce_edge.pipeline.origin_protocol import LINKS_PATH, EdgeSignatures, OriginClient
 from sayonce_edge.pipeline.ports import Ports
 from sayonce_edge.pipeline.repeats import HitInfo
 from sayonce_edge.routes import console
-from sayonce_edge.routes.responses import delivered, refused, wrapper, wrong_method
+from sayonce_edge.routes.responses import as_file, delivered, refused, wrong_method
 from sayonce_edge.routes.urls import (
     DEFAULT_LINK_SECONDS,
     LINK_URL,
@@ -136,7 +137,9 @@ class Edge:
                     return wrong_method(path, "POST")
                 speech = with_headers(dialect.parse(request, route), request.headers)
                 reply = await self._lookup.speak(await self._lookup.key(speech, state, access), request)
-                return delivered(request, speech.content_type, reply, wrapper(speech))
+                if speech.shape is not Shape.AUDIO:
+                    reply.audio = dialect.wrap(speech, reply.pieces())
+                return delivered(request, speech.content_type, reply)
         if route := SPEECH_URL.fullmatch(path):
             if request.method not in _READING:
                 return wrong_method(path, "GET, HEAD")
@@ -183,9 +186,7 @@ class Edge:
             rendition = Rendition(await held.read(self._ports.max_held_bytes))
         except TooLarge:
             raise too_long(self._ports.max_held_bytes) from None
-        response = ranges.served(
-            request, rendition, headers | {"cache-status": "sayonce; hit; detail=store"}, VARY
-        )
+        response = as_file(request, rendition, headers | {"cache-status": "sayonce; hit; detail=store"})
         memory = self._ports.memory.reserve(len(rendition.audio))
 
         async def release() -> None:
