@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sayonce_edge.text.ipa import INVENTORY, IPA_LANGUAGES, to_ipa
+from sayonce_edge.text.ipa import IPA_LANGUAGES, to_ipa
 from sayonce_edge.text.letters import VOWELS
 
 MARATHI = {
@@ -64,10 +64,3 @@ def test_every_vowel_has_a_sound_under_every_sign(language):
 @given(st.text(st.characters(min_codepoint=0x900, max_codepoint=0x97F)), st.sampled_from(["mr", "hi"]))
 def test_any_devanagari_loses_its_consonants_to_ipa(text, language):
     assert not re.search("[क-ह]", to_ipa(text, language))
-
-
-def test_phoneme_ids_are_distinct_and_stay_put():
-    assert len({phoneme.id for phoneme in INVENTORY.values()}) == len(INVENTORY)
-    last_of_each_row = {"ɔ": 10, "ɔː": 28, "ɔ̃": 49, "ɔ̃ː": 68, "q": 96, "d͡zʱ": 106, "mʱ": 127, "ɣ": 148}
-    last_of_each_row |= {"lʱ": 166, "ʋ̃": 183}
-    assert {ipa: INVENTORY[ipa].id for ipa in last_of_each_row} == last_of_each_row

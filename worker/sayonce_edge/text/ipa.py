@@ -3,34 +3,9 @@
 import re
 import unicodedata
 from dataclasses import replace
-from typing import NamedTuple
 
 from sayonce_edge.text.language import primary
 from sayonce_edge.text.letters import SCHWA, VOWELS, WORD, Letter, letters_of
-
-
-class Phoneme(NamedTuple):
-    id: int
-    """Stable: a new phoneme takes a new number, and none is reused."""
-    ipa: str
-
-
-# Each row is numbered from its first id, and grows only at its end.
-_ROWS = (
-    (1, "ə a i u e o əi əu æ ɔ"),
-    (20, "aː ɪ iː ʊ uː eː oː ɛː ɔː"),
-    (40, "ə̃ ã ĩ ũ ẽ õ ə̃i ə̃u æ̃ ɔ̃"),
-    (60, "ãː ɪ̃ ĩː ʊ̃ ũː ẽː õː ɛ̃ː ɔ̃ː"),
-    (80, "k kʰ ɡ ɡʱ ʈ ʈʰ ɖ ɖʱ t̪ t̪ʰ d̪ d̪ʱ p pʰ b bʱ q"),
-    (100, "t͡ʃ t͡ʃʰ d͡ʒ d͡ʒʱ t͡s d͡z d͡zʱ"),
-    (120, "ŋ ɲ ɳ n m ɳʱ nʱ mʱ"),
-    (140, "ʃ ʂ s ɦ f z ʒ x ɣ"),
-    (160, "ɾ l ɭ ɽ ɽʱ ɾʱ lʱ"),
-    (180, "j ʋ ʋʱ ʋ̃"),
-)
-
-INVENTORY = {ipa: Phoneme(id, ipa) for first, row in _ROWS for id, ipa in enumerate(row.split(), first)}
-"""By IPA symbol. Nasal vowels are decomposed: the letter, then U+0303."""
 
 
 def _table(letters: str, sounds: str) -> dict[str, list[str]]:
@@ -76,7 +51,7 @@ def to_ipa(repaired: str, language: str | None) -> str:
         return repaired
 
     def transcribe(word: re.Match[str]) -> str:
-        return "".join(phoneme.ipa for phoneme in _phonemes(word[0], spoken_in))
+        return "".join(_phonemes(word[0], spoken_in))
 
     return _RUN.sub(lambda run: WORD.sub(transcribe, _plain(run[0])), repaired)
 
@@ -85,7 +60,7 @@ def _plain(run: str) -> str:
     return unicodedata.normalize("NFD", run.translate(_SPELT_OUT))
 
 
-def _phonemes(word: str, language: str) -> list[Phoneme]:
+def _phonemes(word: str, language: str) -> list[str]:
     letters = [_NOTHING, *_pronounced(word, language), _NOTHING]
     sounds: list[str] = []
     stem = _SANSKRIT_STEM.match(word)
@@ -98,7 +73,7 @@ def _phonemes(word: str, language: str) -> list[Phoneme]:
             sounds.append(_consonant(before, letter, after, language, native=at >= palatal_until))
         if letter.vowel:
             sounds += _rhyme(letter, after, language)
-    return [INVENTORY[sound] for sound in sounds]
+    return sounds
 
 
 def _consonant(before: Letter, letter: Letter, after: Letter, language: str, *, native: bool) -> str:
@@ -163,6 +138,7 @@ def _hindi_nasal(vowel: str, letter: Letter, consonant: str) -> list[str]:
 
 
 def _nasalised(vowel: str) -> str:
+    """Decomposed: the letter, then U+0303."""
     return f"{vowel[0]}\u0303{vowel[1:]}"
 
 
