@@ -40,7 +40,7 @@ def test_noise_is_refused(kind, least):
 @pytest.mark.parametrize("language", ["mr", "hi", None])
 def test_a_refusal_lists_the_words_but_its_reason_quotes_none(language):
     verdict = judge(f"आहे {GIBBERISH}.", language)
-    assert (verdict.plausible, verdict.words, verdict.unknown) == (False, 4, tuple(GIBBERISH.split()))
+    assert (verdict.plausible, verdict.unknown) == (False, tuple(GIBBERISH.split()))
     assert (
         verdict.reason == "3 of 4 Devanagari words are unknown, and the spelling is unlike Marathi or Hindi."
     )

@@ -87,19 +87,7 @@ class AccessKeys:
         return f"{claims}.{self._signer.sign(claims.encode())}"
 
     def __call__(self, request: Request, state: "EdgeState", now: float) -> Access:
-        if key := _key_in(request.headers):
-            return self.check(key, request, state, now)
-        key = query_fields(request.query).get("key", "") if request.method != "POST" else ""
-        if not key:
-            raise Refusal(
-                Cause.UNAUTHORIZED, "Send an access key, as a bearer token or in the dialect's own header."
-            )
-        if self._claims(key).role is not KeyRole.PUBLIC:
-            raise Refusal(Cause.UNAUTHORIZED, "Only a public key may travel in a URL. URLs end up in logs.")
-        return self.check(key, request, state, now)
-
-    def check(self, key: str, request: Request, state: "EdgeState", now: float) -> Access:
-        access = self._claims(key)
+        access = self._claims(_key_in(request.headers) or self._key_in_url(request))
         if state.is_revoked(access.id):
             raise Refusal(Cause.UNAUTHORIZED, "This access key was revoked.")
         if access.expires is not None and access.expires <= now:
@@ -107,6 +95,16 @@ class AccessKeys:
         if access.origins:
             check_page(request.headers, access.origins)
         return access
+
+    def _key_in_url(self, request: Request) -> str:
+        key = query_fields(request.query).get("key", "") if request.method != "POST" else ""
+        if not key:
+            raise Refusal(
+                Cause.UNAUTHORIZED, "Send an access key, as a bearer token or in the dialect's own header."
+            )
+        if self._claims(key).role is not KeyRole.PUBLIC:
+            raise Refusal(Cause.UNAUTHORIZED, "Only a public key may travel in a URL. URLs end up in logs.")
+        return key
 
     def _verified(self, key: str) -> Access:
         claims, _, signature = key.rpartition(".")

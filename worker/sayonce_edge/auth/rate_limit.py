@@ -42,7 +42,7 @@ class PlatformRateLimiter:
         self._buckets = TokenBuckets(clock)
 
     async def allow(self, key_id: str, per_minute: int) -> bool:
-        if not await self._buckets.allow(key_id, per_minute):
+        if not self._buckets.take(key_id, per_minute):
             return False
         step = bisect_left(self._rungs, per_minute)
         return step == len(self._rungs) or await self._limit(self._rungs[step], key_id)

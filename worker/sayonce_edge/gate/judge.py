@@ -34,10 +34,8 @@ _LONGEST_NAME = 24
 @dataclass(frozen=True, slots=True)
 class GateVerdict:
     plausible: bool
-    words: int
-    """How many distinct Devanagari words were judged."""
     unknown: tuple[str, ...]
-    """Those that are neither in the lexicon nor recent, as written and in order."""
+    """The Devanagari words that are neither in the lexicon nor recent, as written and in order."""
     reason: str
     """A sentence for people. It quotes none of the text, so it may be logged."""
 
@@ -45,15 +43,15 @@ class GateVerdict:
 def judge(repaired: str, language: str | None, recent: Container[str] = ()) -> GateVerdict:
     """Weigh the Devanagari words. `recent` is asked about words in the form that `new_words` gives."""
     if not _is_judged(language):
-        return GateVerdict(True, 0, (), "Only Marathi and Hindi are judged.")
+        return GateVerdict(True, (), "Only Marathi and Hindi are judged.")
     words = _distinct_words(repaired)
     if not words:
-        return GateVerdict(True, 0, (), "There are no Devanagari words to judge.")
+        return GateVerdict(True, (), "There are no Devanagari words to judge.")
 
     unknown = tuple(word for word in _not_in_lexicon(words) if word not in recent)
     evidence = _KNOWN_WORD * (len(words) - len(unknown)) + sum(map(_evidence_from_spelling, unknown))
     plausible = evidence <= _REFUSE_ABOVE or _is_sentence_with_names(words, unknown)
-    return GateVerdict(plausible, len(words), unknown, _reason(plausible, len(words), len(unknown)))
+    return GateVerdict(plausible, unknown, _reason(plausible, len(words), len(unknown)))
 
 
 def new_words(repaired: str, language: str | None) -> list[str]:

@@ -2,6 +2,14 @@
 
 import struct
 
+try:
+    import mmh3
+    import siphash24
+except ImportError:
+    _HAS_LIBRARIES = False
+else:
+    _HAS_LIBRARIES = True
+
 KEY_BYTES = 16
 _MASK = (1 << 64) - 1
 _C1 = 0x87C37B91114253D5
@@ -10,14 +18,16 @@ _C2 = 0x4CF5AD432745937F
 
 def semantic(repaired: str) -> int:
     """What is said, as an unsigned 64-bit MurmurHash3."""
-    return _murmur64(repaired.encode())
+    data = repaired.encode()
+    return mmh3.mmh3_x64_128_utupledigest(data, 0)[0] if _HAS_LIBRARIES else murmur64(data)
 
 
 def phoneme(spoken: str, key: bytes) -> str:
     """How it sounds, as 16 hex digits of SipHash-2-4. Only holders of the key can aim at one."""
     if len(key) != KEY_BYTES:
         raise ValueError(f"a SipHash key has {KEY_BYTES} bytes, not {len(key)}")
-    return _siphash(spoken.encode(), key).hex()
+    data = spoken.encode()
+    return (siphash24.siphash24(data, key=key).digest() if _HAS_LIBRARIES else siphash(data, key)).hex()
 
 
 # The rest is for hosts where `mmh3` and `siphash24` cannot be installed, such as a Worker.
@@ -77,23 +87,3 @@ def _rounds(count: int, v0: int, v1: int, v2: int, v3: int) -> tuple[int, int, i
         v3 = (v3 << 21 & _MASK | v3 >> 43) ^ v0
         v2 = v2 << 32 & _MASK | v2 >> 32
     return v0, v1, v2, v3
-
-
-try:
-    import mmh3
-except ImportError:
-    _murmur64 = murmur64
-else:
-
-    def _murmur64(data: bytes) -> int:
-        return mmh3.mmh3_x64_128_utupledigest(data, 0)[0]
-
-
-try:
-    import siphash24
-except ImportError:
-    _siphash = siphash
-else:
-
-    def _siphash(data: bytes, key: bytes) -> bytes:
-        return bytes(siphash24.siphash24(data, key=key).digest())

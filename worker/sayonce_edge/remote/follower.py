@@ -74,7 +74,7 @@ class StateFollower:
             self._reading.release(STATE_NAME)
 
     def _adopt(self, values: Any) -> None:
-        """Unchanged voices stay the same object, which keeps the edge's tickets valid."""
+        """Unchanged voices stay the same object, which keeps the repeats that the edge has recognised."""
         state, voices_json = EdgeState.from_json(values), json_bytes(values["voices"])
         if self._state and voices_json == self._voices_json:
             state = replace(state, voices=self._state.voices)

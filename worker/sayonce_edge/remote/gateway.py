@@ -153,14 +153,14 @@ class KeylessCalls:
         self, send: Callable[[Request, float | None], Awaitable[Response]], clock: Callable[[], float]
     ) -> None:
         self._send = send
-        self._allow = TokenBuckets(clock).allow
+        self._buckets = TokenBuckets(clock)
         self._last: dict[str, tuple[dict[str, str], bytes] | None] = {"/readyz": None}
 
     async def send(self, request: Request) -> Response:
         path = request.path
         if path != "/readyz" and not console.PATH.fullmatch(path):
             return await self._send(request, None)
-        if await self._allow(path if path in self._last else "", CALLS_A_MINUTE):
+        if self._buckets.take(path if path in self._last else "", CALLS_A_MINUTE):
             return await self._ask(request)
         if last := self._last.get(path):
             return Response(200, *last)

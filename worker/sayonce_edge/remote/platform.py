@@ -22,7 +22,7 @@ class Platform(Protocol):
     ) -> Response:
         """Follows no redirect and uses no cache. Raises `Unreachable`, at once or from the body.
 
-        `stall_seconds` is the longest silence, in seconds. Without it, the call lasts while the caller stays.
+        `stall_seconds` is the longest silence. Without it, the call lasts while the caller stays.
         """
 
     async def connect(self, url: str, headers: Mapping[str, str]) -> Socket:

@@ -7,30 +7,21 @@ from dataclasses import dataclass, field
 from sayonce_edge.hashing.signing import MIN_SECRET_CHARACTERS
 from sayonce_edge.model.records import is_name
 
-VARIABLES = {
-    "SAYONCE_SECRET": f"the origin's secret, of at least {MIN_SECRET_CHARACTERS} characters",
-    "SAYONCE_ORIGIN_URL": "https://HOST, with no path (http only on loopback)",
-    "SAYONCE_STORE_URL": "s3://BUCKET or s3://BUCKET/PREFIX",
-    "SAYONCE_REPORT_SECONDS": "a whole number of seconds, or 0 for no reports",
-    "AWS_REGION": "the bucket's region, such as ap-south-1",
-    "AWS_ENDPOINT_URL": "empty, or https://HOST with no path (http only on loopback)",
-    "AWS_ACCESS_KEY_ID": "the id of a key that can read the store",
-    "AWS_SECRET_ACCESS_KEY": "that key's secret",
-    "AWS_SESSION_TOKEN": "empty, or that key's session token",
-}
 _SERVER = r"(?:https://[a-z0-9.-]+|http://(?:localhost|127(?:\.[0-9]{1,3}){3}|\[::1\]))(?::[0-9]{1,5})?/?"
 _STORE = re.compile(r"s3://(?P<bucket>[A-Za-z0-9][A-Za-z0-9._-]{2,254})(?:/(?P<prefix>[^?#]*?)/*)?")
-_FORMS = {
-    "SAYONCE_SECRET": f"(?s:.{{{MIN_SECRET_CHARACTERS},}})",
-    "SAYONCE_ORIGIN_URL": _SERVER,
-    "SAYONCE_STORE_URL": _STORE.pattern,
-    "SAYONCE_REPORT_SECONDS": "[0-9]{0,6}",
-    "AWS_REGION": "[a-z0-9-]+",
-    "AWS_ENDPOINT_URL": f"(?:{_SERVER})?",
-    "AWS_ACCESS_KEY_ID": "[!-~]+",
-    "AWS_SECRET_ACCESS_KEY": "[ -~]+",
-    "AWS_SESSION_TOKEN": "[!-~]*",
+_SECRET = f"(?s:.{{{MIN_SECRET_CHARACTERS},}})"
+VARIABLES = {
+    "SAYONCE_SECRET": (_SECRET, f"the origin's secret, of at least {MIN_SECRET_CHARACTERS} characters"),
+    "SAYONCE_ORIGIN_URL": (_SERVER, "https://HOST, with no path (http only on loopback)"),
+    "SAYONCE_STORE_URL": (_STORE.pattern, "s3://BUCKET or s3://BUCKET/PREFIX"),
+    "SAYONCE_REPORT_SECONDS": ("[0-9]{0,6}", "a whole number of seconds, or 0 for no reports"),
+    "AWS_REGION": ("[a-z0-9-]+", "the bucket's region, such as ap-south-1"),
+    "AWS_ENDPOINT_URL": (f"(?:{_SERVER})?", "empty, or https://HOST with no path (http only on loopback)"),
+    "AWS_ACCESS_KEY_ID": ("[!-~]+", "the id of a key that can read the store"),
+    "AWS_SECRET_ACCESS_KEY": ("[ -~]+", "that key's secret"),
+    "AWS_SESSION_TOKEN": ("[!-~]*", "empty, or that key's session token"),
 }
+"""What each must be: as a regular expression, and in words."""
 
 
 class Misconfigured(Exception):
@@ -60,12 +51,12 @@ class Settings:
     @classmethod
     def read(cls, variables: Mapping[str, object]) -> "Settings":
         given = {name: str(variables.get(name, "")) for name in VARIABLES}
-        wrong = {name for name, value in given.items() if not re.fullmatch(_FORMS[name], value)}
+        wrong = {name for name, (form, _) in VARIABLES.items() if not re.fullmatch(form, given[name])}
         store = _STORE.fullmatch(given["SAYONCE_STORE_URL"])
         if store and store["prefix"] and not is_name(store["prefix"]):
             wrong.add("SAYONCE_STORE_URL")
         if wrong or not store:
-            raise Misconfigured(" ".join(f"{name} must be {VARIABLES[name]}." for name in sorted(wrong)))
+            raise Misconfigured(" ".join(f"{name} must be {VARIABLES[name][1]}." for name in sorted(wrong)))
         bucket = Bucket(
             store["bucket"],
             f"{store['prefix']}/" if store["prefix"] else "",
