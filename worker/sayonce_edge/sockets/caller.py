@@ -89,11 +89,11 @@ class SocketCaller:
         state, access = await self.check()
         await self.count_sentence(access)
         lookup = self._services.lookup
-        call = await lookup.key(sentence, state, access)
+        keyed = await lookup.key(sentence, state, access)
         try:
-            if hit := await lookup.find(call):
+            if hit := await lookup.find(keyed):
                 return hit
-            await lookup.check_miss(call)
+            await lookup.check_miss(keyed)
         except Refusal as refusal:
             return await self.published(sentence, refusal)
         return None
@@ -103,18 +103,17 @@ class SocketCaller:
     ) -> Reply:
         """For sentences that `look_up` has let through. The edge may hold several as one rendition."""
         lookup = self._services.lookup
-        call = await lookup.key(speech, *await self.check())
-        hit = await lookup.find(call) if is_joined else None
-        return hit or await lookup.forward(call, on_admitted=on_admitted)
+        keyed = await lookup.key(speech, *await self.check())
+        hit = await lookup.find(keyed) if is_joined else None
+        return hit or await lookup.forward(keyed, on_admitted=on_admitted)
 
     async def published(self, sentence: SpeechRequest, refusal: Refusal) -> Reply:
         """The published audio without timings, as most of it is. Raises `refusal` if there is none."""
         if sentence.timestamps and refusal.cause in (Cause.NOT_PUBLISHED, Cause.UNAVAILABLE):
+            lookup = self._services.lookup
             with suppress(Refusal):
-                call = await self._services.lookup.key(
-                    replace(sentence, timestamps=False), *await self.check()
-                )
-                catalogue_only = replace(call.access, role=KeyRole.PUBLIC, budget=None)
-                if hit := await self._services.lookup.find(replace(call, access=catalogue_only)):
+                keyed = await lookup.key(replace(sentence, timestamps=False), *await self.check())
+                catalogue_only = replace(keyed.access, role=KeyRole.PUBLIC, budget=None)
+                if hit := await lookup.find(replace(keyed, access=catalogue_only)):
                     return hit
         raise refusal

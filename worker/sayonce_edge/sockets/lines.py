@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Protocol
 
 from sayonce_edge.dialects.parsing import text_and_turns
 from sayonce_edge.dialects.socket_protocol import Input, Opening
@@ -28,7 +27,6 @@ _LONGEST_ENDING = 128
 _LONGEST_GAP = 4
 # Judging all that is held at each message is quadratic, so a long stretch just waits.
 _LONGEST_JUDGED = 1000
-
 
 _TAG = re.compile(r"<(?P<closes>/)?(?P<name>[A-Za-z][\w:-]*)(?:\s[^<>]*|/)?>|(?<!\[)\[(?P<cue>[^\[\]]+)\]")
 _CLOSING_TAG = re.compile(r"</[^<>]*>")
@@ -76,23 +74,6 @@ class Line:
 
     def pause_after_ms(self, speed: float | None) -> int:
         return pause_ms(self.shown or self.said, speed)
-
-
-class LineBuffer(Protocol):
-    @property
-    def held(self) -> int:
-        """The characters not yet in a line."""
-
-    def feed(self, given: Input) -> list[Line]: ...
-
-    def flush(self) -> list[Line]:
-        """What is held, unless more is evidently on its way."""
-
-    def rest(self) -> list[Line]:
-        """All that is held."""
-
-    def wait_seconds(self) -> float | None:
-        """The seconds of silence after which to speak the `rest`. `None` if silence changes nothing."""
 
 
 class OpenMarkup:
@@ -156,6 +137,7 @@ class SentenceBuffer:
 
     @property
     def held(self) -> int:
+        """The characters not yet in a line."""
         return len(self._text)
 
     def feed(self, given: Input) -> list[Line]:
@@ -180,10 +162,12 @@ class SentenceBuffer:
         return lines + self.flush() if self._is_flush_owed and self._came_whole else lines
 
     def flush(self) -> list[Line]:
+        """What is held, unless more is evidently on its way."""
         self._is_flush_owed = self._ends_in_abbreviation()
         return [] if self._is_flush_owed else self.rest()
 
     def rest(self) -> list[Line]:
+        """All that is held."""
         pieces = self._splitter.flush() if self._cuts else [self._text]
         self._came_whole, self._is_flush_owed = True, False
         self._shown += self._unmarker.finish()
@@ -193,6 +177,7 @@ class SentenceBuffer:
         return lines
 
     def wait_seconds(self) -> float | None:
+        """The seconds of silence after which to speak the `rest`. `None` if silence changes nothing."""
         ends_inside_tag = _UNFINISHED_TAG.search(self._text[-_LONGEST_TAG:])
         if not self._text or (ends_inside_tag and not self._is_flush_owed):
             return None
@@ -268,6 +253,9 @@ class DialogueBuffer:
 
     def wait_seconds(self) -> float | None:
         return REST_WAIT_SECONDS if self._turns else None
+
+
+LineBuffer = SentenceBuffer | DialogueBuffer
 
 
 def is_cut_into_sentences(resolved: ResolvedVoice) -> bool:

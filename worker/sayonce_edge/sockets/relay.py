@@ -193,7 +193,7 @@ class RelaySession:
         for _ in said:
             await self._caller.count_sentence(access)
 
-        def cast(pattern: SpeechRequest) -> VoiceParams:
+        def resolve(pattern: SpeechRequest) -> VoiceParams:
             resolved = state.voices.resolve(pattern)
             if resolved.engine != self._link.engine:
                 problem = "This socket is relayed to one engine. Open another for a voice of another engine."
@@ -201,7 +201,7 @@ class RelaySession:
             return _profile(resolved, state)
 
         given = {name: value for name, value in json.loads(data).items() if name not in CREDENTIALS}
-        sent = self._protocol.for_provider(given, cast, opens=opens)
+        sent = self._protocol.for_provider(given, resolve, opens=opens)
         await self._link.send(Up.MESSAGE, f"{characters} {_dumped(sent)}")
         if has_text:
             self._is_awaiting_audio, self._spoke_at = True, max(self._spoke_at, self._now())

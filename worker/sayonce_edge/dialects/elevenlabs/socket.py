@@ -48,6 +48,7 @@ class _FieldNames(NamedTuple):
 class _BaseSocket:
     """What the speech and dialogue sockets share."""
 
+    path: str
     names: _FieldNames
     clock: Clock
 
@@ -119,11 +120,12 @@ class _BaseSocket:
     def _address(self, context: str | None) -> dict[str, str | None]:
         return {} if self.has_one_context else {self.names.context: context or None}
 
-    def _dial(self, engine: str, query: Mapping[str, str], profile: VoiceParams, path: str) -> Dial:
+    def dial(self, engine: str, query: Mapping[str, str], profile: VoiceParams) -> Dial:
         options = {
             name: str(value).lower() for name, value in profile.options.items() if name in _OPTIONS_IN_URL
         }
         query = {**profile.query, **options, **present(model_id=profile.model), **query}
+        path = self.path.format(voice=quote(profile.voice, safe=""))
         path += "/stream-input" if self.has_one_context else "/multi-stream-input"
         language = None if "language_code" in query else primary(profile.language)
         return Dial(engine, profile.voice, path, query, language)
@@ -146,6 +148,7 @@ def _with_profile(
 
 
 class SpeechSocket(_BaseSocket):
+    path = "/v1/text-to-speech/{voice}"
     names = _FieldNames("contextId", "isFinal", "normalizedAlignment", "charStartTimesMs", "charDurationsMs")
 
     def __init__(self, route: re.Match[str], query: dict[str, str]) -> None:
@@ -168,9 +171,6 @@ class SpeechSocket(_BaseSocket):
     def first_pattern(self, _message: Mapping[str, Any]) -> SpeechRequest:
         return self.opening(Fields({})).pattern
 
-    def dial(self, engine: str, query: Mapping[str, str], profile: VoiceParams) -> Dial:
-        return self._dial(engine, query, profile, f"/v1/text-to-speech/{quote(profile.voice, safe='')}")
-
     def for_provider(self, message: dict[str, Any], resolve: Resolver, *, opens: bool) -> dict[str, Any]:
         if not (opens or isinstance(message.get("voice_settings"), dict)):
             return message
@@ -180,6 +180,7 @@ class SpeechSocket(_BaseSocket):
 
 
 class DialogueSocket(_BaseSocket):
+    path = "/v1/text-to-dialogue"
     names = _FieldNames(
         "context_id", "is_final", "normalized_alignment", "char_start_times_ms", "char_durations_ms"
     )
@@ -212,9 +213,6 @@ class DialogueSocket(_BaseSocket):
 
     def first_pattern(self, message: Mapping[str, Any]) -> SpeechRequest | None:
         return self.opening(Fields({"voices": message["voices"]})).pattern if "voices" in message else None
-
-    def dial(self, engine: str, query: Mapping[str, str], profile: VoiceParams) -> Dial:
-        return self._dial(engine, query, profile, "/v1/text-to-dialogue")
 
     def for_provider(self, message: dict[str, Any], resolve: Resolver, *, opens: bool) -> dict[str, Any]:
         @cache
