@@ -101,9 +101,9 @@ class Planner:
         """Empty if there is nothing to say. Raises a `Refusal` for an unknown template, or unfit values."""
         if speech.template is not None:
             templates = self.templates or Templates((), self.resolved)
-            cuts = templates.cut_named(speech.template, speech.values)
-            texts = templates.sentences_named(speech.template, speech.values)
-            text = templates.named(speech.template).filled(speech.values)
+            template = templates.named(speech.template)
+            text = template.filled(speech.values)
+            texts, cuts = templates.cut_filled(template, speech.values)
         else:
             text, texts = speech.text, self.spoken_sentences(speech.text)
             cuts = [each for sentence in texts for each in self.cuts(sentence)]

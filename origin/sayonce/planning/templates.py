@@ -245,35 +245,23 @@ class Templates:
         slots = self._patterns.match(tokenized)
         return None if slots is None else _cuts(sentence, tokenized.words, slots)
 
-    def cut_named(self, id: str, values: Mapping[str, str]) -> list[Cut]:
-        """The sources add up to the filled text, with its markdown hidden."""
-        template = self.named(id)
-        template.filled(values)
-        cuts, values = [], self._spoken_values(template, values)
+    def cut_filled(self, template: Template, values: Mapping[str, str]) -> tuple[list[str], list[Cut]]:
+        """Its sentences and its cuts, with markdown hidden. `Template.filled` must have checked `values`."""
+        # A listed value is spoken as it was published.
+        unlisted = (name for name in values if values[name].strip() not in template.values.get(name, ()))
+        values = {**values, **{name: spoken_value(values[name], self._resolved) for name in unlisted}}
+        cuts = []
         for sentence in template.sentences:
             words, slots = words_of(sentence, self._tokenizer.repair), list[Slot]()
             for at in _placeholders(words):
                 sounds = self._tokenizer.tokenize(template.fill_in(words[at].text, values)).sounds
-                personal = None if sounds in self._listed.get((id, words[at].text), ()) else UNLISTED
+                personal = None if sounds in self._listed.get((template.id, words[at].text), ()) else UNLISTED
                 # Unlisted neighbours, such as {first} {last}, are spoken in one breath.
                 joins = personal and slots and slots[-1].personal and slots[-1].end == at
                 slots.append(Slot(slots.pop().first if joins else at, at + 1, personal))
             cuts += _cuts(sentence, words, slots) if slots else [Cut(sentence)]
-        return [replace(each, source=template.fill_in(each.source, values)) for each in cuts]
-
-    def sentences_named(self, id: str, values: Mapping[str, str]) -> list[str]:
-        template = self.named(id)
-        values = self._spoken_values(template, values)
-        return [template.fill_in(each, values) for each in template.sentences]
-
-    def _spoken_values(self, template: Template, values: Mapping[str, str]) -> dict[str, str]:
-        """A listed value is spoken as it was published."""
-        return {
-            name: value
-            if value.strip() in template.values.get(name, ())
-            else spoken_value(value, self._resolved)
-            for name, value in values.items()
-        }
+        texts = [template.fill_in(each, values) for each in template.sentences]
+        return texts, [replace(each, source=template.fill_in(each.source, values)) for each in cuts]
 
     def _pattern(self, template: Template, sentence: str, tokenizer: Tokenizer) -> Pattern:
         tokenized, steps = tokenizer.tokenize(sentence), list[str | Wildcard]()
