@@ -14,4 +14,4 @@ async def test_the_oldest_filters_make_room_and_the_newest_is_always_held(monkey
     published = Published(stored, lambda: 0)
     for tenant in "abc":
         assert b"key" in await published.filter(tenant, "first")
-    assert [tenant for tenant in "abc" if published.holds(tenant, "first")] == held
+    assert [tenant for tenant in "abc" if published.held(tenant, "first")] == held

@@ -130,13 +130,14 @@ class Lookup:
         """
         hit = self._repeats.find(request_digest(request, access), state)
         edition = state.tenant(access.tenant).published
-        if hit is None or (edition and not self._published.holds(access.tenant, edition)):
+        published = self._published.held(access.tenant, edition) if edition else None
+        if hit is None or (edition and published is None):
             return None
         try:
             check_names(request.headers)
         except Refusal:
             return None
-        is_published = bool(edition) and self._published.lists(access.tenant, hit.key)
+        is_published = published is not None and bytes.fromhex(hit.key) in published
         return hit, _addresses(hit.key, state, access, is_published)
 
     async def repeat(self, request: Request, state: EdgeState, access: Access) -> tuple[str, Reply] | None:

@@ -64,20 +64,18 @@ class Published:
         """
         if not edition:
             return None
-        if not self.holds(tenant, edition):
+        if not self.held(tenant, edition):
             await self._reading.wait(tenant)
-            if not (self.holds(tenant, edition) or self._failed_lately.is_taken(tenant)):
+            if not (self.held(tenant, edition) or self._failed_lately.is_taken(tenant)):
                 await self._load(tenant, edition)
         if held := self._filters.peek(tenant):
             return held[1]
         raise Refusal(Cause.UNAVAILABLE, "The published audio cannot be read.", retry_after=5)
 
-    def holds(self, tenant: str, edition: str) -> bool:
-        return (held := self._filters.peek(tenant)) is not None and held[0] == edition
-
-    def lists(self, tenant: str, key: str) -> bool:
-        """Whether the filter that is already in memory has the key."""
-        return (held := self._filters.peek(tenant)) is not None and bytes.fromhex(key) in held[1]
+    def held(self, tenant: str, edition: str) -> BloomFilter | None:
+        """The filter of this very edition, if it is already in memory."""
+        held = self._filters.peek(tenant)
+        return held[1] if held and held[0] == edition else None
 
     async def _load(self, tenant: str, edition: str) -> None:
         self._reading.take(tenant)
