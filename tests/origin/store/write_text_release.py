@@ -13,11 +13,10 @@ import tempfile
 import time
 from pathlib import Path
 
+from loadtest.simulator import Simulator
 from tests.store import write_release
 from tests.store.releases import gateway_on
 from tests.store.write_release import issue_keys, send, speech
-
-from loadtest.simulator import Simulator
 from tests.support.catalogue import warm
 from tests.support.gateway import SECRET
 
