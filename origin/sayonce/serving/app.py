@@ -3,9 +3,8 @@
 from dataclasses import asdict
 from importlib.resources import files
 from pathlib import PurePath
-from typing import Annotated
 
-from fastapi import Depends, FastAPI
+from fastapi import FastAPI
 from fastapi import Request as Incoming
 from fastapi.responses import JSONResponse
 from fastapi.responses import Response as Plain
@@ -14,29 +13,24 @@ from starlette.exceptions import HTTPException
 from sayonce.monitoring.metrics import CONTENT_TYPE
 from sayonce.origin import Origin
 from sayonce.serving.routes import admin, counts, links, publishing
-from sayonce.serving.routes.signed import SignedRequests
+from sayonce.serving.routes.signed import Admin, Signed
 from sayonce.serving.routes.speech import SpeechRoute
 from sayonce.serving.socket_relay import SocketRelays
 from sayonce.serving.sockets import SocketRoute
 from sayonce.store.blobs import StoreError
 from sayonce_edge.errors import Cause, Refusal
-from sayonce_edge.pipeline.origin_protocol import (
-    SOCKET_PATH,
-    SPEECH_PATH,
-)
+from sayonce_edge.pipeline.origin_protocol import SOCKET_PATH, SPEECH_PATH, EdgeSignatures
 
 _MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 
 
 def create_app(origin: Origin, secret: str) -> FastAPI:
     app = FastAPI(openapi_url=None)
-    signed = SignedRequests(secret, origin.clock)
-    app.router.add_route(SPEECH_PATH, SpeechRoute(origin, signed), methods=["POST"])  # type: ignore[arg-type]
+    app.state.signatures, app.state.clock = EdgeSignatures(secret), origin.clock
+    app.router.add_route(SPEECH_PATH, SpeechRoute(origin), methods=["POST"])  # type: ignore[arg-type]
     app.router.add_websocket_route(SOCKET_PATH, SocketRoute(SocketRelays(origin, secret).handshake))  # type: ignore[arg-type]
-    app.include_router(admin.routes(origin, signed))
-    app.include_router(links.routes(origin, signed))
-    app.include_router(publishing.routes(origin, signed))
-    app.include_router(counts.routes(origin, signed))
+    for module in (admin, links, publishing, counts):
+        app.include_router(module.routes(origin))
     # The console's files are read once, so a request's path never reaches the file system.
     console = {
         "/" if file.name == "index.html" else f"/console/{file.name}": (file.read_bytes(), media_type)
@@ -46,8 +40,7 @@ def create_app(origin: Origin, secret: str) -> FastAPI:
 
     @app.get("/")
     @app.get("/console/{name}")
-    async def console_file(request: Incoming) -> Plain:
-        await signed.read(request.scope, request.receive)
+    async def console_file(request: Incoming, _call: Signed) -> Plain:
         if request.scope["path"] not in console:
             raise Refusal(Cause.NOT_FOUND, "The console has no such file.")
         content, media_type = console[request.scope["path"]]
@@ -64,7 +57,7 @@ def create_app(origin: Origin, secret: str) -> FastAPI:
         return JSONResponse({"ready": is_ready}, 200 if is_ready else 503)
 
     @app.get("/metrics")
-    async def metrics(call: Annotated[admin.AdminCall, Depends(admin.admin_calls(signed))]) -> Plain:
+    async def metrics(call: Admin) -> Plain:
         """With keys on, a tenant sees only its own. The operator has `server.metrics_listen`."""
         tenant = call.access.tenant if call.access.id else None
         return Plain(origin.stats.metrics.exposition(tenant), media_type=CONTENT_TYPE)

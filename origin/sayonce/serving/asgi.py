@@ -1,8 +1,7 @@
 """Between ASGI and the edge's own `Request` and `Response`, in both directions."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable
-from typing import Any
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -45,11 +44,7 @@ async def answer(respond: Callable[[], Awaitable[Response]], receive: Receive, s
         while (await receive())["type"] != "http.disconnect":
             pass
 
-    await _race(work(), watch())
-
-
-async def _race(work: Coroutine[Any, Any, None], rival: Coroutine[Any, Any, None]) -> None:
-    tasks = [asyncio.create_task(work), asyncio.create_task(rival)]
+    tasks = [asyncio.create_task(work()), asyncio.create_task(watch())]
     try:
         await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
     finally:

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sayonce.admin import explanation, purges
-from sayonce.serving.routes import admin, publishing
+from sayonce.serving.routes import admin, publishing, signed
 from sayonce_edge.errors import Refusal
 from sayonce_edge.http.fields import MAX_DIGITS, MAX_VALUES, json_object
 from sayonce_edge.pipeline.lookup import KeyedRequest
@@ -85,7 +85,8 @@ async def test_an_admin_body_has_a_bound_too(gateway):
         ("purge", {"containing": "hold"}, purges, ["screen", "spellings"]),
         ("purge", {"containing": "hold"}, purge_notices, ["repair", "spoken_form"]),
         ("explain", {"texts": ["नमस्कार."]}, explanation, ["screen", "repair", "judge", "to_ipa", "semantic"]),
-        ("explain", {"texts": ["नमस्कार."]}, admin, ["json_object", "json_bytes"]),
+        ("explain", {"texts": ["नमस्कार."]}, signed, ["json_object"]),
+        ("explain", {"texts": ["नमस्कार."]}, admin, ["json_bytes"]),
         ("warm", {"rows": [{"id": "a", "text": "Hi.", "voice": VOICE}]}, publishing, ["_row", "asdict"]),
     ],
 )

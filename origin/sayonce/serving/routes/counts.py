@@ -4,11 +4,10 @@ import asyncio
 from dataclasses import replace
 
 from fastapi import APIRouter
-from fastapi import Request as Incoming
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from sayonce.origin import Origin
-from sayonce.serving.routes.signed import SignedRequests
+from sayonce.serving.routes.signed import Signed
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.model.outcome import Outcome, Result, Source
 from sayonce_edge.remote.counts import COUNTS_PATH, MAX_REQUESTS
@@ -27,14 +26,13 @@ _REPORT = TypeAdapter(list[_Row])
 _COUNTS_PER_TURN = 100
 
 
-def routes(origin: Origin, signed: SignedRequests) -> APIRouter:
+def routes(origin: Origin) -> APIRouter:
     router = APIRouter()
 
     @router.post(COUNTS_PATH)
-    async def take(request: Incoming) -> None:
-        _, body = await signed.read(request.scope, request.receive)
+    async def take(call: Signed) -> None:
         try:
-            rows = _REPORT.validate_json(body)
+            rows = _REPORT.validate_json(call.body)
         except ValidationError:
             raise Refusal(Cause.INVALID_REQUEST, "This is not a report of counts.") from None
         for row in rows:

@@ -6,12 +6,11 @@ import secrets
 from typing import Any
 
 from fastapi import APIRouter
-from fastapi import Request as Incoming
 from fastapi.responses import Response
 
 from sayonce.origin import Origin
 from sayonce.replies.job import Job
-from sayonce.serving.routes.signed import SignedRequests
+from sayonce.serving.routes.signed import Signed
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.model.memory_budget import Reservation
 from sayonce_edge.model.outcome import Outcome
@@ -37,13 +36,12 @@ async def _spoken(origin: Origin, job: Job, memory: Reservation) -> tuple[Rendit
         await reply.close()
 
 
-def routes(origin: Origin, signed: SignedRequests) -> APIRouter:
+def routes(origin: Origin) -> APIRouter:
     router = APIRouter()
 
     @router.post(LINKS_PATH)
-    async def make(request: Incoming) -> Any:
-        access, body = await signed.read(request.scope, request.receive)
-        wanted = json.loads(body)
+    async def make(call: Signed) -> Any:
+        access, wanted = call.access, json.loads(call.body)
         memory = origin.reply_memory.reserve()
         try:
             job = await origin.replies.plan(SpeechRequest.from_json(wanted["speech"]), access)
@@ -62,9 +60,8 @@ def routes(origin: Origin, signed: SignedRequests) -> APIRouter:
         return {"id": link_id, "expires": record.expires, "headers": outcome.headers()}
 
     @router.get(LINKS_PATH + "/{link_id}")
-    async def read(request: Incoming, link_id: str) -> Response:
-        access, _ = await signed.read(request.scope, request.receive)
-        record = await origin.store.get(_address(access.tenant, link_id))
+    async def read(call: Signed, link_id: str) -> Response:
+        record = await origin.store.get(_address(call.access.tenant, link_id))
         if record is None or (record.expires or 0) <= origin.clock():
             raise Refusal(Cause.NOT_FOUND, "This link's audio has been removed.")
         return Response(record.body, media_type="application/octet-stream")

@@ -3,9 +3,9 @@
 import asyncio
 import re
 from dataclasses import asdict
-from typing import Annotated, Any
+from typing import Any
 
-from fastapi import APIRouter, Depends
+from fastapi import APIRouter
 from fastapi.responses import JSONResponse, Response
 
 from sayonce.cache.clip_spec import voice_tag
@@ -16,8 +16,8 @@ from sayonce.publishing.example_request import pattern_from
 from sayonce.publishing.row_plan import WarmOptions
 from sayonce.publishing.row_voices import request_for
 from sayonce.publishing.warming import Warmer
-from sayonce.serving.routes.admin import AdminCall, admin_calls
-from sayonce.serving.routes.signed import SignedRequests
+from sayonce.serving.routes.admin import strings
+from sayonce.serving.routes.signed import Admin
 from sayonce_edge.errors import Refusal
 from sayonce_edge.http.fields import Fields, invalid
 from sayonce_edge.model.formats import DEFAULT_FORMAT, format_named
@@ -26,13 +26,12 @@ _NAME = re.compile("[0-9a-f]{32}")
 _PAGE_ROWS = 100
 
 
-def routes(origin: Origin, signed: SignedRequests) -> APIRouter:
+def routes(origin: Origin) -> APIRouter:
     router = APIRouter(prefix="/v1/admin")
-    admin_call = admin_calls(signed)
     warmer = Warmer(origin)
 
     @router.post("/warm")
-    async def warm(call: Annotated[AdminCall, Depends(admin_call)]) -> Response:
+    async def warm(call: Admin) -> Response:
         rows = await asyncio.to_thread(lambda: [_row(each) for each in call.body.items("rows") or ()])
         options = await asyncio.to_thread(_options, call.body)
         dry_run, afresh = bool(call.body.flag("dry_run")), bool(call.body.flag("retake"))
@@ -40,7 +39,7 @@ def routes(origin: Origin, signed: SignedRequests) -> APIRouter:
         return await asyncio.to_thread(lambda: JSONResponse(asdict(batch)))
 
     @router.post("/cast")
-    async def cast(call: Annotated[AdminCall, Depends(admin_call)]) -> Any:
+    async def cast(call: Admin) -> Any:
         """Who would speak a row with this voice and language."""
         pattern, voices = _options(call.body).pattern, origin.state.current.voices
         voice, language = call.body.name("voice"), call.body.language("language")
@@ -54,38 +53,31 @@ def routes(origin: Origin, signed: SignedRequests) -> APIRouter:
         return {"voice": speaker, "tag": voice_tag(resolved), "instead_of": named if is_replaced else None}
 
     @router.post("/release")
-    async def release(call: Annotated[AdminCall, Depends(admin_call)]) -> Any:
-        tenant, tags = call.access.tenant, _strings(call.body, "sweep")
+    async def release(call: Admin) -> Any:
+        tenant, tags = call.access.tenant, strings(call.body, "sweep")
         removed = await pruning.sweep(origin, tenant, tags) if tags else 0
         await origin.editions.rebuild(tenant)
         return {"removed": removed}
 
     @router.post("/unpublish")
-    async def unpublish(call: Annotated[AdminCall, Depends(admin_call)]) -> Any:
-        names = [_entry_name("names", each) for each in _strings(call.body, "names")]
+    async def unpublish(call: Admin) -> Any:
+        names = [_entry_name("names", each) for each in strings(call.body, "names")]
         await pruning.unpublish(origin.store, call.access.tenant, names)
         return {}
 
     @router.api_route("/published", methods=["GET", "POST"])
-    async def published(call: Annotated[AdminCall, Depends(admin_call)]) -> Response:
+    async def published(call: Admin) -> Response:
         after, limit = call.body.text("after"), call.body.integer("limit", 1, listing.MAX_PAGE_ROWS)
         return JSONResponse(await listing.page(origin, call.access.tenant, after or "", limit or _PAGE_ROWS))
 
     @router.post("/published-audio")
-    async def published_audio(call: Annotated[AdminCall, Depends(admin_call)]) -> Response:
+    async def published_audio(call: Admin) -> Response:
         name, part = _entry_name("name", call.body.text("name")), call.body.integer("part", 0, MAX_ROWS)
         audio_format = format_named(call.body.name("format") or DEFAULT_FORMAT.name)
         audio = await listing.audio(origin, call.access.tenant, name, part, audio_format)
         return Response(audio, media_type=audio_format.content_type)
 
     return router
-
-
-def _strings(fields: Fields, name: str) -> list[str]:
-    items = fields.items(name) or []
-    if not all(isinstance(item, str) for item in items):
-        raise invalid(name, "a list of strings")
-    return items
 
 
 def _entry_name(field: str, name: str | None) -> str:
@@ -99,11 +91,11 @@ def _row(given: Any) -> Row:
     name, text, values = fields.name("id"), fields.text("text"), fields.object("values")
     if name is None or text is None:
         raise invalid("rows", "a list of objects with `id` and `text`")
-    listed = {slot: tuple(_strings(values, slot)) for slot in list(values.rest)}
+    listed = {slot: tuple(strings(values, slot)) for slot in list(values.rest)}
     return Row(0, name, text, fields.name("voice"), listed, fields.language("language"))
 
 
 def _options(body: Fields) -> WarmOptions:
     pattern = pattern_from(body.object("like").rest)
-    formats = [format_named(name) for name in dict.fromkeys(_strings(body, "formats"))]
+    formats = [format_named(name) for name in dict.fromkeys(strings(body, "formats"))]
     return WarmOptions(pattern, formats or [pattern.format], bool(body.flag("pieces")))

@@ -4,11 +4,12 @@ import asyncio
 import json
 from collections.abc import AsyncIterator
 
+from fastapi import Request
 from starlette.types import Receive, Scope, Send
 
 from sayonce.origin import Origin
 from sayonce.serving.asgi import answer, decoded
-from sayonce.serving.routes.signed import SignedRequests
+from sayonce.serving.routes.signed import signed_call
 from sayonce_edge.auth.access import Access
 from sayonce_edge.errors import Refusal
 from sayonce_edge.http.messages import Response
@@ -22,12 +23,11 @@ _FRAMES = {"content-type": "application/octet-stream"}
 class SpeechRoute:
     """Bare ASGI, because a caller who leaves must give up its place in the queue at once."""
 
-    def __init__(self, origin: Origin, signed: SignedRequests) -> None:
+    def __init__(self, origin: Origin) -> None:
         self._origin = origin
-        self._signed = signed
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        access, body = await self._signed.read(scope, receive)
+        access, body = await signed_call(Request(scope, receive))
 
         async def respond() -> Response:
             speech = SpeechRequest.from_json(json.loads(body))

@@ -1,7 +1,6 @@
 """One client's connection: uvicorn's, with the bounds that it lacks."""
 
 import asyncio
-import socket
 
 import httptools
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
@@ -11,12 +10,6 @@ from sayonce.serving import asgi, sockets
 
 KEEP_ALIVE_SECONDS = 75
 MAX_HEAD_BYTES = 128 * 1024
-
-
-def drop_stalled_readers(listener: socket.socket) -> None:
-    """Closing a connection waits for its buffer to drain, so only the kernel can drop one that never does."""
-    if hasattr(socket, "TCP_USER_TIMEOUT"):
-        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, int(asgi.STALL_SECONDS * 1000))
 
 
 class Connection(HttpToolsProtocol):

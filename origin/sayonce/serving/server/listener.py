@@ -22,15 +22,10 @@ from sayonce.monitoring import traces
 from sayonce.monitoring.metrics import CONTENT_TYPE, Metrics
 from sayonce.monitoring.middleware import MonitoringMiddleware
 from sayonce.origin import Origin, Purpose
-from sayonce.serving import reloading
+from sayonce.serving import asgi, reloading
 from sayonce.serving.app import create_app
 from sayonce.serving.gateway import Gateway
-from sayonce.serving.server.connection import (
-    KEEP_ALIVE_SECONDS,
-    Connection,
-    SocketConnection,
-    drop_stalled_readers,
-)
+from sayonce.serving.server.connection import KEEP_ALIVE_SECONDS, Connection, SocketConnection
 from sayonce.serving.server.fast_path import FastPathConnection
 from sayonce_edge.auth.access import AccessKeys, loopback_guard
 from sayonce_edge.http.messages import MAX_BODY_BYTES
@@ -65,17 +60,18 @@ async def listening(
 ) -> AsyncIterator[str]:
     """Gives the URL. On the way out, running replies get `drain_seconds` to finish."""
     host, port = settings.address
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        listener = socket.create_server(
-            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
-        )
+        listener = socket.create_server((host, port), family=family)
     except OSError as error:
         reason = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
         raise ConfigError(f"server.{key}: cannot listen on {settings.listen}: {reason}") from None
     except (TypeError, ValueError):
         raise ConfigError(f"server.{key}: {host!r} is not a host's name or address") from None
     listener.listen(_BACKLOG)
-    drop_stalled_readers(listener)
+    # Closing a connection waits for its buffer to drain, so only the kernel can drop one that never does.
+    if hasattr(socket, "TCP_USER_TIMEOUT"):
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, int(asgi.STALL_SECONDS * 1000))
     # Accepted sockets inherit this. Without it, a small last chunk waits for a delayed acknowledgement.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     url = f"{settings.url.rpartition(':')[0]}:{listener.getsockname()[1]}"
@@ -131,11 +127,8 @@ async def serving(origin: Origin, app: ASGIApp) -> AsyncIterator[str]:
             stack.callback(asyncio.create_task(reloading.follow(origin, origin.config.path)).cancel)
         # The fast path writes no log line and no span.
         fast_path = app if isinstance(app, Gateway) and not (server.log_requests or server.traces) else None
-        yield await stack.enter_async_context(
-            listening(
-                MonitoringMiddleware(app, metrics, log_all=server.log_requests), server, fast_path=fast_path
-            )
-        )
+        monitored = MonitoringMiddleware(app, metrics, log_all=server.log_requests)
+        yield await stack.enter_async_context(listening(monitored, server, fast_path=fast_path))
 
 
 def _metrics_app(metrics: Metrics) -> ASGIApp:
