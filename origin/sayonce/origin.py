@@ -29,6 +29,7 @@ from sayonce.state.shared_state import SharedState
 from sayonce.state.watcher import START_SECONDS, ProviderWatcher
 from sayonce.store.blobs import Blobs, StoreError, UnsuitableStore
 from sayonce.store.store import Store, open_blobs
+from sayonce.workers import cancel_all
 from sayonce_edge.errors import Refusal
 from sayonce_edge.model.memory_budget import MemoryBudget
 from sayonce_edge.text.language import primary
@@ -137,9 +138,7 @@ class Origin:
             yield self
         finally:
             await self.clip_source.drain(self.config.server.drain_seconds)
-            for task in tasks:
-                task.cancel()
-            await asyncio.gather(*tasks, return_exceptions=True)
+            await cancel_all(tasks)
             await self._stop()
 
     async def use_profiles(self, config: Config, purpose: Purpose = Purpose.SERVE) -> None:

@@ -1,4 +1,4 @@
-"""Work that is kept off the event loop: a pool of threads, and the command for a child process."""
+"""Work in the background: a pool of threads, the command for a child process, and stopping tasks."""
 
 import asyncio
 import heapq
@@ -6,7 +6,7 @@ import itertools
 import sys
 import threading
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from queue import SimpleQueue
 from typing import Any, TypeVar
@@ -73,6 +73,14 @@ def _run_next(jobs: _Jobs, lock: threading.Lock) -> None:
             future.set_result(call())
         except Exception as error:
             future.set_exception(error)
+
+
+async def cancel_all(tasks: Iterable[asyncio.Task[Any] | None]) -> None:
+    """Cancels the tasks, and waits until they have ended."""
+    running = [task for task in tasks if task]
+    for task in running:
+        task.cancel()
+    await asyncio.gather(*running, return_exceptions=True)
 
 
 def python_command(module: str) -> tuple[str, ...]:

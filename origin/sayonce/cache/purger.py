@@ -12,6 +12,7 @@ from sayonce.cache.sightings import Sightings
 from sayonce.state.shared_state import SharedState
 from sayonce.store.blobs import StoreError
 from sayonce.store.store import Store
+from sayonce.workers import cancel_all
 from sayonce_edge.model.records import Address, Pool, Record
 from sayonce_edge.state.edge_state import EdgeState
 from sayonce_edge.state.purge_notices import HASH_LENGTH, Candidate, Notice, Removal, is_purged
@@ -165,8 +166,7 @@ class Purger:
         try:
             yield
         finally:
-            renewal.cancel()
-            await asyncio.gather(renewal, return_exceptions=True)
+            await cancel_all([renewal])
             await move(is_running=False)
 
     def _with_lease(self, state: EdgeState, tenant: str, name: str, *, is_running: bool) -> EdgeState:

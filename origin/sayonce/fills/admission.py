@@ -88,7 +88,7 @@ class Admission:
         self._queues: dict[Priority, dict[str, _Queue]] = {priority: {} for priority in Priority}
         self.running: set[Turn] = set()
         self.waiting: set[Turn] = set()
-        self._running_in = Counter[str]()
+        self.running_in = Counter[str]()
         self._overloaded_until: dict[tuple[str, str], float] = {}
         """By group and tenant."""
         self._timer: asyncio.TimerHandle | None = None
@@ -176,18 +176,14 @@ class Admission:
         """The most calls at once that any group is likely to be allowed."""
         return max(limit.likely for limit in [*self.limits.values()] or [PlanLimit(self._cap)])
 
-    def running_in(self, group: str) -> int:
-        return self._running_in[group]
-
     def is_wanted(self, group: str) -> bool:
         """Whether a caller is waiting for one of the group's slots."""
         return any(self._queues[priority].get(group) for priority in (Priority.BEGUN, Priority.NEW))
 
     def idle(self, group: str) -> int:
         """How many more calls could start now, ahead of need."""
-        return (
-            limit_for(Priority.AHEAD, self.limits[group].value) - self._running_in[group] - len(self.waiting)
-        )
+        allowed = limit_for(Priority.AHEAD, self.limits[group].value)
+        return allowed - self.running_in[group] - len(self.waiting)
 
     def expected_wait(self, turn: Turn) -> float | None:
         """For the last of its tenant's new replies. `None` while there is nothing to judge by."""
@@ -247,7 +243,7 @@ class Admission:
                     turn = next(iter(turns))
                     self._dequeue(turn)
                     self.running.add(turn)
-                    self._running_in[group] += 1
+                    self.running_in[group] += 1
                     turn.wake()
         if self.waiting and self._timer is None:
             self._timer = asyncio.get_running_loop().call_later(_REVIEW_SECONDS, self.review)
@@ -256,14 +252,13 @@ class Admission:
         limit = self.limits[group]
         if self._cap and len(self.running) >= limit_for(priority, self._cap):
             return False
-        return self._running_in[group] < limit_for(
-            priority, limit.likely if priority is Priority.WARM else limit.value
-        )
+        calls = limit.likely if priority is Priority.WARM else limit.value
+        return self.running_in[group] < limit_for(priority, calls)
 
     def _vacate(self, turn: Turn) -> None:
         if turn in self.running:
             self.running.remove(turn)
-            self._running_in[turn.group] -= 1
+            self.running_in[turn.group] -= 1
 
     def _counts(self, priority: Priority, group: str) -> dict[str, int]:
         tenants = self._queues[priority].get(group, {})

@@ -241,7 +241,7 @@ class EngineQueue:
         self._queue_wait.labels(turn.tenant, self.name).observe(turn.called_at - turn.asked)
         is_in_doubt = self._failed_at > self.succeeded_at or (turn.is_awaited and self._is_hosted)
         turn.is_accepted = not is_in_doubt and (
-            self.admission.running_in(turn.group) <= self.admission.limits[turn.group].safe
+            self.admission.running_in[turn.group] <= self.admission.limits[turn.group].safe
         )
         turn.wake()
         return turn.called_at
@@ -262,7 +262,7 @@ class EngineQueue:
     def _accept(self, turn: Turn) -> None:
         turn.is_accepted = True
         limit = self.admission.limits[turn.group]
-        if self.admission.running_in(turn.group) > limit.safe:
+        if self.admission.running_in[turn.group] > limit.safe:
             limit.accepted(
                 sum(each.is_accepted and each.group == turn.group for each in self.admission.running)
             )
@@ -283,7 +283,7 @@ class EngineQueue:
         """
         self.admission.step_back(turn, is_about_limit=refusal.provider_code != _NOT_ABOUT_THE_LIMIT)
         turn.wake()
-        if not self.admission.running_in(turn.group):
+        if not self.admission.running_in[turn.group]:
             self._failed_at = time.monotonic()
         asked = refusal.retry_after or 0
         is_begun = turn.priority in (Priority.BEGUN, Priority.AHEAD) and not can_fall_back

@@ -11,7 +11,7 @@ import secrets
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sayonce.audio.clip import Clip
 from sayonce.cache.clip_spec import ClipSpec
@@ -19,7 +19,6 @@ from sayonce.cache.policy import IN_MEMORY, Keep
 from sayonce.cache.tiers import Tiers
 from sayonce.cluster.connection import HOLD_MS, Cluster, LuaScript
 from sayonce.fills.admission import Priority
-from sayonce_edge.keys.cache_keys import Keys
 from sayonce_edge.model.outcome import Source
 from sayonce_edge.model.records import Record, pack, unpack
 from sayonce_edge.model.rules import FIRST_AUDIO_TIMEOUT
@@ -75,6 +74,8 @@ class Lease:
         self._spec = spec
         self.is_shared = cluster.is_up and tiers.has_store and spec.keep.rank >= Keep.ONCE.rank
         self._keys = [f"{kind}:{spec.key}:{spec.generation}" for kind in ("lease", "wanted", "left")]
+        self._loan = f"loan:{spec.key}:{spec.generation}"
+        """After a purge, nobody asks for a loan from before it."""
         self._token = secrets.token_hex(8)
         self.may_be_stored = self._has_stored = False
 
@@ -101,9 +102,7 @@ class Lease:
         """A lent clip is kept as if it had been made here, by the `spec` that stands once it is read."""
         if not self.may_be_stored:
             return None
-        found, lent = await asyncio.gather(
-            self._tiers.read(self._spec), _borrow(self._cluster, self._tiers.keys(self._spec), self._spec)
-        )
+        found, lent = await asyncio.gather(self._tiers.read(self._spec), self._borrow())
         if found and found.source is not Source.STALE:
             return found.clip
         if lent:
@@ -136,7 +135,7 @@ class Lease:
         with suppress(TimeoutError):
             async with asyncio.timeout(HANDOVER_SECONDS):
                 if is_lent:
-                    await _lend(self._cluster, self._tiers.keys(spec), spec, clip)
+                    await self._lend(clip)
                 else:
                     await self._tiers.written(spec)
 
@@ -163,37 +162,27 @@ class Lease:
         script = LuaScript(_TAKE, self._keys, [self._token, HOLD_MS, int(priority)])
         return _Answer(*(await self._cluster.run(script) or ())) if self.is_shared else _Answer()
 
+    async def _lend(self, clip: Clip) -> None:
+        if len(clip.pcm) <= MAX_LOAN_BYTES:
+            nonce = secrets.token_bytes(_NONCE_BYTES)
+            plain = pack(self._loan, Record(clip.to_meta(), clip.pcm, 0, None))
+            sealed = nonce + self._cipher().encrypt(nonce, plain, None)
+            await self._cluster.run(LuaScript(_PUT, [self._loan], [sealed, LOAN_SECONDS]))
 
-async def _lend(cluster: Cluster, keys: Keys, spec: ClipSpec, clip: Clip) -> None:
-    """Valkey may write to its own disk, so a loan is encrypted, under a salt that Valkey never sees."""
-    from cryptography.hazmat.primitives.ciphers.aead import AESGCM  # Only a cluster needs it.
+    async def _borrow(self) -> Clip | None:
+        from cryptography.exceptions import InvalidTag
 
-    name, nonce = _loan_name(spec), secrets.token_bytes(_NONCE_BYTES)
-    if len(clip.pcm) <= MAX_LOAN_BYTES:
-        plain = pack(name, Record(clip.to_meta(), clip.pcm, 0, None))
-        sealed = nonce + AESGCM(_loan_key(keys, name)).encrypt(nonce, plain, None)
-        await cluster.run(LuaScript(_PUT, [name], [sealed, LOAN_SECONDS]))
+        if not (sealed := await self._cluster.run(LuaScript(_GET, [self._loan]))):
+            return None
+        try:
+            plain = self._cipher().decrypt(sealed[:_NONCE_BYTES], sealed[_NONCE_BYTES:], None)
+        except (InvalidTag, ValueError):
+            return None
+        return Clip.from_record(unpack(self._loan, plain))
 
+    def _cipher(self) -> Any:
+        """Valkey may write to its own disk, so a loan is encrypted, under a salt that Valkey never sees."""
+        from cryptography.hazmat.primitives.ciphers.aead import AESGCM  # Only a cluster needs it.
 
-async def _borrow(cluster: Cluster, keys: Keys, spec: ClipSpec) -> Clip | None:
-    from cryptography.exceptions import InvalidTag
-    from cryptography.hazmat.primitives.ciphers.aead import AESGCM
-
-    name = _loan_name(spec)
-    if not (sealed := await cluster.run(LuaScript(_GET, [name]))):
-        return None
-    try:
-        plain = AESGCM(_loan_key(keys, name)).decrypt(sealed[:_NONCE_BYTES], sealed[_NONCE_BYTES:], None)
-    except (InvalidTag, ValueError):
-        return None
-    return Clip.from_record(unpack(name, plain))
-
-
-def _loan_name(spec: ClipSpec) -> str:
-    """After a purge, nobody asks for a loan from before it."""
-    return f"loan:{spec.key}:{spec.generation}"
-
-
-def _loan_key(keys: Keys, name: str) -> bytes:
-    # No subject can hold a line break, so this is never a subject's tag, and those are stored.
-    return bytes.fromhex(keys.subject(f"\n{name}"))
+        # No subject can hold a line break, so this is never a subject's tag, and those are stored.
+        return AESGCM(bytes.fromhex(self._tiers.keys(self._spec).subject(f"\n{self._loan}")))

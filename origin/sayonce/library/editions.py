@@ -5,7 +5,7 @@ import logging
 import random
 import secrets
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from sayonce.library.entries import WORDS, entries_in, holds_templates, is_entry
 from sayonce.state.shared_state import SharedState
@@ -31,24 +31,11 @@ class Filters:
     """Clip keys, and the folders that hold templates. Edges need neither, and theirs must stay small."""
 
 
-@dataclass(slots=True)
-class _Members:
-    for_edges: set[bytes] = field(default_factory=set)
-    for_origins: set[bytes] = field(default_factory=set)
-
-    def add(self, address: Address) -> None:
-        if holds_templates(address):
-            self.for_origins.add(address.fingerprint.encode())
-        elif key := rendition_key(address):
-            self.for_edges.add(bytes.fromhex(key))
-        elif not is_entry(address):
-            self.for_origins.add(address.key.encode())
-
-    def packed(self) -> tuple[bytes, bytes]:
-        clips = BloomFilter.sized(len(self.for_origins), _CLIP_ERROR_RATE)
-        for member in self.for_origins:
-            clips.add(member)
-        return packed_filter(self.for_edges), clips.to_bytes()
+def _packed(for_edges: set[bytes], for_origins: set[bytes]) -> tuple[bytes, bytes]:
+    clips = BloomFilter.sized(len(for_origins), _CLIP_ERROR_RATE)
+    for member in for_origins:
+        clips.add(member)
+    return packed_filter(for_edges), clips.to_bytes()
 
 
 def _names(tenant: str) -> tuple[str, str]:
@@ -73,7 +60,7 @@ class Editions:
         blobs, names = self._store.blobs, _names(tenant)
         for attempt in range(_ATTEMPTS):
             before = await asyncio.gather(*map(blobs.get_versioned, names))
-            packed = await asyncio.to_thread((await self._members(tenant)).packed)
+            packed = await asyncio.to_thread(_packed, *await self._members(tenant))
             swapped = [
                 await blobs.swap(name, data, old[1] if old else None)
                 for name, data, old in zip(names, packed, before, strict=True)
@@ -86,14 +73,19 @@ class Editions:
             await asyncio.sleep(random.uniform(0, 0.02 * (attempt + 1)))
         raise StoreError("Too many commands are publishing at once.")
 
-    async def _members(self, tenant: str) -> _Members:
-        members = _Members()
+    async def _members(self, tenant: str) -> tuple[set[bytes], set[bytes]]:
+        for_edges, for_origins = set[bytes](), set[bytes]()
         async for address in self._store.scan(Pool.PUBLISHED, tenant):
             with suppress(ValueError):  # A stray file.
-                members.add(address)
+                if holds_templates(address):
+                    for_origins.add(address.fingerprint.encode())
+                elif key := rendition_key(address):
+                    for_edges.add(bytes.fromhex(key))
+                elif not is_entry(address):
+                    for_origins.add(address.key.encode())
         async for entry in entries_in(self._store, tenant, WORDS):
-            members.for_edges.update(map(bytes.fromhex, entry.words))
-        return members
+            for_edges.update(map(bytes.fromhex, entry.words))
+        return for_edges, for_origins
 
     async def mend(self) -> None:
         """Rebuilds for each tenant whose edition or filter has been lost."""

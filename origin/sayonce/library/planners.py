@@ -2,8 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Container, Coroutine
-from contextlib import suppress
+from collections.abc import Awaitable, Callable, Container
 from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar
 
@@ -18,6 +17,7 @@ from sayonce.state.shared_state import SharedState
 from sayonce.state.watcher import ProviderWatcher
 from sayonce.store.blobs import StoreError
 from sayonce.store.store import Store
+from sayonce.workers import cancel_all
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.hashing.bloom import BloomFilter
 from sayonce_edge.keys.cache_keys import Role
@@ -101,7 +101,8 @@ class _PublishedNames:
 class _Latest(Generic[Value]):
     """One load for each edition, whoever asks. Until it has succeeded, the value before it stands."""
 
-    def __init__(self) -> None:
+    def __init__(self, loads: set[asyncio.Task[None]]) -> None:
+        self._loads = loads
         self.value: Value | None = None
         self.is_current = False
         self.task: asyncio.Task[None] | None = None
@@ -109,18 +110,20 @@ class _Latest(Generic[Value]):
         self._began = 0.0
 
     async def get(
-        self, edition: str, now: float, load: Callable[[], Coroutine[Any, Any, Value]], *, must_wait: bool
+        self, edition: str, now: float, load: Callable[[], Awaitable[Value]], *, must_wait: bool
     ) -> Value | None:
         has_failed = self.task is not None and self.task.done() and not self.is_current
         if edition != self._edition or (has_failed and now > self._began + _RETRY_SECONDS):
             self._edition, self._began, self.is_current = edition, now, False
             self.task = asyncio.create_task(self._load(edition, load))
+            self._loads.add(self.task)
+            self.task.add_done_callback(self._loads.discard)
         if self.task and not self.task.done():
             left = max(self._began + _WAIT_SECONDS - now, 0)
             await asyncio.wait([self.task], timeout=None if must_wait else left)
         return self.value
 
-    async def _load(self, edition: str, load: Callable[[], Coroutine[Any, Any, Value]]) -> None:
+    async def _load(self, edition: str, load: Callable[[], Awaitable[Value]]) -> None:
         try:
             value = await load()
         except StoreError as error:
@@ -145,7 +148,7 @@ class Library:
         self._clock = clock
         self._state = state
         self._held: Lru[tuple[str, ...], _Latest[Any]] = Lru(2 * _HELD)
-        self._loads: set[asyncio.Task[Any]] = set()
+        self._loads: set[asyncio.Task[None]] = set()
         state.on_move(lambda tenant: self._held.discard_where(lambda name: name[0] == tenant))
 
     async def planner(
@@ -155,17 +158,13 @@ class Library:
         keys, its = state.keys(tenant), state.tenant(tenant)
         if not its.published:
             return Planner(resolved, keys, KnownWords(state, tenant, self._clock()))
-        # Makes the shared state tell of this tenant's purges.
-        self._state.may_keep(tenant, its.generation)
+        self._state.watch(tenant)
         filters = await self._get((tenant,), its.published, lambda: self._filters(tenant), named)
         known = KnownWords(state, tenant, self._clock(), filters.for_edges if filters else None)
         if filters is None:
             return Planner(resolved, keys, known)
-        published, folder, templates = (
-            _PublishedNames(filters.for_origins),
-            templates_folder(voice_tag(resolved)),
-            None,
-        )
+        published, templates = _PublishedNames(filters.for_origins), None
+        folder = templates_folder(voice_tag(resolved))
         if folder in published:
             name = tenant, folder, resolved.rules.reuse, str(resolved.rules.strip_markdown)
             reader = CataloguePlanner(resolved, keys, cached=published)
@@ -186,22 +185,12 @@ class Library:
         return _PublishedNames((filters or await self._filters(tenant)).for_origins)
 
     async def _get(
-        self,
-        name: tuple[str, ...],
-        edition: str,
-        load: Callable[[], Coroutine[Any, Any, Value]],
-        needed: bool,
+        self, name: tuple[str, ...], edition: str, load: Callable[[], Awaitable[Value]], needed: bool
     ) -> Value | None:
-        async def tracked() -> Value:
-            if task := asyncio.current_task():
-                self._loads.add(task)
-                task.add_done_callback(self._loads.discard)
-            return await load()
-
         latest: _Latest[Value] | None = self._held.get(name)
         if latest is None:
-            self._held.put(name, latest := _Latest())
-        value = await latest.get(edition, self._clock(), tracked, must_wait=needed)
+            self._held.put(name, latest := _Latest(self._loads))
+        value = await latest.get(edition, self._clock(), load, must_wait=needed)
         if needed and value is None:
             raise Refusal(Cause.UNAVAILABLE, "The templates cannot be read from the store.", retry_after=5)
         return value
@@ -219,17 +208,14 @@ class Library:
         return await asyncio.to_thread(templates_of, entries, reader.resolved, reader)
 
     async def stop(self) -> None:
-        for task in list(self._loads):
-            task.cancel()
-            with suppress(asyncio.CancelledError):
-                await task
+        await cancel_all(self._loads)
 
 
 def templates_of(entries: list[Entry], resolved: ResolvedVoice, reader: Planner | None = None) -> Templates:
     """In order of id, so that every origin settles a tie between two templates the same way."""
     ordered = sorted(entries, key=lambda entry: entry.id)
-    listed = ({slot: tuple(values) for slot, values in entry.values.items()} for entry in ordered)
     templates = [
-        Template(entry.id, entry.text, values) for entry, values in zip(ordered, listed, strict=True)
+        Template(entry.id, entry.text, {slot: tuple(values) for slot, values in entry.values.items()})
+        for entry in ordered
     ]
     return Templates(map(reader.as_spoken, templates) if reader else templates, resolved)

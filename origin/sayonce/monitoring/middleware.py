@@ -29,8 +29,7 @@ class MonitoringMiddleware:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         given = next((value for name, value in scope["headers"] if name == b"x-request-id"), b"")
-        request = RequestContext(request_id(given.decode("latin-1")))
-        request.is_socket = scope["type"] == "websocket"
+        request = RequestContext(request_id(given.decode("latin-1")), is_socket=scope["type"] == "websocket")
         token = request_context.current.set(request)
         try:
             if request.is_socket or scope["path"] in _QUIET_PATHS:

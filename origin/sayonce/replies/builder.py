@@ -235,11 +235,9 @@ class ReplyBuilder:
         return playlist
 
     async def _specs(self, job: Job) -> list[ClipSpec]:
-        specs = [
-            spec
-            async for parts in _in_batches(job.parts)
-            for spec in self.clip_specs(replace(job, parts=parts))
-        ]
+        specs = []
+        async for parts in _in_batches(job.parts):
+            specs += self.clip_specs(replace(job, parts=parts))
         return await self.sightings.promoted(specs, job.speech, job.planner.keys)
 
     def clip_specs(self, job: Job, *, note: bool = True) -> list[ClipSpec]:
@@ -305,18 +303,15 @@ class ReplyBuilder:
 
     async def observed(self, job: Job) -> Outcome:
         """For text that went to the engine whole: what caching would have saved. It counts as a sighting."""
-        specs, now = await self._specs(job), self.clock()
-        hits: list[ClipSpec] = []
+        specs, now, saved = await self._specs(job), self.clock(), 0
         async for batch in _in_batches(specs):
-            hits += [
-                each for each in batch if self.shadow.visit(each.part, each.key, each.keep, job.resolved, now)
-            ]
+            for spec in batch:
+                if self.shadow.visit(spec.part, spec.key, spec.keep, job.resolved, now):
+                    saved += len(spec.part.source)
             if job.store_mode is not StoreMode.NONE:
                 self.stats.planned(batch, is_hit=False)
-        saved, language = sum(len(spec.part.source) for spec in hits), job.resolved.params.language
-        return Outcome(
-            Result.BYPASS, Source.ENGINE, len(job.speech.text), 0, would_cache=saved, language=language
-        )
+        total, language = len(job.speech.text), job.resolved.params.language
+        return Outcome(Result.BYPASS, Source.ENGINE, total, 0, would_cache=saved, language=language)
 
     def _reserve(self, speech: SpeechRequest, audio_bytes: int = 0) -> Reservation:
         """For the plan, the audio on its way out, and a short run. A longer run reserves the rest itself."""

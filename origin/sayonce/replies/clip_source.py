@@ -60,7 +60,6 @@ class ClipSource:
         self._tiers = tiers
         self._cluster = cluster
         self._stats = stats
-        self._tasks: set[asyncio.Task[object]] = set()
         self._runs: set[Run] = set()
         self._reads: dict[tuple[str, int], asyncio.Task[CachedClip | None]] = {}
 
@@ -74,7 +73,6 @@ class ClipSource:
             return fill.expired
         if name not in self._reads:
             self._reads[name] = asyncio.create_task(self._read(spec))
-            self._track(self._reads[name])
         return await asyncio.shield(self._reads[name])
 
     async def locate(self, spec: ClipSpec) -> Place:
@@ -158,7 +156,6 @@ class ClipSource:
         for index in missing if is_held else ():
             self.fills[_name(specs[index])] = Fill(run, index, copies[index])
         # The task outlives the run for as long as it takes to hand its clips to other origins.
-        self._track(run.task)
         self._runs.add(run)
         run.task.add_done_callback(lambda _: self._runs.discard(run))
         return self._cursor(specs, copies, Source.ENGINE, run, 0)
@@ -167,12 +164,10 @@ class ClipSource:
         """For warming: the whole clip, however long it waits behind calls. A take in doubt is made again."""
         takes = 0
         while takes < _TAKES_TO_WARM:
-            is_running = _name(spec) in self.fills
-            cursor = (
-                self.join([spec], None, Priority.WARM)
-                if is_running
-                else self.start([spec], [None], Priority.WARM)
-            )
+            if _name(spec) in self.fills:
+                cursor = self.join([spec], None, Priority.WARM)
+            else:
+                cursor = self.start([spec], [None], Priority.WARM)
             try:
                 await cursor.run.ended()
             finally:
@@ -186,7 +181,7 @@ class ClipSource:
 
     async def drain(self, seconds: float = math.inf) -> None:
         """Lets runs finish, because they are paid for, and stops what is left after `seconds`."""
-        if tasks := list(self._tasks):
+        if tasks := [*(run.task for run in self._runs), *self._reads.values()]:
             await asyncio.wait(tasks, timeout=None if seconds == math.inf else seconds)
             for run in list(self._runs):
                 run.abort()
@@ -253,10 +248,6 @@ class ClipSource:
             return await self._tiers.read(spec)
         finally:
             del self._reads[_name(spec)]
-
-    def _track(self, task: asyncio.Task[object]) -> None:
-        self._tasks.add(task)
-        task.add_done_callback(self._tasks.discard)
 
     def _ended(self, run: Run) -> None:
         first = run.specs[0]

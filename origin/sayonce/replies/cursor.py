@@ -31,15 +31,11 @@ class Place(NamedTuple):
 
 class ClipCursor:
     def __init__(self, spec: ClipSpec, place: Place, clip: Clip) -> None:
-        self.specs: Sequence[ClipSpec] = [spec]
+        self.specs = self.heard = [spec]
         self.places = [place]
         self.clip = clip
         self.sample_rate = clip.sample_rate
         self._offset = 0
-
-    @property
-    def heard(self) -> Sequence[ClipSpec]:
-        return self.specs
 
     async def read(self) -> tuple[bytes, bool]:
         """The next samples, and whether they are the last."""

@@ -100,7 +100,7 @@ class Playlist:
                 if cursor.failure:
                     raise cursor.failure
                 self._verdicts.append(cursor.run.is_whole)
-            self._drop_first()
+            self._let_go(self._cursors.popleft())
             await self._top_up()
 
     def unheard_text(self) -> str:
@@ -210,12 +210,19 @@ class Playlist:
             await self._prepaid.top_up(cost)
             return await self._plan(start, stop)
         cursor: Cursor
-        if length:
-            cursor = self._start(specs[:length], copies[:length])
-        elif states[0] is Availability.CACHED:
+        try:
+            if length:
+                cursor = self._start(specs[:length], copies[:length])
+            elif states[0] is Availability.CACHED:
+                cursor = self._clip_source.play(specs[0], copies[0])
+            else:
+                priority = Priority.BEGUN if self._is_admitted else Priority.NEW
+                cursor = self._clip_source.join(specs, copies[0], priority)
+        except Refusal as refusal:
+            if copies[0] is None or not is_outage(refusal):
+                raise
+            # The engine is down, so even an expired copy will do.
             cursor = self._clip_source.play(specs[0], copies[0])
-        else:
-            cursor = self._join(specs, copies[0])
         self._places[start : start + len(cursor.specs)] = cursor.places
         for index in range(start, start + len(cursor.specs)):
             self._lookups.pop(index, None)
@@ -278,25 +285,11 @@ class Playlist:
         priority = Priority.AHEAD if self._is_admitted else Priority.NEW
         reserved = 0 if self._own_runs() else REPLY_BYTES
         engine = specs[0].resolved.engine
-        try:
-            cursor = self._clip_source.start(specs, copies, priority, self._last_turns.get(engine), reserved)
-        except Refusal as refusal:
-            return self._spare(specs[0], copies[0], refusal)
+        cursor = self._clip_source.start(specs, copies, priority, self._last_turns.get(engine), reserved)
         self._last_turns[engine] = cursor.run.turn
         if self._prepaid:
             self._prepaid.left -= _characters(specs)
         return cursor
-
-    def _join(self, specs: Sequence[ClipSpec], copy: CachedClip | None) -> Cursor:
-        try:
-            return self._clip_source.join(specs, copy, Priority.BEGUN if self._is_admitted else Priority.NEW)
-        except Refusal as refusal:
-            return self._spare(specs[0], copy, refusal)
-
-    def _spare(self, spec: ClipSpec, copy: CachedClip | None, refusal: Refusal) -> Cursor:
-        if copy is None or not is_outage(refusal):
-            raise refusal
-        return self._clip_source.play(spec, copy)
 
     async def _has_audio(self, cursor: RunCursor) -> bool:
         """Waits for the first cursor. If its run will not play, puts other cursors in its place."""
@@ -315,7 +308,7 @@ class Playlist:
             elif run.is_spoken:
                 self._alone.add(cursor.specs[0].key)
         self._alone |= run.made_elsewhere
-        self._drop_first()
+        self._let_go(self._cursors.popleft())
         at, stop, count = self.heard, self.heard + len(cursor.specs), 0
         while at < stop:
             other = others[count] if others else await self._plan(at, stop)
@@ -339,9 +332,6 @@ class Playlist:
 
     def _queue_of(self, index: int) -> EngineQueue:
         return self._clip_source.queues[self.specs[index].resolved.engine]
-
-    def _drop_first(self) -> None:
-        self._let_go(self._cursors.popleft())
 
     def _let_go(self, cursor: Cursor) -> None:
         is_unbilled = isinstance(cursor, RunCursor) and cursor.is_own and not cursor.run.is_billed

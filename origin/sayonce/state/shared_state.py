@@ -25,7 +25,7 @@ StateChange = Callable[[EdgeState], EdgeState]
 
 
 def _with_histories(state: EdgeState, histories: Histories) -> EdgeState:
-    """Unchanged voices stay the same object, which keeps the edge's tickets valid."""
+    """Unchanged voices stay the same object, which keeps the edge's remembered repeats valid."""
     if histories == state.voices.histories:
         return state
     return replace(state, voices=replace(state.voices, histories=histories))

@@ -11,6 +11,7 @@ from sayonce.engines.interface import Engine, ProviderBusy, ReadForbidden
 from sayonce.state.readings import MAX_RESOURCES, ProviderReading, idle_resource
 from sayonce.state.shared_state import SharedState
 from sayonce.store.blobs import StoreError
+from sayonce.workers import cancel_all
 from sayonce_edge.keys.profiles import Profiles, ResolvedVoice
 from sayonce_edge.keys.provider_state import Resource
 from sayonce_edge.lru import Lru
@@ -132,9 +133,7 @@ class ProviderWatcher:
         """Waits briefly for first reads. A command may end before its one voice has a baseline."""
         if tasks := list(self._first_reads.values()):
             await asyncio.wait(tasks, timeout=_STOP_SECONDS)
-            for task in tasks:
-                task.cancel()
-            await asyncio.gather(*tasks, return_exceptions=True)
+            await cancel_all(tasks)
 
     def _in_profiles(self) -> dict[Resource, str]:
         voices = self._state.current.voices
@@ -150,15 +149,12 @@ class ProviderWatcher:
         histories = self._state.current.voices.histories
         has_room = len(histories) < MAX_RESOURCES or idle_resource(histories, self._clock())
         others = (each for each in {*histories, *(used if has_room else ())} if each not in in_profiles)
-        return {each: engine for each in others if (engine := self._reader(each) or self._any_reader(each))}
+        return {each: self._reader(each) or names[0] for each in others if (names := self._engines_at(each))}
 
     def _reader(self, resource: Resource) -> str | None:
         """The engine that first read it. Two accounts can store different settings for one voice."""
         history = self._state.current.voices.histories.get(resource)
         return history.engine if history and history.engine in self._engines_at(resource) else None
-
-    def _any_reader(self, resource: Resource) -> str | None:
-        return next(iter(self._engines_at(resource)), None)
 
     def _engines_at(self, resource: Resource) -> list[str]:
         engines = self._state.current.voices.engines

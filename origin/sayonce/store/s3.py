@@ -5,7 +5,6 @@ import random
 import threading
 import time
 from collections.abc import AsyncIterator, Callable, Mapping
-from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -54,12 +53,11 @@ class S3Blobs:
         """A store that is down, slow or read-only shows nothing now. It is checked before the first swap."""
         await self.connect()
         try:
-            with suppress(TimeoutError):
-                async with asyncio.timeout(_CHECK_SECONDS):
-                    await self._check_conditions()
+            async with asyncio.timeout(_CHECK_SECONDS):
+                await self._check_conditions()
         except UnsuitableStore:
             raise
-        except StoreError:
+        except (StoreError, TimeoutError):
             return
 
     async def get(self, name: str) -> bytes | None:
@@ -170,21 +168,20 @@ def _new_client() -> "S3Client":
     return boto3.Session().client("s3", config=config)
 
 
-def _code(error: Exception) -> str | None:
-    """S3's own name for an error that it sent."""
+def _response(error: Exception) -> dict[str, Any]:
+    """What S3 answered, if it did."""
     response = getattr(error, "response", None)
-    return response.get("Error", {}).get("Code") if isinstance(response, dict) else None
+    return response if isinstance(response, dict) else {}
 
 
-def _status(error: Exception) -> int | None:
-    response = getattr(error, "response", None)
-    return response.get("ResponseMetadata", {}).get("HTTPStatusCode") if isinstance(response, dict) else None
+def _code(error: Exception) -> str:
+    return str(_response(error).get("Error", {}).get("Code") or "")
 
 
 def _is_throttled(error: Exception) -> bool:
     """Whether an object is too busy. A reply to HEAD has no body, so there SlowDown is a bare 503."""
-    code = _code(error) or ""
-    return _status(error) == 429 or code.startswith(("SlowDown", "503", "ConditionalRequestConflict"))
+    status = _response(error).get("ResponseMetadata", {}).get("HTTPStatusCode")
+    return status == 429 or _code(error).startswith(("SlowDown", "503", "ConditionalRequestConflict"))
 
 
 def _get(s3: "S3Client", request: Mapping[str, Any]) -> tuple[bytes, str] | None:

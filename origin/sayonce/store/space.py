@@ -14,6 +14,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from sayonce.store.blobs import Blobs, StoreError
 from sayonce.store.eviction import Survey, Uses, evict, survey
+from sayonce.workers import cancel_all
 from sayonce_edge.model.records import ROOT
 
 T = TypeVar("T")
@@ -149,9 +150,7 @@ class Space:
                 more = await evict(self._blobs, self._uses, found, target)
 
     async def stop(self) -> None:
-        if self._trimming is not None:
-            self._trimming.cancel()
-            await asyncio.wait([self._trimming])
+        await cancel_all([self._trimming])
 
     async def release(self) -> None:
         """Give up our hold now, so that a run of short commands does not tie up the store."""

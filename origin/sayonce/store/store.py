@@ -14,6 +14,7 @@ from sayonce.store.eviction import Uses
 from sayonce.store.expiry import Expiry
 from sayonce.store.space import LEDGER, Ledger, Space, Usage
 from sayonce.timeouts import within
+from sayonce.workers import cancel_all
 from sayonce_edge.model.records import Address, Damaged, Pool, Record, pack, prefix_of, unpack
 
 T = TypeVar("T")
@@ -137,9 +138,7 @@ class Store:
 
     async def close(self) -> None:
         """Also closes `blobs`. It does not wait for puts, which belong to their callers."""
-        for chore in self._tasks:
-            chore.cancel()
-        await asyncio.gather(*self._tasks, return_exceptions=True)
+        await cancel_all(self._tasks)
         await self._space.stop()
         with suppress(StoreError, TimeoutError):
             self._breaker.check()
@@ -236,9 +235,7 @@ class _ReadBreaker:
 
     async def close(self) -> None:
         self._fault = "The store is closed."
-        if self._probing is not None:
-            self._probing.cancel()
-            await asyncio.wait([self._probing])
+        await cancel_all([self._probing])
 
     async def _timed(self, call: Callable[[], Awaitable[T]]) -> T:
         if not self._connected:  # Loading boto3 alone can take longer than a read is allowed.

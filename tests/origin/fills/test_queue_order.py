@@ -80,7 +80,7 @@ async def test_each_group_of_models_has_its_own_limit_under_one_cap():
     turns.limits["slow"].stated(2)
     for group in ["slow"] * 4 + ["fast"] * 4:
         turns.request(NEW, "t", None, group)
-    assert (turns.running_in("slow"), turns.running_in("fast")) == (2, 3)
+    assert (turns.running_in["slow"], turns.running_in["fast"]) == (2, 3)
 
 
 async def test_a_new_reply_is_refused_at_its_deadline_and_one_that_has_begun_never():
