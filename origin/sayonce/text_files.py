@@ -21,7 +21,11 @@ class Unreadable(Exception):
 
 def encoding_of(start: bytes) -> str:
     """The codec for text that starts with these bytes: UTF-8, UTF-16 or UTF-32, and never a code page."""
-    return json.detect_encoding(start)  # Nothing in it is particular to JSON.
+    encoding = json.detect_encoding(start)  # Nothing in it is particular to JSON.
+    # With no byte order mark, "一" (4E00) looks like "N" (004E) in the other order. A space or a line's end
+    # shows that the order is right. Without one the bytes are taken as UTF-8, and refused for their zeros.
+    is_unsure = encoding.endswith(("-be", "-le")) and not re.search("[ \n]", start.decode(encoding, "ignore"))
+    return "utf-8" if is_unsure else encoding
 
 
 def text_lines(path: Path) -> Iterator[str]:
@@ -42,7 +46,7 @@ def _checked(line: str, number: int) -> str:
     if len(line) > _MAX_LINE_CHARACTERS:
         raise Unreadable(f"Line {number} has over {_MAX_LINE_CHARACTERS:,} characters.")
     if "\0" in line:
-        raise Unreadable(f"It is not text: line {number} has a zero byte.")
+        raise Unreadable(f"It is not text, or lacks a byte order mark: line {number} has a zero byte.")
     if _UNDECODED.search(line):
         raise Unreadable(
             f"Line {number} is not UTF-8. The file was probably saved in a legacy code page. {_SAVE_AS_UTF8}"

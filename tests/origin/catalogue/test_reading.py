@@ -129,6 +129,8 @@ def test_a_bad_row_is_named_and_the_rest_are_kept(saved, name, content, line, ca
     ("name", "content", "cause"),
     [
         ("a.csv", "id,text\na,Fine.\nb,Café.".encode("cp1252"), "Line 3 is not UTF-8.*legacy code page"),
+        ("a.txt", "一路平安。\n再见。\n".encode("utf-16-le"), "lacks a byte order mark"),
+        ("a.txt", "最后一步。\n".encode("utf-16-be"), "lacks a byte order mark"),
         ("a.csv", "id,words\na,Hello.", "`text` column"),
         ("a.csv", "id,text,Text\na,One.,Two.", "two `text` columns"),
         ("a.csv", "id,text\n", "no rows"),
@@ -140,7 +142,7 @@ def test_a_bad_row_is_named_and_the_rest_are_kept(saved, name, content, line, ca
         ("a.yaml", "prompts:\n- Hello.\nversion: 2", "Line 3 has 'version' outside any row"),
         ("a.json", '{"speed": "1.2", "prompts": {"a": "Hello."}}', "'speed' outside any row"),
     ],
-    ids=range(11),
+    ids=range(13),
 )
 def test_a_file_that_cannot_be_trusted_is_refused(saved, name, content, cause):
     with pytest.raises(Unreadable, match=cause):
