@@ -66,7 +66,7 @@ class FastPathConnection(connection.Connection):
             answer = self._gateway.answer_repeat(request)
         except Exception:
             # The parser would report it as the client's mistake, and log nothing.
-            log.exception("The shortcut failed unexpectedly.")
+            log.exception("The fast path failed unexpectedly.")
             return False
         if not answer:
             return False
