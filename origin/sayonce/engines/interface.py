@@ -31,9 +31,12 @@ class EngineSettings(BaseModel):
     )
     revision: str = Field(default="1", description="Change it when a voice changes under you.")
 
-    def identity(self) -> dict[str, str | int]:
-        """The settings that can change the audio. They go into every key."""
-        return {"kind": self.kind, "revision": self.revision}
+    not_in_key: ClassVar[set[str]] = {"concurrency", "queue", "queue_seconds"}
+    """The settings that cannot change the audio. One that a subclass forgets costs hits, not wrong audio."""
+
+    def identity(self) -> dict[str, Any]:
+        """The settings that go into every key."""
+        return self.model_dump(mode="json", exclude=self.not_in_key)
 
     def limit_group(self, model: str | None) -> str:
         """Models that the provider limits apart have different names here."""

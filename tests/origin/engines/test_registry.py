@@ -60,3 +60,29 @@ async def test_a_new_file_or_folder_is_a_new_kind(registry_with, path):
 def test_a_mistake_in_the_file_is_named(registry_with, source, message):
     with pytest.raises(TypeError, match=message):
         registry_with("echo.py", source)
+
+
+def test_a_new_setting_is_in_the_key_unless_it_is_left_out(registry_with):
+    added = 'kind: str = "echo"\n    hertz: int = 400\n    retries: int = 1\n'
+    left_out = '    not_in_key = EngineSettings.not_in_key | {"retries"}'
+    settings = registry_with("echo.py", ECHO.replace('kind: str = "echo"', added + left_out))["KINDS"]["echo"]
+    assert settings(hertz=800, retries=5, queue=1).identity() == {
+        "kind": "echo",
+        "revision": "1",
+        "hertz": 800,
+    }
+
+
+@pytest.mark.parametrize(
+    ("kind", "own"),
+    [
+        ("elevenlabs", {"base_url": "https://api.elevenlabs.io", "sample_rate": 24000}),
+        ("sarvam", {"base_url": "https://api.sarvam.ai", "sample_rate": 24000}),
+        ("openai", {"base_url": "https://api.openai.com/v1", "sample_rate": 24000}),
+        ("espeak", {}),
+        ("piper", {}),
+    ],
+)
+def test_a_released_kind_keeps_its_keys(kind, own):
+    """A setting that is added to one of these must leave its default out of the key, or users lose audio."""
+    assert registry.KINDS[kind]().identity() == {"kind": kind, "revision": "1", **own}

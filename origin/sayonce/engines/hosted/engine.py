@@ -44,6 +44,7 @@ class HostedSettings(EngineSettings):
     sample_rate: int = Field(default=24000, description="The rate of the provider's PCM, in Hz.")
     connect_timeout: float = Field(default=5.0, gt=0, description="Seconds to wait for a connection.")
     read_timeout: float = Field(default=30.0, gt=0, description="Seconds to wait for a reply's next bytes.")
+    not_in_key = EngineSettings.not_in_key | {"api_key_env", "connect_timeout", "read_timeout"}
 
     @field_validator("base_url")
     @classmethod
@@ -79,9 +80,6 @@ class HostedSettings(EngineSettings):
     @classmethod
     def _is_provider(cls, url: str) -> bool:
         return f".{urlsplit(url).hostname}".rstrip(".").endswith(f".{cls.domain}")
-
-    def identity(self) -> dict[str, str | int]:
-        return super().identity() | {"base_url": self.base_url, "sample_rate": self.sample_rate}
 
     def socket_query(self, dial: Dial) -> Mapping[str, str]:
         """The query of the provider's socket, when observe mode relays one."""

@@ -28,6 +28,7 @@ class SarvamSettings(HostedSettings):
     stream: bool = Field(
         default=False, description="Use the streaming route: sound comes sooner, but no length is stated."
     )
+    not_in_key = HostedSettings.not_in_key | {"stream"}
 
     @model_validator(mode="after")
     def _streamable_rate(self) -> Self:

@@ -27,6 +27,7 @@ class LocalSettings(EngineSettings):
         default=30, gt=0, description="The longest that a new reply waits for a worker."
     )
     timeout: float = Field(default=10.0, gt=0, description=TIMEOUT)
+    not_in_key = EngineSettings.not_in_key | {"timeout"}
 
 
 Settings = TypeVar("Settings", bound=LocalSettings)

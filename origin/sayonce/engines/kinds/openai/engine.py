@@ -63,6 +63,7 @@ class OpenAISettings(HostedSettings):
         repr=False,
         description="Azure OpenAI's `api-version`, if `base_url` does not hold it.",
     )
+    not_in_key = HostedSettings.not_in_key | {"events", "api_version"}
 
     @model_validator(mode="before")
     @classmethod

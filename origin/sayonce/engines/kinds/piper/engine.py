@@ -43,6 +43,7 @@ class PiperSettings(LocalSettings):
         min_length=1,
         description="Where downloaded voices are kept. The default is in the user's cache folder.",
     )
+    not_in_key = LocalSettings.not_in_key | {"voices_dir", "download_dir"}
 
 
 class Piper(LocalEngine[PiperSettings]):
