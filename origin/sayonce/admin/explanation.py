@@ -27,7 +27,7 @@ async def explain(origin: Origin, speech: SpeechRequest, access: Access) -> dict
         return {"text": text, **blank, "refusal": refusal.message}
     job = await _job(origin, speech, access)
     places = []
-    for spec in origin.replies.clip_specs(job, note=False):
+    for spec in origin.replies.clip_specs(job, is_sighting=False):
         places.append(await origin.clip_source.locate(spec))
         await asyncio.sleep(0)  # `locate` may not wait at all, so let other requests run between clips.
     return await asyncio.to_thread(_described, speech, job, places)

@@ -77,17 +77,17 @@ class Policy:
     def life(self, keep: Keep) -> Lifetime:
         return self._lives.get(keep) or Lifetime()
 
-    def admit(
+    def classify(
         self,
         part: Part,
         mode: StoreMode,
         speech: SpeechRequest,
         now: float,
         *,
-        note: bool = True,
+        is_sighting: bool = True,
         is_public: bool = False,
     ) -> Keep:
-        """With `note` off, what would be decided, without counting a sighting.
+        """With `is_sighting` off, what would be decided, without counting a sighting.
 
         A public key's requests are never sightings. Anyone can make them, so anyone could store a text, or
         tell how many had heard it before from how soon it was stored.
@@ -104,7 +104,9 @@ class Policy:
             return Keep.NAMED
         if is_public:
             return Keep.ONCE
-        count = self.sightings.count(part.fingerprint, speech.named_session, speech.subject, now, note=note)
+        count = self.sightings.count(
+            part.fingerprint, speech.named_session, speech.subject, now, is_sighting=is_sighting
+        )
         keep = self.earned(count)
         return Keep.REPEATED if keep in IN_MEMORY and mode is StoreMode.SHARED else keep
 

@@ -80,7 +80,11 @@ class Purger:
                 continue
             async for batch in batches(self._store.scan(pool, tenant)):
                 if with_headers:
-                    yield [each for each, is_named in await self._checked(tenant, batch, removal) if is_named]
+                    yield [
+                        each
+                        for each, must_delete in await self._checked(tenant, batch, removal)
+                        if must_delete
+                    ]
                 else:
                     yield [ObjectChange(address, {}) for address in batch]
 
@@ -99,8 +103,8 @@ class Purger:
         """Rows and renditions come before their clips, so a purge cut short leaves none without audio."""
         composites, clips, made_of = list[ObjectChange](), list[ObjectChange](), dict[Address, list[str]]()
         async for batch in batches(self._store.scan(Pool.PUBLISHED, tenant)):
-            for (address, meta, _), is_named in await self._checked(tenant, batch, removal):
-                if is_named:
+            for (address, meta, _), must_delete in await self._checked(tenant, batch, removal):
+                if must_delete:
                     (composites if "clips" in meta else clips).append(ObjectChange(address, _summary(meta)))
                 elif "clips" in meta:
                     made_of[address] = [key[:HASH_LENGTH] for _, key in meta["clips"]]
@@ -124,8 +128,8 @@ class Purger:
                 # An object with no readable header might be what is sought, and is no use to anyone.
                 return ObjectChange(address, {}), True
             candidate = Candidate(keys, address.pool, address.key, record.meta, personal_reason)
-            is_named = removal.matches(candidate) or is_purged(notices, record, candidate)
-            return ObjectChange(address, record.meta), is_named
+            must_delete = removal.matches(candidate) or is_purged(notices, record, candidate)
+            return ObjectChange(address, record.meta), must_delete
 
         return await asyncio.to_thread(lambda: list(map(checked, batch, records)))
 

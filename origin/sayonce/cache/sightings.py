@@ -16,9 +16,9 @@ class Sightings:
         """By fingerprint, least recent first. 100,000 take 19 MB, and would take 25 MB in an `Lru`."""
 
     def count(
-        self, fingerprint: str, session: str | None, subject: str | None, now: float, *, note: bool
+        self, fingerprint: str, session: str | None, subject: str | None, now: float, *, is_sighting: bool
     ) -> int:
-        """The day's callers of a text, with this one if new. `note` records the sighting."""
+        """The day's callers of a text, with this one if new. `is_sighting` records the sighting."""
         if (name := hash(fingerprint)) in self._seen:
             self._seen.move_to_end(name)
         seen = [each for each in _SIGHTING.iter_unpack(self._seen.get(name, b"")) if each[0] > now - DAY]
@@ -29,7 +29,7 @@ class Sightings:
             is_new = not seen or now - seen[-1][0] >= self._settings.anonymous_seconds
         if is_new:
             seen = [*seen[1 - most_remembered(self._settings) :], (now, session_tag, subject_tag)]
-            if note:
+            if is_sighting:
                 self._seen[name] = b"".join([_SIGHTING.pack(*each) for each in seen])
                 if len(self._seen) > self._settings.tracked_texts:
                     self._seen.popitem(last=False)

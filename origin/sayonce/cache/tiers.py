@@ -146,9 +146,9 @@ class Tiers:
             if self._store.was_damaged(spec.address(Pool.LEARNED)) and not spec.is_public:
                 spec = replace(spec, keep=effective_keep(spec.keep, Pool.LEARNED))
             self._remember(spec, cached)
-            self.use(spec, cached)
+            self.store_or_renew(spec, cached)
 
-    def use(self, spec: ClipSpec, cached: CachedClip) -> None:
+    def store_or_renew(self, spec: ClipSpec, cached: CachedClip) -> None:
         """Notes a use: stores a clip whose class now calls for it, or renews one past half its life."""
         if cached.pool is Pool.LEARNED:
             self._store.touch(spec.address(cached.pool))
@@ -219,7 +219,7 @@ class Tiers:
             return True
         state = self._state.current.tenant(address.tenant)
         removals = removals_between(state.notices, generation, state.generation)
-        # A retake's notice names no pools, so `_is_purged` would let a late copy of the old take stay.
+        # When `warm` replaces a take, its notice names no pools, so `_is_purged` would let the old one stay.
         is_known = removals is not None and all(removal.pools for removal in removals)
         return address.pool is Pool.LEARNED and is_known and not await self._is_purged(address, record)
 

@@ -83,6 +83,8 @@ async def _remotely(act: Action[Result], url: str) -> Result:
             target, extra = url.rstrip("/") + request.path, dict(request.headers)
             try:
                 reply = await client.request(request.method, target, headers=extra, content=request.body)
+            except httpx.ConnectError as error:
+                raise CommandError(f"Cannot connect to {url}: {error}. Is `sayonce serve` running?") from None
             except (httpx.HTTPError, httpx.InvalidURL) as error:
                 raise CommandError(f"No whole answer from {url}: {error or type(error).__name__}") from None
             return Response(reply.status_code, dict(reply.headers), reply.content)

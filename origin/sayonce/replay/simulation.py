@@ -161,7 +161,7 @@ class _Gateway:
         if mode is StoreMode.PRIVATE and not speech.subject:
             mode = StoreMode.NONE
         for part in parts:
-            keep, key = self._policy.admit(part, mode, speech, now), part.key
+            keep, key = self._policy.classify(part, mode, speech, now), part.key
             if keep is Keep.PRIVATE:
                 key = KEYS.clip(part.spoken, resolved, part.role, part.context, speech.subject)
             hits.append(self.shadow.visit(part, key, keep, resolved, now))

@@ -2,7 +2,7 @@
 
 1. `plan` cuts the text into clips.
 2. `_open` decides what may be kept of each, charges the key's budget, and starts a `Playlist` of them.
-3. `_stretches` plays that list. If its engine fails, the rest is planned again in the next voice.
+3. `_play_with_fallbacks` plays that list. If its engine fails, the rest is planned again in the next voice.
 4. `render` joins and encodes the clips, and the reply is returned with its first audio.
 
 In observe mode, `_relay` passes on the provider's own bytes instead.
@@ -57,7 +57,7 @@ _UNCACHED = (Source.COLLAPSED, Source.ENGINE)
 
 @dataclass(slots=True)
 class _Progress:
-    """How far one reply has got. `_stretches` moves it on while the reply is being read."""
+    """How far one reply has got. `_play_with_fallbacks` moves it on while the reply is being read."""
 
     job: Job
     """What is being spoken now: the request's own job, or a fallback's."""
@@ -142,7 +142,7 @@ class ReplyBuilder:
         """`failure` is for a reply whose own voice has failed already."""
         job, cleanup = progress.job, progress.cleanup
         cleanup.callback(progress.close)
-        stretches = self._stretches(progress, failure)
+        stretches = self._play_with_fallbacks(progress, failure)
         pieces = await _begun(render(stretches, job.speech.format, timestamps=job.speech.timestamps), cleanup)
         assert progress.playlist
         outcome = await self._outcome(progress.job, progress.playlist)
@@ -162,30 +162,31 @@ class ReplyBuilder:
         reply = Reply(outcome, await cleanup.enter_async_context(aclosing(audio())))
         return reply
 
-    async def _stretches(self, progress: _Progress, failure: Refusal | None) -> Stretches:
+    async def _play_with_fallbacks(self, progress: _Progress, failure: Refusal | None) -> Stretches:
         """Each voice in turn gets the text that has not been heard: the caller's own, then its fallbacks.
 
         A voice that has been passed over never comes back, since one that came and went would be worse.
         If none can finish the reply, the first failure is raised.
         """
         job, has_begun = progress.job, False
+        # `None` is the caller's own voice.
         voices, unsaid = [None, *job.fallbacks], job.speech.text
         untried = voices[1:] if failure else voices[:]
         if not failure and job.speech.fell_back and Fallback.VOICE in voices:
             # The fallback took over earlier in this socket's turn, and is to keep it if it can.
             untried.insert(0, Fallback.VOICE)
         while untried:
-            voice = untried.pop(0)
+            fallback = untried.pop(0)
             try:
-                speaking = await self._plan_fallback(job, voice, unsaid, has_begun) if voice else job
+                speaking = await self._plan_fallback(job, fallback, unsaid, has_begun) if fallback else job
                 playlist = await self._open(speaking)
             except Refusal as refusal:
-                failure = failure if voice else _if_outage(refusal)
+                failure = failure if fallback else _if_outage(refusal)
                 continue
-            if voice:
-                self.stats.fell_back(job.access.tenant, voice)
-            untried = voices[voices.index(voice) + 1 :]
-            progress.job, progress.playlist, progress.fallback = speaking, playlist, voice
+            if fallback:
+                self.stats.fell_back(job.access.tenant, fallback)
+            untried = voices[voices.index(fallback) + 1 :]
+            progress.job, progress.playlist, progress.fallback = speaking, playlist, fallback
             progress.admitted_at = progress.admitted_at or time.perf_counter()
             progress.on_admitted()
             try:
@@ -197,7 +198,7 @@ class ReplyBuilder:
                 progress.close()
                 failure = failure or _if_outage(refusal)
                 continue
-            if progress.is_wanted_at_edge and not voice:
+            if progress.is_wanted_at_edge and not fallback:
                 progress.is_whole = await playlist.is_whole()
             return
         assert failure
@@ -209,7 +210,7 @@ class ReplyBuilder:
         if kind is Fallback.VOICE:
             return job
         # An apology is never synthesised: the engine is what failed.
-        places = [await self.clip_source.locate(spec) for spec in self.clip_specs(job, note=False)]
+        places = [await self.clip_source.locate(spec) for spec in self.clip_specs(job, is_sighting=False)]
         if not all(place.source in (Source.MEMORY, Source.STORE) for place in places):
             raise Refusal(Cause.NOT_PUBLISHED, "The apology is not cached.")
         resolved = replace(job.resolved, rules=replace(job.resolved.rules, mode=Mode.CACHE))
@@ -240,10 +241,10 @@ class ReplyBuilder:
             specs += self.clip_specs(replace(job, parts=parts))
         return await self.sightings.promoted(specs, job.speech, job.planner.keys)
 
-    def clip_specs(self, job: Job, *, note: bool = True) -> list[ClipSpec]:
-        """Each clip with what may be kept of it. With `note`, this caller counts as having heard them."""
+    def clip_specs(self, job: Job, *, is_sighting: bool = True) -> list[ClipSpec]:
+        """Each clip with what may be kept of it. With `is_sighting`, this counts as hearing them."""
         is_public = job.access.role is KeyRole.PUBLIC
-        keep = partial(self.policy.admit, now=self.clock(), note=note, is_public=is_public)
+        keep = partial(self.policy.classify, now=self.clock(), is_sighting=is_sighting, is_public=is_public)
         specs = [job.spec(part, keep(part, job.store_mode, job.speech)) for part in job.parts]
         if not is_public:
             return specs

@@ -100,7 +100,7 @@ class ClipSource:
     def play(self, spec: ClipSpec, found: CachedClip) -> ClipCursor:
         if found.source is Source.STALE:
             return ClipCursor(spec, Place(Source.STALE, Keep.UNWANTED), found.clip)
-        self._tiers.use(spec, found)
+        self._tiers.store_or_renew(spec, found)
         return ClipCursor(spec, Place(found.source, effective_keep(spec.keep, found.pool)), found.clip)
 
     def join(self, specs: Sequence[ClipSpec], found: CachedClip | None, priority: Priority) -> RunCursor:

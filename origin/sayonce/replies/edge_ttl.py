@@ -44,7 +44,9 @@ class EdgeTtl:
             return life
         callers = 0
         if job.access.role is not KeyRole.PUBLIC:
-            callers = self._sightings.count(job.key, speech.named_session, speech.subject, now, note=True)
+            callers = self._sightings.count(
+                job.key, speech.named_session, speech.subject, now, is_sighting=True
+            )
         return life if life and callers >= self._min_callers and not _is_personal_as_a_whole(job) else 0
 
 
