@@ -8,7 +8,7 @@ import json
 import logging
 import re
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Mapping
+from collections.abc import Awaitable, Callable, Coroutine, Mapping
 from contextlib import suppress
 from contextvars import ContextVar
 from typing import Any, NamedTuple
@@ -18,7 +18,7 @@ from pyodide.ffi import JsException, create_proxy, to_js
 from workers import WorkerEntrypoint, import_from_javascript
 
 from sayonce_edge.errors import BrokenStream, Cause, Refusal
-from sayonce_edge.http.messages import MAX_BODY_BYTES, Request, Response
+from sayonce_edge.http.messages import MAX_BODY_BYTES, Chunks, Request, Response
 from sayonce_edge.http.websocket import CloseCode, Closed, Serve, Socket
 from sayonce_edge.remote.buffered_socket import BufferedSocket
 from sayonce_edge.remote.gateway import RemoteGateway, log_failure
@@ -128,11 +128,11 @@ class _Cloudflare:
                 if timer:
                     js.clearTimeout(timer)
 
-        async def chunks() -> AsyncIterator[bytes]:
-            if response.body:
-                reader = response.body.getReader()
-                while not (read := await answer(reader.read)).done:
-                    yield read.value.to_bytes()
+        async def next_chunk() -> bytes | None:
+            if reader is None or (read := await answer(reader.read)).done:
+                return None
+            chunk: bytes = read.value.to_bytes()
+            return chunk
 
         async def close() -> None:
             abort()
@@ -141,7 +141,8 @@ class _Cloudflare:
         sent = {"signal": js.AbortSignal.any(to_js(signals))} | ({"body": body} if body else {})
         response = await answer(lambda: js.fetch(url, _object(options | sent)))
         content_type = response.headers.get("content-type") or "application/octet-stream"
-        return Response(response.status, {"content-type": content_type}, chunks(), close)
+        reader = response.body.getReader() if response.body else None
+        return Response(response.status, {"content-type": content_type}, Chunks(next_chunk), close)
 
     async def connect(self, url: str, headers: Mapping[str, str]) -> Socket:
         options = {"headers": {**headers, "upgrade": "websocket"}, "redirect": "manual"}

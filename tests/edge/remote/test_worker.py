@@ -72,6 +72,17 @@ async def test_a_warm_request_makes_no_origin_call(worker):
     assert worker.origin.heads == []
 
 
+@pytest.mark.parametrize("ask", ["speak", "play"])
+async def test_a_miss_leaves_no_generator_for_the_collector_to_close(worker, ask):
+    """The collector may run between requests, where Pyodide cannot close one and logs a traceback."""
+    await worker.probe(watch_generators=True)
+    response = await getattr(worker, ask)(TEXT)
+    generators = await worker.probe(watch_generators=False)
+    assert status(response) == "miss"
+    assert generators["began"]
+    assert generators["unfinished"] == []
+
+
 async def test_warmed_prompts_play_with_the_origin_gone_and_the_cache_empty(worker, tmp_path):
     prompts = [f"This is the prompt for {word}." for word in ("sales", "loans", "cards", "claims")]
     (tmp_path / "prompts.txt").write_text("\n".join(prompts))

@@ -37,6 +37,29 @@ async def _nothing_to_close() -> None:
     pass
 
 
+async def _once(body: bytes) -> AsyncIterator[bytes]:
+    yield body
+
+
+@dataclass(frozen=True, slots=True)
+class Chunks:
+    """A body that may be left unfinished. `read` gives the next chunk, or `None` at the end.
+
+    An unfinished async generator schedules its own closing when it is collected. In the Worker that can
+    happen between requests, where nothing may be scheduled, and each then logs a traceback.
+    """
+
+    read: Callable[[], Awaitable[bytes | None]]
+
+    def __aiter__(self) -> "Chunks":
+        return self
+
+    async def __anext__(self) -> bytes:
+        if (chunk := await self.read()) is None:
+            raise StopAsyncIteration
+        return chunk
+
+
 @dataclass(slots=True)
 class Response:
     status: int
@@ -46,12 +69,10 @@ class Response:
     close: Callable[[], Awaitable[None]] = _nothing_to_close
     """Whoever receives a response calls this, whether or not the body was read."""
 
-    async def chunks(self) -> AsyncIterator[bytes]:
+    def chunks(self) -> AsyncIterator[bytes]:
         if isinstance(self.body, bytes):
-            yield self.body
-        else:
-            async for chunk in self.body:
-                yield chunk
+            return _once(self.body)
+        return self.body
 
     async def read(self, max_bytes: int | None = None) -> bytes:
         """The whole body. This closes the response."""

@@ -10,7 +10,7 @@ from functools import partial
 from sayonce_edge.auth.access import AccessKeys
 from sayonce_edge.auth.rate_limit import PlatformRateLimiter, TokenBuckets
 from sayonce_edge.errors import Cause, Refusal
-from sayonce_edge.http.messages import Request, Response, json_bytes
+from sayonce_edge.http.messages import Chunks, Request, Response, json_bytes
 from sayonce_edge.http.websocket import Serve, Socket
 from sayonce_edge.model.memory_budget import MemoryBudget
 from sayonce_edge.model.rendition import Rendition
@@ -104,13 +104,13 @@ class RemoteGateway:
         except Unreachable as error:
             log.warning("The origin cannot be reached: %s", error)
             raise Refusal(Cause.UNAVAILABLE, "The origin is not answering.", retry_after=5) from None
-        return Response(response.status, response.headers, _origin_chunks(response), response.close)
+        body = Chunks(partial(_next_from_origin, response.chunks()))
+        return Response(response.status, response.headers, body, response.close)
 
 
-async def _origin_chunks(response: Response) -> AsyncIterator[bytes]:
+async def _next_from_origin(chunks: AsyncIterator[bytes]) -> bytes | None:
     try:
-        async for chunk in response.chunks():
-            yield chunk
+        return await anext(chunks, None)
     except Unreachable:
         raise Refusal(Cause.UNAVAILABLE, "The origin's reply was cut off.", retry_after=1) from None
 
