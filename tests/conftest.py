@@ -3,13 +3,14 @@ import os
 import pytest
 
 from devtools.minio import Minio
-from devtools.programs import MissingProgram
+from devtools.programs import TOOLS, MissingProgram
 from loadtest.simulator import Simulator
 from tests.support.gateway import SECRET, Clock, merged, running, settings_for
 
 # Nothing here may reach a provider or a cloud, whatever the developer's shell holds.
+ACCOUNTS = ("ELEVENLABS_", "SARVAM_", "OPENAI_", "CARTESIA_", "AZURE_", "GOOGLE_", "SAYONCE_", "AWS_")
 for name in list(os.environ):
-    if name.startswith(("ELEVENLABS_", "SARVAM_", "OPENAI_", "SAYONCE_", "AWS_")) and name != "AWS_CA_BUNDLE":
+    if name.startswith(ACCOUNTS) and name != "AWS_CA_BUNDLE":
         del os.environ[name]
 os.environ.update(
     AWS_EC2_METADATA_DISABLED="true",
@@ -18,6 +19,7 @@ os.environ.update(
     AWS_DEFAULT_REGION="us-east-1",
     AWS_ENDPOINT_URL="http://127.0.0.1:9",
     MINIO_UPDATE="off",
+    SAYONCE_MODELS=str(TOOLS / "models"),
 )
 
 

@@ -15,7 +15,7 @@ from loadtest.simulator.sockets import SocketSimulator
 from loadtest.simulator.speech import MS_PER_CHARACTER
 from sayonce_edge.text.split import split
 from tests.docs.recipes import RECIPES, names, settings
-from tests.support.environments import environment
+from tests.support.environments import frameworks_python
 from tests.support.gateway import SECRET, key_for, merged, running
 
 pytestmark = [
@@ -24,13 +24,6 @@ pytestmark = [
     pytest.mark.timeout(600),
 ]
 
-REQUIREMENTS = (
-    "pipecat-ai[elevenlabs,sarvam]==1.15.0",
-    "livekit-agents[codecs]==1.8.9",
-    "livekit-plugins-elevenlabs==1.8.9",
-    "livekit-plugins-openai==1.8.9",
-    "livekit-plugins-sarvam==1.8.9",
-)
 OVER_HTTP = ["Pipecat: ElevenLabs HTTP", "Pipecat: Sarvam HTTP", "LiveKit: OpenAI"]
 TIMED_SOCKETS = [
     "Pipecat: ElevenLabs socket",
@@ -54,7 +47,7 @@ MARATHI = [
 
 @pytest_asyncio.fixture(scope="module", loop_scope="module")
 async def agent():
-    python, pipe = environment("frameworks", *REQUIREMENTS) / "python", asyncio.subprocess.PIPE
+    python, pipe = frameworks_python(), asyncio.subprocess.PIPE
     variables = {"PATH": os.environ["PATH"], "LOGURU_LEVEL": "WARNING", "ORT_DISABLE_TELEMETRY": "1"}
     process = await asyncio.create_subprocess_exec(
         python, Path(__file__).with_name("agent.py"), stdin=pipe, stdout=pipe, env=variables

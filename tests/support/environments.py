@@ -16,6 +16,17 @@ def environment(name, *requirements):
     return prefix / "bin"
 
 
+def frameworks_python():
+    """A Python with Pipecat and LiveKit."""
+    plugins = ("azure", "cartesia", "elevenlabs", "openai", "sarvam")
+    requirements = (
+        "pipecat-ai[azure,cartesia,elevenlabs,openai,sarvam]==1.15.0",
+        "livekit-agents[codecs]==1.8.9",
+        *(f"livekit-plugins-{name}==1.8.9" for name in plugins),
+    )
+    return environment("agent-frameworks", *requirements) / "python"
+
+
 def _commands(prefix, requirements):
     """The Makefile puts uv beside this Python. Without it, pip does the same more slowly."""
     python = prefix / "bin" / "python"

@@ -23,6 +23,7 @@ from sayonce.cli import (
     warm,
 )
 from sayonce.cli.common import CommandError, ConfigOption
+from sayonce.extras import MissingExtra
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in (
@@ -68,6 +69,6 @@ def main() -> None:
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     try:
         app(prog_name="sayonce")
-    except CommandError as error:
+    except (CommandError, MissingExtra) as error:
         print(f"sayonce: {error}", file=sys.stderr)
         sys.exit(1)

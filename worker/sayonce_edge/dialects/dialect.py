@@ -70,6 +70,11 @@ class Dialect:
     """The provider's documented defaults. A key treats them as absent."""
     own_fields: frozenset[str] = frozenset()
     """The parameters that mean something only to the provider. No other kind of engine is given them."""
+    sound_fields: Mapping[str, str] = field(default_factory=dict)
+    """Those that change its sound and have no match elsewhere, each with the name that its clients know.
+
+    Another kind of engine refuses one, unless it has its default value or is in `ignore_fields`.
+    """
     tuning_fields: frozenset[str] = frozenset()
     """Those that a public key may send: they neither add to a bill nor name something in an account."""
     model_prefixes: tuple[str, ...] = ()

@@ -1,0 +1,52 @@
+"""The folder of models. Each is downloaded from its makers on first use, and kept only in its INT8 form."""
+
+import os
+import shutil
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from filelock import FileLock
+from platformdirs import user_cache_path
+
+
+class ModelError(Exception):
+    """A model cannot be had. The message tells the operator what to change."""
+
+
+def models_folder() -> Path:
+    return Path(os.environ.get("SAYONCE_MODELS") or user_cache_path("sayonce") / "models")
+
+
+def prepared_model(
+    name: str, repository: str, patterns: Sequence[str], convert: Callable[[Path, Path], None]
+) -> Path:
+    """The folder `name`, which appears whole or not at all.
+
+    If it is missing, the files of `repository` that match `patterns` are downloaded, and `convert` is given
+    their folder and an empty one to fill.
+    """
+    folder = models_folder() / name
+    if folder.is_dir():
+        return folder
+    from huggingface_hub import snapshot_download  # Slow to import, and needed once.
+
+    download, converted = (folder.with_name(f".{name}.{step}") for step in ("download", "converted"))
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder.with_name(f".{name}.lock")):
+            if not folder.is_dir():  # Another process may have made it while this one waited.
+                print(f"Downloading {repository} to {folder}", file=sys.stderr)
+                snapshot_download(repository, allow_patterns=list(patterns), local_dir=download)
+                shutil.rmtree(converted, ignore_errors=True)
+                converted.mkdir()
+                convert(download, converted)
+                converted.rename(folder)
+                shutil.rmtree(download)
+    except Exception as error:  # The hub's client and the converters raise many kinds.
+        cause = str(error).strip().partition("\n")[0] or type(error).__name__
+        raise ModelError(
+            f"Cannot prepare the model {repository}: {cause} "
+            f"Check the network, or copy {name} from another machine into {folder.parent}."
+        ) from error
+    return folder
