@@ -6,17 +6,20 @@ import av
 import numpy as np
 
 from loadtest.simulator import audio_for
-from sayonce_edge.model.formats import Codec, format_named
+from sayonce_edge.model.formats import IN_WAV, SAMPLE_BYTES, Codec, format_named
 
 DEMUXERS = {
     Codec.MP3: "mp3",
     Codec.PCM: "s16le",
-    Codec.WAV: "wav",
+    Codec.FLOAT: "f32le",
+    **dict.fromkeys(IN_WAV, "wav"),
     Codec.ULAW: "mulaw",
     Codec.ALAW: "alaw",
     Codec.OPUS: "ogg",
     Codec.G722: "g722",
     Codec.GSM: "gsm",
+    Codec.WEBM: "webm",
+    Codec.M4A: "m4a",
 }
 
 
@@ -29,7 +32,7 @@ def decode(data, audio_format):
         audio_format = format_named(audio_format)
     if audio_format.codec is Codec.PCM:
         return np.frombuffer(data, "<i2"), audio_format.sample_rate
-    headerless = audio_format.codec in (Codec.ULAW, Codec.ALAW)
+    headerless = audio_format.codec in SAMPLE_BYTES
     options = {"sample_rate": str(audio_format.sample_rate)} if headerless else {}
     with av.open(io.BytesIO(data), format=DEMUXERS[audio_format.codec], options=options) as container:
         [stream] = container.streams.audio

@@ -13,7 +13,14 @@ import av.filter
 from sayonce_edge.model.formats import AudioFormat, Codec
 from sayonce_edge.model.wav import streaming_header, with_true_sizes
 
-_ENCODERS = {Codec.MP3: "libmp3lame", Codec.ULAW: "pcm_mulaw", Codec.ALAW: "pcm_alaw", Codec.G722: "g722"}
+# Each encoder's name, and the samples that it takes.
+_BARE = {
+    Codec.MP3: ("libmp3lame", "s16p"),
+    Codec.ULAW: ("pcm_mulaw", "s16"),
+    Codec.ALAW: ("pcm_alaw", "s16"),
+    Codec.G722: ("g722", "s16"),
+    Codec.FLOAT: ("pcm_f32le", "flt"),
+}
 # With the bit reservoir, a reply that starts quietly gives no bytes until up to 240 ms have gone in.
 _MP3_OPTIONS = {"compression_level": "7", "reservoir": "0"}
 _FLAC_FRAMES_A_SECOND = 25
@@ -22,6 +29,15 @@ _FLAC_FRAMES_A_SECOND = 25
 _OGG_OPTIONS = {"fflags": "+bitexact", "page_duration": "20000", "flush_packets": "1"}
 # A FLAC stream gives its length as unknown, and its last frame is short, so it decodes to the sample.
 _FLAC_OPTIONS = {"fflags": "+bitexact", "metadata_header_padding": "0", "flush_packets": "1"}
+# Like a page, a cluster or a fragment is sent only once it is full.
+_WEBM_OPTIONS = {"fflags": "+bitexact", "live": "1", "cluster_time_limit": "0", "flush_packets": "1"}
+# `delay_moov` lets the header say how much of the start is the codec's own, which players then skip.
+_M4A_OPTIONS = {
+    "fflags": "+bitexact",
+    "movflags": "delay_moov+default_base_moof+skip_trailer",
+    "frag_duration": "200000",
+    "flush_packets": "1",
+}
 
 
 class _Muxing(NamedTuple):
@@ -36,6 +52,8 @@ _MUXED = {
     Codec.OPUS: _Muxing("ogg", _OGG_OPTIONS, "libopus", "s16", {"compression_level": "5"}),
     Codec.FLAC: _Muxing("flac", _FLAC_OPTIONS, "flac", "s16", {}),
     Codec.AAC: _Muxing("adts", {"flush_packets": "1"}, "aac", "fltp", {"aac_coder": "fast"}),
+    Codec.WEBM: _Muxing("webm", _WEBM_OPTIONS, "libopus", "s16", {"compression_level": "5"}),
+    Codec.M4A: _Muxing("ipod", _M4A_OPTIONS, "aac", "fltp", {"aac_coder": "fast"}),
 }
 
 
@@ -47,9 +65,9 @@ class Encoder:
     """
 
     def __init__(self, audio_format: AudioFormat, source_rate: int) -> None:
-        self._format = audio_format
+        self._format = bare = audio_format.without_wav_header
         self._source_rate = source_rate
-        self._header = streaming_header(audio_format.sample_rate) if audio_format.codec is Codec.WAV else b""
+        self._header = streaming_header(bare.sample_rate, bare.codec) if audio_format.is_wav else b""
 
     def feed(self, pcm: bytes) -> bytes:
         """Take whole samples, and return the bytes that are ready, which may be none."""
@@ -77,7 +95,7 @@ class Encoder:
             stages.append(_Resampler(self._source_rate, self._format.sample_rate))
         if self._format.codec in _MUXED:
             stages.append(_Muxed(self._format))
-        elif self._format.codec in _ENCODERS:
+        elif self._format.codec in _BARE:
             stages.append(_BarePackets(self._format))
         elif self._format.codec is Codec.GSM:
             stages.append(_Gsm(self._format.sample_rate))
@@ -88,7 +106,7 @@ def encode(pcm: bytes, sample_rate: int, audio_format: AudioFormat) -> bytes:
     """A whole reply: the bytes that `Encoder` streams, except that a WAV states its true sizes."""
     encoder = Encoder(audio_format, sample_rate)
     data = encoder.feed(pcm) + encoder.finish()
-    return with_true_sizes(data) if audio_format.codec is Codec.WAV else data
+    return with_true_sizes(data) if audio_format.is_wav else data
 
 
 class Converter(Protocol):
@@ -143,13 +161,13 @@ class _Resampler:
 
 
 class _BarePackets:
-    """MP3, G.711 and G.722 need no container. With none, an MP3 has no header to declare a length."""
+    """MP3, G.711, G.722 and floats need no container. With none, an MP3 has no header to declare a length."""
 
     def __init__(self, audio_format: AudioFormat) -> None:
         mp3 = audio_format.codec is Codec.MP3
-        sample_format = "s16p" if mp3 else "s16"
-        self._frames = _Frames(audio_format.sample_rate, sample_format)
-        self._codec = cast(av.AudioCodecContext, av.CodecContext.create(_ENCODERS[audio_format.codec], "w"))
+        encoder, sample_format = _BARE[audio_format.codec]
+        self._frames = _Frames(audio_format.sample_rate, "s16p" if mp3 else "s16")
+        self._codec = cast(av.AudioCodecContext, av.CodecContext.create(encoder, "w"))
         _configure(self._codec, audio_format, sample_format, _MP3_OPTIONS if mp3 else {})
         _free_with(self, self._codec)
 

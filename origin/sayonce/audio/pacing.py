@@ -16,7 +16,7 @@ from sayonce.audio.encode import Encoder
 from sayonce.audio.encoding_process import EncodingProcess, RemoteEncoder, encoding_thread
 from sayonce.workers import ThreadPool
 from sayonce_edge.errors import Cause, Refusal
-from sayonce_edge.model.formats import AudioFormat, Codec
+from sayonce_edge.model.formats import IN_WAV, SAMPLE_BYTES, AudioFormat, Codec
 
 log = logging.getLogger(__name__)
 
@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 _FIRST_SLICE_SECONDS = 0.2
 _SLICE_SECONDS = 1.0
 # A slice of these takes under a millisecond, which is what a hop to a thread costs a busy event loop.
-_DONE_ON_THE_LOOP = frozenset({Codec.PCM, Codec.WAV, Codec.ULAW, Codec.ALAW})
+_DONE_ON_THE_LOOP = frozenset({*SAMPLE_BYTES, *IN_WAV})
 _MAX_OPENINGS = 3
 _CROWD = 4
 _MAX_PROCESSES = 4

@@ -14,7 +14,7 @@ from typing import Any
 
 from sayonce.publishing.export_page import TITLE, page
 from sayonce.publishing.page_checksum import own_page, stamped
-from sayonce_edge.model.formats import PCM_RATES, AudioFormat, Codec, format_named
+from sayonce_edge.model.formats import PCM_RATES, SAMPLE_BYTES, AudioFormat, Codec, format_named
 from sayonce_edge.routes.urls import ending_of
 
 MANIFEST = "manifest.json"
@@ -22,7 +22,7 @@ PAGE = "index.html"
 _MADE_BY = "sayonce export"
 _PREVIEWS = "_listen.d"
 """It cannot collide with a voice's folder, which never has a dot in its name."""
-_HEADERLESS = (Codec.PCM, Codec.ULAW, Codec.ALAW, Codec.G722, Codec.GSM)
+_HEADERLESS = (*SAMPLE_BYTES, Codec.G722, Codec.GSM)
 _AT_ONCE = 4
 _PROMPT_FIELDS = {"id", "text", "voice", "language", "folder", "format"}
 _MAX_NAME_BYTES = 120

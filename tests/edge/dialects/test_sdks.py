@@ -16,16 +16,16 @@ from loadtest.simulator import MS_PER_CHARACTER, Fault, audio_for
 from sayonce.audio.encode import encode
 from sayonce_edge.dialects.openai import RESPONSE_FORMATS
 from sayonce_edge.dialects.sarvam.http import CODECS
-from sayonce_edge.model.formats import ALL_FORMATS, FORMATS, Codec
+from sayonce_edge.model.formats import ALL_FORMATS, FORMATS, IN_WAV, Codec
 from tests.support.gateway import SHARED
 from tests.support.sdks import joined, sdks
 
 TEXT = "आपले स्वागत आहे."
 SECONDS = len(TEXT) * MS_PER_CHARACTER / 1000
-SAMPLE_BYTES = {Codec.PCM: 2, Codec.ULAW: 1, Codec.ALAW: 1}
+SAMPLE_BYTES = {Codec.PCM: 2, Codec.ULAW: 1, Codec.ALAW: 1, Codec.FLOAT: 4}
 # With no header to say how much they added, these codecs decode a few frames longer.
-PADDING_SAMPLES = {Codec.MP3: 2304, Codec.AAC: 2048}
-DEMUXERS = {Codec.OPUS: "ogg"}
+PADDING_SAMPLES = {Codec.MP3: 2304, Codec.AAC: 2048, Codec.M4A: 1024}
+DEMUXERS = {Codec.OPUS: "ogg", **dict.fromkeys(IN_WAV, "wav")}
 
 
 def assert_plays(audio, codec, rate, seconds=SECONDS):
@@ -34,7 +34,7 @@ def assert_plays(audio, codec, rate, seconds=SECONDS):
     else:
         with av.open(io.BytesIO(audio), format=DEMUXERS.get(codec, codec.value)) as file:
             frames = list(file.decode(audio=0))
-        rate = 48000 if codec is Codec.OPUS else rate
+        rate = 48000 if codec in (Codec.OPUS, Codec.WEBM) else rate
         assert {frame.sample_rate for frame in frames} == {rate}
         samples = sum(frame.samples for frame in frames)
     assert 0 <= samples - round(seconds * rate) <= PADDING_SAMPLES.get(codec, 0), (codec, rate)

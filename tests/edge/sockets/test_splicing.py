@@ -14,6 +14,7 @@ from tests.support.audio import decode
 FORMATS = [
     *("pcm_8000", "pcm_22050", "wav_24000", "ulaw_8000", "alaw_8000", "flac_22050", "flac_48000"),
     *("mp3_8000_32", "mp3_22050_32", "mp3_44100_128", "aac_22050_64", "opus_48000_32", "opus_16000_192"),
+    *("float_44100", "wavfloat_24000", "wavulaw_8000", "wavalaw_8000", "webm_24000_24"),
 ]
 RATE = 24000
 FIRST, SECOND = audio_for("x" * 20, "a"), audio_for("y" * 30, "a")
@@ -64,12 +65,18 @@ def test_sentences_decode_as_one_stream_with_a_pause(name):
     assert all(data.count(header) <= 1 for header in (b"RIFF", b"OpusHead", b"fLaC"))
 
 
+@pytest.mark.parametrize("name", ["g722_16000", "gsm_8000", "m4a_24000_64"])
+def test_a_format_that_cannot_be_spliced_is_refused(name):
+    with pytest.raises(Refusal, match="over HTTP"):
+        splicer_for(format_named(name))
+
+
 def test_flac_is_lossless():
     data, _ = spliced("flac_24000", FIRST * 3)
     assert decoded(data, "flac_24000")[0].tobytes() == FIRST * 3
 
 
-@pytest.mark.parametrize("name", ["pcm_24000", "ulaw_8000", "alaw_8000"])
+@pytest.mark.parametrize("name", ["pcm_24000", "ulaw_8000", "alaw_8000", "float_24000"])
 def test_padded_clips_are_trimmed_to_the_pause(name):
     padding = bytes(RATE)
     clips = encoded(name, padding + FIRST + padding, padding + SECOND + padding)

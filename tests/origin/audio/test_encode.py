@@ -7,13 +7,15 @@ import av
 import numpy as np
 import psutil
 import pytest
+import soundfile
 
 from sayonce.audio.encode import Encoder, encode
 from sayonce_edge.model.formats import ALL_FORMATS, FORMATS, Codec
 from sayonce_edge.model.wav import with_true_sizes
 from tests.support.audio import decode
 
-NAMES = [*FORMATS, "g722_16000", "gsm_8000", "pcm_12000", "pcm_192000"]
+NAMES = [*FORMATS, "g722_16000", "gsm_8000", "pcm_12000", "pcm_192000", "mp3_24000_160"]
+NAMES += ["float_44100", "wavfloat_24000", "wavulaw_8000", "wavalaw_8000", "webm_48000_32"]
 every_format = pytest.mark.parametrize("audio_format", [ALL_FORMATS[name] for name in NAMES], ids=NAMES)
 PADDING_SECONDS = {Codec.MP3: 0.08, Codec.GSM: 0.02, Codec.G722: 1 / 16_000}
 
@@ -45,13 +47,16 @@ def test_many_feeds_give_the_very_bytes_of_one(audio_format):
 @pytest.mark.parametrize("pcm", [tone(2400, 24_000), bytes(4800)], ids=["tone", "silence"])
 def test_the_first_100_ms_already_give_playable_audio(audio_format, pcm):
     samples, rate = decode(Encoder(audio_format, 24_000).feed(pcm), audio_format)
-    assert len(samples) / rate >= 0.04
+    # The WebM muxer keeps its latest packet back.
+    assert len(samples) / rate >= (0.03 if audio_format.codec is Codec.WEBM else 0.04)
 
 
 @every_format
 def test_a_reply_of_one_millisecond_is_not_lost(audio_format):
     if audio_format.codec is Codec.MP3:
         assert encode(tone(24, 24_000), 24_000, audio_format).startswith(b"\xff")
+    elif audio_format.codec is Codec.WEBM:
+        assert 48 <= len(decode(encode(tone(24, 24_000), 24_000, audio_format), audio_format)[0]) <= 960
     else:
         samples, rate = decode(encode(tone(24, 24_000), 24_000, audio_format), audio_format)
         assert len(samples) == (160 if audio_format.codec is Codec.GSM else round(rate / 1000))
@@ -67,6 +72,27 @@ def test_a_wav_has_one_44_byte_header():
     assert data[44:] == pcm
     with wave.open(io.BytesIO(data)) as file:
         assert file.getparams()[:4] == (1, 2, 8000, 999)
+
+
+@pytest.mark.parametrize(("bare", "subtype"), [("float", "FLOAT"), ("ulaw", "ULAW"), ("alaw", "ALAW")])
+def test_other_samples_in_a_wav_are_the_bare_ones_after_44_bytes(bare, subtype):
+    pcm = tone(999, 8000)
+    data = encode(pcm, 8000, ALL_FORMATS[f"wav{bare}_8000"])
+    assert data[44:] == encode(pcm, 8000, ALL_FORMATS[f"{bare}_8000"])
+    assert int.from_bytes(data[40:44], "little") == len(data) - 44
+    info = soundfile.info(io.BytesIO(data))
+    assert (info.subtype, info.samplerate, info.frames) == (subtype, 8000, 999)
+
+
+def test_an_m4a_is_the_same_however_it_is_fed_and_starts_with_the_sound():
+    pcm, m4a = tone(24_000, 24_000), ALL_FORMATS["m4a_24000_64"]
+    encoder = Encoder(m4a, 24_000)
+    data = encoder.feed(pcm[:700]) + encoder.feed(pcm[700:]) + encoder.finish()
+    assert data == encode(pcm, 24_000, m4a)
+    assert data[4:12] == b"ftypM4A "
+    samples, _ = decode(data, m4a)
+    assert 0 <= len(samples) - 24_000 < 1024
+    assert np.corrcoef(samples[:24_000], np.frombuffer(pcm, "<i2"))[0, 1] > 0.99
 
 
 def test_an_mp3_declares_no_length():

@@ -6,7 +6,7 @@ from hashlib import sha256
 from typing import Any
 
 from sayonce_edge.errors import Cause, Refusal
-from sayonce_edge.model.formats import AudioFormat, Codec
+from sayonce_edge.model.formats import SAMPLE_BYTES, AudioFormat
 from sayonce_edge.model.memory_budget import Reservation, expected_seconds
 from sayonce_edge.model.outcome import Outcome
 from sayonce_edge.model.records import Record
@@ -34,7 +34,7 @@ class Rendition:
     def of(cls, pieces: list[Piece], audio_format: AudioFormat) -> "Rendition":
         timings = [piece for piece in pieces if isinstance(piece, Timings)]
         audio = b"".join([piece for piece in pieces if isinstance(piece, bytes)])
-        if audio_format.codec is Codec.WAV:
+        if audio_format.is_wav:
             audio = with_true_sizes(audio)
         return cls(audio, Timings.chained(timings) if timings else None)
 
@@ -80,7 +80,7 @@ def _size(piece: Piece) -> int:
 
 def expected_bytes(text: str, params: VoiceParams, audio_format: AudioFormat, most: int) -> int | None:
     """What to reserve for a whole reply, up to `most`. `None` if it cannot fit, however fast the voice."""
-    width = 1 if audio_format.codec in (Codec.ULAW, Codec.ALAW) else 2
+    width = SAMPLE_BYTES.get(audio_format.without_wav_header.codec, 2)
     bytes_a_second = audio_format.kbps * 125 if audio_format.kbps else audio_format.sample_rate * width
     size = int(expected_seconds(text, params.language, params.speed) * bytes_a_second)
     return None if size > 1.5 * most else min(size, most)

@@ -2,14 +2,23 @@
 
 import struct
 
+from sayonce_edge.model.formats import SAMPLE_BYTES, Codec
+
 _UNKNOWN_SIZE = 0xFFFFFFFF
 _CHUNK = struct.Struct("<4sI")
 _FIRST_CHUNK = 12
+_FORMAT_TAGS = {Codec.PCM: 1, Codec.FLOAT: 3, Codec.ALAW: 6, Codec.ULAW: 7}
 
 
-def streaming_header(sample_rate: int) -> bytes:
-    """44 bytes for mono 16-bit PCM, with the sizes that players take as "read to the end"."""
-    layout = struct.pack("<HHIIHH", 1, 1, sample_rate, sample_rate * 2, 2, 16)
+def streaming_header(sample_rate: int, samples: Codec = Codec.PCM) -> bytes:
+    """A header for mono audio, with the sizes that players take as "read to the end".
+
+    It has 44 bytes whatever the samples are, because many clients skip that many without reading them.
+    """
+    width = SAMPLE_BYTES[samples]
+    layout = struct.pack(
+        "<HHIIHH", _FORMAT_TAGS[samples], 1, sample_rate, sample_rate * width, width, 8 * width
+    )
     return b"".join(
         (
             _CHUNK.pack(b"RIFF", _UNKNOWN_SIZE),

@@ -25,7 +25,6 @@ from sayonce_edge.gate.judge import judge
 from sayonce_edge.hashing.bloom import BloomFilter
 from sayonce_edge.http.messages import Request, json_bytes
 from sayonce_edge.keys.profiles import ResolvedVoice
-from sayonce_edge.model.formats import Codec
 from sayonce_edge.model.memory_budget import Reservation
 from sayonce_edge.model.outcome import CLIENT_MAX_AGE, Outcome, Source
 from sayonce_edge.model.rendition import (
@@ -233,7 +232,7 @@ class Lookup:
         """
         speech, memory, most = keyed.speech, self._ports.memory, self._ports.max_held_bytes
         size = None
-        if is_whole or speech.format.codec is Codec.WAV:
+        if is_whole or speech.format.is_wav:
             size = expected_bytes(keyed.repaired, keyed.resolved.params, speech.format, most)
         if is_whole and size is None:
             raise too_long(most)

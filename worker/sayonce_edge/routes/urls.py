@@ -65,12 +65,14 @@ def speech_in_url(ending: str, query: str) -> SpeechRequest:
         if _NUMBER.fullmatch(given.get(name, "")):
             given[name] = float(given[name])
     speech = native.speech_from(Fields(given))
-    if speech.format.codec is not usual.codec or (ending in _SIGNED_LINEAR and speech.format != usual):
+    if ending_of(speech.format) != ending_of(usual) or (ending in _SIGNED_LINEAR and speech.format != usual):
         raise invalid("format", f"of the kind that .{ending} names")
     return speech
 
 
 def ending_of(audio_format: AudioFormat) -> str:
+    if audio_format.is_wav:
+        return "wav"
     return "ogg" if audio_format.codec is Codec.OPUS else audio_format.codec.value
 
 

@@ -20,6 +20,7 @@ class _Coding(NamedTuple):
 
 _CODINGS = {
     Codec.PCM: _Coding(b"\0\0", b"\x00\xff"),
+    Codec.FLOAT: _Coding(bytes(4), bytes(code for code in range(256) if code & 0x7F < 0x3C)),
     Codec.ULAW: _Coding(b"\xff", bytes(code for code in range(256) if ~code & 0x7F < 0x18)),
     Codec.ALAW: _Coding(b"\xd5", bytes(code for code in range(256) if (code ^ 0x55) & 0x7F < 0x10)),
 }
@@ -29,8 +30,8 @@ class Samples(Splicer):
     """A context of one sentence comes out exactly as it went in."""
 
     def __init__(self, audio_format: AudioFormat) -> None:
-        super().__init__(audio_format)
-        if audio_format.codec not in _CODINGS:
+        super().__init__(audio_format.without_wav_header)
+        if self.source.codec not in _CODINGS:
             self.source = AudioFormat(Codec.PCM, audio_format.sample_rate)
         self._zero, self._quiet = _CODINGS[self.source.codec]
         self._width = len(self._zero)
@@ -88,5 +89,5 @@ class Wav(Samples):
         packets = super()._packets(samples)
         if packets and not self._is_headed:
             self._is_headed = True
-            packets.insert(0, Packet(streaming_header(self.source.sample_rate), 0))
+            packets.insert(0, Packet(streaming_header(self.source.sample_rate, self.source.codec), 0))
         return packets
