@@ -19,12 +19,13 @@ def models_folder() -> Path:
 
 
 def prepared_model(
-    name: str, repository: str, patterns: Sequence[str], convert: Callable[[Path, Path], None]
+    name: str, repository: str | Path, patterns: Sequence[str], convert: Callable[[Path, Path], None]
 ) -> Path:
     """The folder `name`, which appears whole or not at all.
 
     If it is missing, the files of `repository` that match `patterns` are downloaded, and `convert` is given
-    their folder and an empty one to fill.
+    their folder and an empty one to fill. A `Path` is the user's own folder, which is converted in place of a
+    download.
     """
     folder = models_folder() / name
     if folder.is_dir():
@@ -36,15 +37,18 @@ def prepared_model(
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(folder.with_name(f".{name}.lock")):
             if not folder.is_dir():  # Another process may have made it while this one waited.
-                print(f"Downloading {repository} to {folder}", file=sys.stderr)
-                snapshot_download(repository, allow_patterns=list(patterns), local_dir=download)
+                if isinstance(repository, str):
+                    print(f"Downloading {repository} to {folder}", file=sys.stderr)
+                    snapshot_download(repository, allow_patterns=list(patterns), local_dir=download)
                 shutil.rmtree(converted, ignore_errors=True)
                 converted.mkdir()
-                convert(download, converted)
+                convert(download if isinstance(repository, str) else repository, converted)
                 converted.rename(folder)
-                shutil.rmtree(download)
+                shutil.rmtree(download, ignore_errors=True)
     except Exception as error:  # The hub's client and the converters raise many kinds.
         cause = str(error).strip().partition("\n")[0] or type(error).__name__
+        if isinstance(repository, Path):
+            raise ModelError(f"Cannot convert the model in {repository}: {cause}") from error
         raise ModelError(
             f"Cannot prepare the model {repository}: {cause} "
             f"Check the network, or copy {name} from another machine into {folder.parent}."
