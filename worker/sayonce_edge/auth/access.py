@@ -8,7 +8,7 @@ from enum import StrEnum, auto
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
-from sayonce_edge.dialects import KEY_HEADERS
+from sayonce_edge.dialects import KEY_HEADERS, owner_of
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.from_json import from_fields
 from sayonce_edge.hashing.signing import Signer, b64, unb64
@@ -97,7 +97,8 @@ class AccessKeys:
         return access
 
     def _key_in_url(self, request: Request) -> str:
-        key = query_fields(request.query).get("key", "") if request.method != "POST" else ""
+        is_read = request.method != "POST" or owner_of(request.path).takes_key_in_url
+        key = query_fields(request.query).get("key", "") if is_read else ""
         if not key:
             raise Refusal(
                 Cause.UNAUTHORIZED, "Send an access key, as a bearer token or in the dialect's own header."

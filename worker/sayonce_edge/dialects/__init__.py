@@ -4,7 +4,6 @@ from importlib import import_module
 from typing import Any
 
 from sayonce_edge.dialects.dialect import Dialect, VoiceList
-from sayonce_edge.errors import Refusal
 from sayonce_edge.http.messages import Request
 
 # To register a dialect, name its folder here. Where two claim a path or a key, the earlier one wins.
@@ -25,14 +24,19 @@ VARY = ", ".join(("origin", "authorization", *KEY_HEADERS))
 """A URL leaves out the tenant, so a client's cache must not answer one key with another's audio."""
 
 
-def error_for(path: str, refusal: Refusal) -> Any:
-    """The JSON of a refusal, in the shape that clients of `path` expect, whether or not it is served."""
+def client_of(request: Request) -> Dialect | None:
+    """The dialect that knows the request for its own by more than its path."""
+    return next((each for each in _ALL if each.is_from_client(request)), None)
+
+
+def owner_of(path: str) -> Dialect:
+    """The dialect whose errors the clients of `path` expect, whether or not it is served."""
     owners = [each for each in _ALL if each.route.fullmatch(path)]
     owners += [each for each in _ALL if each.api_paths and each.api_paths.match(path)]
-    return (owners[0] if owners else DIALECTS["native"]).error(refusal)
+    return owners[0] if owners else DIALECTS["native"]
 
 
 def listing_for(request: Request, voices: VoiceList) -> Any:
     """The JSON of a provider's voice or model listing, or `None`. An unknown voice or model is refused."""
-    answers = (each.listing(request, voices) for each in _ALL)
+    answers = (each.listing(request, voices) for each in (client_of(request), *_ALL) if each)
     return next((answer for answer in answers if answer is not None), None)

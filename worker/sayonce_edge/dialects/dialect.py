@@ -47,12 +47,20 @@ class Dialect:
     """Where its clients send their key, in lower case, if not as a bearer token."""
     key_fields: tuple[str, ...] = ()
     """Other names for the key in a body, a URL or a socket's message."""
+    takes_key_in_url: bool = False
+    """A POST may have a public key as `?key=`, as a GET always may."""
     error: Callable[[Refusal], Any] = _native_error
     """The JSON of a refusal."""
+    status: Callable[[Refusal], int] = lambda refusal: refusal.status
+    """Its HTTP status, for clients that choose an exception by the provider's own."""
+    is_from_client: Callable[[Request], bool] = lambda _request: False
+    """Tells its clients' requests at a path that an earlier dialect has too."""
     api_paths: Pattern[str] | None = None
     """How the provider's other paths begin, served or not. An error there has this dialect's shape too."""
     wrap: Callable[[SpeechRequest, AsyncIterator[Piece]], AsyncIterator[bytes]] = json_audio.wrap
     """The body of a reply whose shape is not bare audio."""
+    replies_whole: bool = False
+    """A reply waits for its end, so a failure halfway is an error and not a broken connection."""
     sockets: Mapping[Pattern[str], Callable[[Match[str], dict[str, str]], SocketProtocol]] = field(
         default_factory=dict
     )

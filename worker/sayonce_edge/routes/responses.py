@@ -4,7 +4,8 @@ import re
 from collections.abc import AsyncIterator
 from dataclasses import replace
 
-from sayonce_edge.dialects import VARY, error_for
+from sayonce_edge.dialects import VARY, owner_of
+from sayonce_edge.dialects.dialect import Dialect
 from sayonce_edge.errors import BrokenStream, Cause, Refusal
 from sayonce_edge.http.messages import Request, Response, json_response
 from sayonce_edge.model.rendition import Rendition, Reply
@@ -80,8 +81,9 @@ def _position(digits: str) -> int | None:
     return int(digits.lstrip("0")[:_MAX_DIGITS] or 0) if digits else None
 
 
-def refused(path: str, refusal: Refusal) -> Response:
-    response = json_response(error_for(path, refusal), refusal.status)
+def refused(path: str, refusal: Refusal, client: Dialect | None = None) -> Response:
+    dialect = client or owner_of(path)
+    response = json_response(dialect.error(refusal), dialect.status(refusal))
     if refusal.retry_after is not None:
         response.headers["retry-after"] = str(refusal.retry_after)
     if refusal.cause is Cause.UNAUTHORIZED:

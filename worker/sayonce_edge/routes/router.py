@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from sayonce_edge.auth.access import Access, Guard, KeyRole
 from sayonce_edge.auth.permissions import with_headers
-from sayonce_edge.dialects import DIALECTS, listing_for, native
+from sayonce_edge.dialects import DIALECTS, client_of, listing_for, native
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.http import cors
 from sayonce_edge.http.fields import Fields, json_object
@@ -75,7 +75,7 @@ class Edge:
                 await self._limit(request, access)
                 response = await self._route(request, state, access)
         except Refusal as refusal:
-            response = refused(request.path, refusal)
+            response = refused(request.path, refusal, client_of(request))
         if _is_for_pages(access, response):
             cors.share_with_page(request, response)
         steps = response.headers.get("server-timing")
@@ -136,7 +136,8 @@ class Edge:
                 if not is_post:
                     return wrong_method(path, "POST")
                 speech = with_headers(dialect.parse(request, route), request.headers)
-                reply = await self._lookup.speak(await self._lookup.key(speech, state, access), request)
+                keyed = await self._lookup.key(speech, state, access)
+                reply = await self._lookup.speak(keyed, request, is_whole=dialect.replies_whole)
                 if speech.shape is not Shape.AUDIO:
                     reply.audio = dialect.wrap(speech, reply.pieces())
                 return delivered(request, speech.content_type, reply)

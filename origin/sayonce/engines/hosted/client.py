@@ -106,12 +106,18 @@ class ProviderClient:
 
     @asynccontextmanager
     async def post(
-        self, path: str, query: Mapping[str, str], body: Mapping[str, Any], utterance: Utterance
+        self,
+        path: str,
+        query: Mapping[str, str],
+        body: Mapping[str, Any],
+        utterance: Utterance,
+        headers: Mapping[str, str] | None = None,
     ) -> AsyncIterator[ProviderResponse]:
         """A 200 whose body is yet to be read. A 4xx is a `Refusal`, and the rest an `EngineFailure`."""
         try:
             content = json.dumps(body, ensure_ascii=False, allow_nan=False).encode()
             request = self._request("POST", path, params=query, content=content)
+            request.headers.update(headers)
         except (ValueError, httpx.InvalidURL):
             message = "A parameter is too long, or holds a lone surrogate or a number that is not finite."
             raise Refusal(Cause.INVALID_REQUEST, message) from None
@@ -163,9 +169,9 @@ class ProviderClient:
             message = f"The provider answered {response.status_code}."
         code = self._scrubbed(code) if isinstance(code, str) else ""
         code = code if re.fullmatch(r"[A-Za-z0-9_.-]{1,64}", code) else ""
-        # OpenAI and Sarvam say that the credit has run out with a 429.
-        if response.status_code in _ABOUT_THE_ACCOUNT or code.startswith("insufficient_quota"):
-            return self._account_refused(f"{response.status_code} {code}".strip())
+        # OpenAI and Sarvam say that the credit has run out with a 429, and Google refuses a key with a 400.
+        if response.status_code in _ABOUT_THE_ACCOUNT or code.startswith(("insufficient_quota", "API_KEY_")):
+            return self.account_refused(f"{response.status_code} {code}".strip())
         retry_after = response.headers.get("retry-after", "")
         return Refusal(
             Cause.PROVIDER_REFUSED,
@@ -175,7 +181,7 @@ class ProviderClient:
             retry_after=int(retry_after) if re.fullmatch(r"[0-9]{1,6}", retry_after) else None,
         )
 
-    def _account_refused(self, answer: str) -> Refusal:
+    def account_refused(self, answer: str) -> Refusal:
         """This is our outage. Given the provider's status, a client would blame its own key.
 
         The provider's message can state the account's balance, so callers get only its code.
@@ -201,6 +207,10 @@ def parsed(data: bytes) -> Any:
 def _read_error(body: Any) -> tuple[object, object]:
     """Whatever stands where the message and the code should. Many servers answer in FastAPI's shapes."""
     match body:
+        case {"error": {"code": int(), "status": status} as error}:
+            details = error["details"] if isinstance(error.get("details"), list) else []
+            reasons = [each["reason"] for each in details if isinstance(each, dict) and "reason" in each]
+            return error.get("message"), next(iter(reasons), status)
         case {"detail": dict(error)} | {"error": dict(error)}:
             return error.get("message"), error.get("code") or error.get("status")
         case {"detail": [{"loc": list(place), "msg": message}, *_]}:
