@@ -252,9 +252,9 @@ def _accepted(end: Any) -> BufferedSocket:
     """It must be closed, to free its listener. Only the first close counts."""
     is_closed = False
 
-    def send(text: str) -> None:
+    def send(message: str | bytes) -> None:
         try:
-            end.send(text)
+            end.send(message if isinstance(message, str) else to_js(message))
         except JsException:
             raise Closed from None
 

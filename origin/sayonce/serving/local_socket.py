@@ -54,12 +54,12 @@ class _End:
         self._incoming.room.release()
         return message
 
-    async def send(self, text: str) -> None:
+    async def send(self, message: str | bytes) -> None:
         await self._outgoing.room.acquire()
         if self._outgoing.is_closed:
             self._outgoing.room.release()
             raise Closed
-        self._outgoing.messages.put_nowait(text.encode())
+        self._outgoing.messages.put_nowait(message.encode() if isinstance(message, str) else message)
 
     async def close(self, code: int, reason: str) -> None:
         self._incoming.close()

@@ -74,8 +74,10 @@ class _AsgiSocket:
             raise Closed
         return bytes(message.get("bytes") or (message.get("text") or "").encode())
 
-    async def send(self, text: str) -> None:
-        await self._deliver({"type": "websocket.send", "text": text})
+    async def send(self, message: str | bytes) -> None:
+        await self._deliver(
+            {"type": "websocket.send", "text" if isinstance(message, str) else "bytes": message}
+        )
 
     async def close(self, code: int, reason: str) -> None:
         with suppress(Closed):

@@ -1,12 +1,13 @@
 """What a dialect implements to serve a WebSocket, and the messages that it gives the session."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 from sayonce_edge.errors import Refusal
-from sayonce_edge.http.fields import Fields
+from sayonce_edge.http.fields import Fields, json_object
 from sayonce_edge.http.websocket import CloseCode
 from sayonce_edge.model.request import SpeechRequest
 from sayonce_edge.model.voice_params import VoiceParams
@@ -65,6 +66,12 @@ class Message:
     flush: bool = False
     ending: EndOf | None = None
     voice_settings: Mapping[str, Any] | None = None
+    confirms_flush: bool = False
+    """With `flush`: no text is held back, and the client is told when the audio so far has been sent."""
+    cancels: bool = False
+    """Its context stops at once, and what it has not yet sent is dropped. Nothing else in it is read."""
+    refusal: Refusal | None = None
+    """What is wrong with it, if that is to end only its context."""
 
 
 class Frame(NamedTuple):
@@ -94,31 +101,68 @@ Resolver = Callable[[SpeechRequest], VoiceParams]
 """Gives the provider's id for a request's voice, with the settings of its profile."""
 
 
-class SocketProtocol(Protocol):
-    """One is made for each connection. The last three methods are for observe mode, which relays."""
+Outgoing = Sequence[dict[str, Any] | str | bytes]
+"""Messages to the client, in order. An object goes as JSON, and bytes go in a binary frame."""
 
-    idle_seconds: int
-    clock: Clock
-    has_one_context: bool
+
+class SocketProtocol(ABC):
+    """One is made for each connection."""
+
+    idle_seconds = IDLE_SECONDS
+    clock = Clock.CONTEXT
+    has_one_context = False
     """The socket closes when that context ends."""
 
+    def greeting(self) -> Outgoing:
+        """Sent before any message is read."""
+        return []
+
+    def decode(self, data: bytes) -> Fields:
+        """A message's fields, from which any credentials are then taken. A `Refusal` ends the socket."""
+        return Fields(json_object(data))
+
+    @abstractmethod
     def read(self, fields: Fields) -> Message:
         """Leaves in `fields` only what `opening` needs. A `Refusal` ends the socket."""
 
-    def opening(self, fields: Fields) -> Opening: ...
+    @abstractmethod
+    def opening(self, fields: Fields) -> Opening:
+        """A `Refusal` ends only the context, on a socket that can have several."""
 
-    def audio(self, context: str, frame: Frame) -> Any: ...
+    @abstractmethod
+    def audio(self, context: str, frame: Frame) -> Outgoing:
+        """A frame may have timings or a report and no audio."""
 
-    def final(self, context: str) -> Any | None: ...
+    def flushed(self, context: str) -> Outgoing:
+        """Follows the audio of all the text up to a message that `confirms_flush`."""
+        return []
 
-    def error(self, context: str | None, refusal: Refusal) -> Any: ...
+    @abstractmethod
+    def final(self, context: str) -> Outgoing: ...
 
+    def cancelled(self, context: str) -> Outgoing:
+        """Takes the place of `final` for a context that the client has cancelled."""
+        return []
+
+    @abstractmethod
+    def error(self, context: str | None, refusal: Refusal) -> Outgoing: ...
+
+
+class RelayedProtocol(SocketProtocol):
+    """A protocol of JSON messages that observe mode relays to the provider's own socket.
+
+    On any other, an observed context's text goes to the engine as one request.
+    """
+
+    @abstractmethod
     def first_pattern(self, message: Mapping[str, Any]) -> SpeechRequest | None:
         """The voice that the socket starts with, if the URL or this message tells it. Changes nothing."""
 
+    @abstractmethod
     def dial(self, engine: str, query: Mapping[str, str], profile: VoiceParams) -> Dial:
         """The provider's own socket for the URL that the client gave."""
 
+    @abstractmethod
     def for_provider(self, message: dict[str, Any], resolve: Resolver, *, opens: bool) -> dict[str, Any]:
         """A message that has been `read`, with the provider's voice ids, over their profiles' settings."""
 

@@ -36,8 +36,8 @@ class Socket(Protocol):
     async def receive(self) -> bytes:
         """The next message, text or binary. Cancelling this loses none. Raises `Closed` or `Stopping`."""
 
-    async def send(self, text: str) -> None:
-        """Waits while too much is unsent. Raises `Closed`."""
+    async def send(self, message: str | bytes) -> None:
+        """Bytes go in a binary frame. Waits while too much is unsent. Raises `Closed`."""
 
     async def close(self, code: int, reason: str) -> None:
         """Never raises."""

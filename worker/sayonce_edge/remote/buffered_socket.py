@@ -17,7 +17,10 @@ class BufferedSocket:
     """The host calls `arrived` and `ended` from its events. Neither buffer grows without limit."""
 
     def __init__(
-        self, send: Callable[[str], None], unsent: Callable[[], int], close: Callable[[int, str], None]
+        self,
+        send: Callable[[str | bytes], None],
+        unsent: Callable[[], int],
+        close: Callable[[int, str], None],
     ) -> None:
         """`send` raises `Closed`. `close` never raises."""
         self._send = send
@@ -46,12 +49,12 @@ class BufferedSocket:
         self._unread -= len(message) + _BYTES_TO_HOLD_A_MESSAGE
         return message
 
-    async def send(self, text: str) -> None:
+    async def send(self, message: str | bytes) -> None:
         for _ in range(round(STALL_SECONDS / _POLL_SECONDS)):
             if self._has_ended:
                 break
             if self._unsent() <= MAX_UNSENT_BYTES:
-                return self._send(text)
+                return self._send(message)
             await asyncio.sleep(_POLL_SECONDS)
         raise Closed
 

@@ -9,9 +9,9 @@ from secrets import token_hex
 from sayonce_edge.auth.access import Access, Guard, KeyRole
 from sayonce_edge.auth.permissions import check_allowed, with_headers
 from sayonce_edge.dialects import CREDENTIALS, KEY_HEADERS
-from sayonce_edge.dialects.socket_protocol import Dial
+from sayonce_edge.dialects.socket_protocol import Dial, SocketProtocol
 from sayonce_edge.errors import Cause, Refusal
-from sayonce_edge.http.fields import Fields, json_object
+from sayonce_edge.http.fields import Fields
 from sayonce_edge.http.messages import MAX_BODY_BYTES, Request
 from sayonce_edge.http.websocket import Socket
 from sayonce_edge.keys.profiles import ResolvedVoice
@@ -45,11 +45,11 @@ class SocketCaller:
         self._session = SOCKET_SESSION + token_hex(16)
         self.is_known = False
 
-    async def read(self, data: bytes) -> tuple[Fields, EdgeState, Access]:
+    async def read(self, data: bytes, protocol: SocketProtocol) -> tuple[Fields, EdgeState, Access]:
         """A message without its credentials, which would otherwise be keyed and sent on, and who sent it."""
         if len(data) > MAX_BODY_BYTES:
             raise Refusal(Cause.BODY_TOO_LARGE, f"The message is over {MAX_BODY_BYTES // 1024} KiB.")
-        fields = Fields(json_object(data))
+        fields = protocol.decode(data)
         keys = [key for name in CREDENTIALS if (key := fields.text(name))]
         if keys and not self.is_known:
             # The key came in a message. From now on the guard finds it in the header that it reads first.

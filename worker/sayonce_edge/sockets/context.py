@@ -75,7 +75,7 @@ class SocketContext:
         self.turns_ended += message.ending is EndOf.TURN
         if message.flush:
             self._was_flushed = True
-            self.scheduler.add(self._buffer.flush())
+            self.scheduler.add(self._buffer.rest() if message.confirms_flush else self._buffer.flush())
         if message.inputs or message.flush:
             wait_seconds = self._buffer.wait_seconds()
             self._speak_at = None if wait_seconds is None else now + wait_seconds

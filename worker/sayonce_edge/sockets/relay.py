@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 
 from sayonce_edge.auth.access import Access, KeyRole
 from sayonce_edge.dialects import CREDENTIALS
-from sayonce_edge.dialects.socket_protocol import EndOf, Message, SocketProtocol
+from sayonce_edge.dialects.socket_protocol import EndOf, Message, RelayedProtocol
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.http.fields import Fields
 from sayonce_edge.http.messages import json_bytes
@@ -61,7 +61,7 @@ def _cut_off() -> Refusal:
 
 
 async def open_link(
-    protocol: SocketProtocol, caller: SocketCaller, pattern: SpeechRequest
+    protocol: RelayedProtocol, caller: SocketCaller, pattern: SpeechRequest
 ) -> OriginLink | None:
     """`None` unless this voice is observed, its engine speaks this protocol, and the provider answers.
 
@@ -103,7 +103,7 @@ class _RelayedContext:
 
 class RelaySession:
     def __init__(
-        self, protocol: SocketProtocol, caller: SocketCaller, client: Socket, link: OriginLink
+        self, protocol: RelayedProtocol, caller: SocketCaller, client: Socket, link: OriginLink
     ) -> None:
         self._protocol = protocol
         self._caller = caller
@@ -177,7 +177,7 @@ class RelaySession:
                 raise SocketDone
 
     async def _forward(self, data: bytes) -> None:
-        fields, state, access = await self._caller.read(data)
+        fields, state, access = await self._caller.read(data, self._protocol)
         message = self._protocol.read(fields)
         characters = sum(len(given.text) for given in message.inputs)
         if characters > MAX_CHARACTERS:

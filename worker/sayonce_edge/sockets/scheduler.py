@@ -35,6 +35,8 @@ _LATENCY_MARGIN = 1.25
 _MARGIN_SECONDS = 0.1
 
 Task = asyncio.Task[None]
+Notice = Callable[[], Awaitable[None]]
+"""Tells the client that the audio has reached some point."""
 
 
 class PlaybackClock:
@@ -96,7 +98,7 @@ class Scheduler:
         self._in_flight = in_flight
         self._now = asyncio.get_running_loop().time
         self._playback = PlaybackClock()
-        self._waiting: deque[_Waiting] = deque()
+        self._waiting: deque[_Waiting | Notice] = deque()
         self._playing: list[Task] = []
         self._changed = asyncio.Event()
         self._said = ""
@@ -116,6 +118,12 @@ class Scheduler:
             self._waiting.append(_Waiting(line))
             self._said = line.said_so_far
             self._changed.set()
+
+    def then(self, notice: Notice) -> None:
+        """Gives it after the audio of the lines so far, and before that of any later line."""
+        self.unspoken += 1  # So that the socket's limit on unspoken text bounds notices too.
+        self._waiting.append(notice)
+        self._changed.set()
 
     def resume(self, *, was_flushed: bool) -> None:
         """Text has come after a lull. It is a new turn, unless the last one is evidently still going on."""
@@ -137,12 +145,13 @@ class Scheduler:
         before: Line | None = None
         async with asyncio.TaskGroup() as group:
             while await self._next_is_due():
-                batch, found = await self._gather()
+                if not isinstance(first := self._waiting.popleft(), _Waiting):
+                    self._start(group.create_task(self._give(first, self._playing[-1:])))
+                    continue
+                batch, found = await self._gather(first)
                 pause = group.create_task(self._pause(before, self._playing[-1:]))
                 task = group.create_task(self._say(batch, found, pause))
-                self._playing.append(task)
-                self._in_flight.add(task)
-                task.add_done_callback(self._on_sent)
+                self._start(task)
                 before = batch.lines[-1]
                 if isinstance(found, Refusal):
                     break
@@ -152,6 +161,11 @@ class Scheduler:
                 while not (self.has_begun or task.done()):
                     await self._wait_for_change()
         await self._send_all(self._framer.finish())
+
+    def _start(self, task: Task) -> None:
+        self._playing.append(task)
+        self._in_flight.add(task)
+        task.add_done_callback(self._on_sent)
 
     def _on_sent(self, task: Task) -> None:
         self._playing.remove(task)
@@ -178,9 +192,8 @@ class Scheduler:
                 return True
         return False
 
-    async def _gather(self) -> tuple[Batch, Reply | Refusal | None]:
+    async def _gather(self, first: _Waiting) -> tuple[Batch, Reply | Refusal | None]:
         """The next batch and what the edge has for it. A hit goes alone; neighbouring misses are joined."""
-        first = self._waiting.popleft()
         await self._look_up(first)
         if self._fell_back and isinstance(first.found, Reply):
             # This hit is in the first voice, but the fallback voice has taken over since the look-up.
@@ -218,6 +231,8 @@ class Scheduler:
         ready: list[_Waiting] = []
         size = len(batch.text)
         for each in self._waiting:
+            if not isinstance(each, _Waiting):
+                break
             size += 1 + len(each.line.text)
             if size > MAX_BATCH_CHARACTERS or len(batch.lines) + len(ready) >= MAX_BATCH_LINES:
                 break
@@ -231,6 +246,12 @@ class Scheduler:
                 waiting.found = await self._caller.look_up(self._request(Batch.of(waiting.line)))
             except Refusal as refusal:
                 waiting.found = refusal
+
+    async def _give(self, notice: Notice, playing: list[Task]) -> None:
+        if playing:
+            await playing[0]  # Raises if that audio was refused, since the notice would then be false.
+        await notice()
+        self.unspoken -= 1
 
     async def _pause(self, before: Line | None, playing: list[Task]) -> None:
         if playing:

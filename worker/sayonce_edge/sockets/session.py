@@ -8,13 +8,21 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
-from typing import Any, NoReturn
+from typing import NoReturn
 from urllib.parse import urlencode
 
 from sayonce_edge.auth.access import Access
 from sayonce_edge.auth.permissions import check_names
 from sayonce_edge.dialects import CREDENTIALS, DIALECTS
-from sayonce_edge.dialects.socket_protocol import EndOf, Frame, Message, SocketProtocol, close_code
+from sayonce_edge.dialects.socket_protocol import (
+    EndOf,
+    Frame,
+    Message,
+    Outgoing,
+    RelayedProtocol,
+    SocketProtocol,
+    close_code,
+)
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.http.fields import Fields, query_fields
 from sayonce_edge.http.messages import Request, json_bytes
@@ -103,7 +111,7 @@ class SocketSession:
 
     async def _relay_if_observed(self, fields: Fields, data: bytes | None) -> None:
         """Never returns if the first voice is observed. It dials early, to spare the first turn the wait."""
-        if self._knows_voice:
+        if self._knows_voice or not isinstance(self._protocol, RelayedProtocol):
             return
         try:
             pattern = self._protocol.first_pattern(fields.rest)
@@ -114,6 +122,7 @@ class SocketSession:
             await RelaySession(self._protocol, self._caller, self._socket, link).run(data)
 
     async def _read_messages(self) -> NoReturn:
+        await self._send(self._protocol.greeting())
         if self._caller.is_known:
             await self._relay_if_observed(Fields({}), None)
         while True:
@@ -148,12 +157,16 @@ class SocketSession:
                     context.time_out()
 
     async def _read(self, data: bytes) -> None:
-        fields, state, access = await self._caller.read(data)
+        fields, state, access = await self._caller.read(data, self._protocol)
         await self._relay_if_observed(fields, data)
         message = self._protocol.read(fields)
         self._active_at = self._now()
-        if (failure := self._failed.peek(message.context)) is None:
+        if message.cancels:
+            await self._cancel(message.context)
+        elif (failure := self._failed.peek(message.context)) is None:
             async with self._fail_context_on_refusal(message.context):
+                if message.refusal:
+                    raise message.refusal
                 context = self._open_context(message.context)
                 if context is None and message.opens:
                     context = self._open(message, fields, state, access)
@@ -166,6 +179,17 @@ class SocketSession:
             self._failed.discard(message.context)
         if message.ending is EndOf.SOCKET:
             await self._close_when_done()
+
+    async def _cancel(self, id: str) -> None:
+        """No message is read until the context has stopped, so none of its audio follows a later one's."""
+        self._failed.discard(id)
+        if not (contexts := [each for each in self._contexts if each.id == id]):
+            return
+        for context in contexts:
+            context.task.cancel()
+        await asyncio.wait([each.task for each in contexts])
+        self._contexts = [each for each in self._contexts if each not in contexts]
+        await self._send(self._protocol.cancelled(id))
 
     def _open_contexts(self) -> list[SocketContext]:
         return [each for each in self._contexts if not each.ending]
@@ -193,9 +217,12 @@ class SocketSession:
 
     def _deliver(self, message: Message, context: SocketContext) -> None:
         waiting = sum(each.unspoken for each in self._contexts)
-        if message.inputs and waiting + sum(len(given.text) for given in message.inputs) > MAX_CHARACTERS:
+        more = sum(len(given.text) for given in message.inputs) + message.confirms_flush
+        if more and waiting + more > MAX_CHARACTERS:
             raise Refusal(Cause.TEXT_TOO_LONG, f"A socket holds {MAX_CHARACTERS:,} unspoken characters.")
         context.take(message, self._now())
+        if message.confirms_flush:
+            context.scheduler.then(lambda: self._send(self._protocol.flushed(context.id)))
         # Held text is spoken. A close may be an interruption, but Pipecat also closes to set a speed.
         if message.ending in (EndOf.CONTEXT, EndOf.SETTINGS):
             context.end(message.ending)
@@ -272,9 +299,9 @@ class SocketSession:
                 context.end(EndOf.SOCKET)
         self._group.create_task(close([each.task for each in self._contexts]))
 
-    async def _send(self, message: Any | None) -> None:
-        if message is not None:
-            await self._socket.send(json_bytes(message).decode())
+    async def _send(self, messages: Outgoing) -> None:
+        for message in messages:
+            await self._socket.send(json_bytes(message).decode() if isinstance(message, dict) else message)
 
 
 def _first_error(errors: ExceptionGroup[Exception]) -> Exception:

@@ -20,6 +20,8 @@ from sayonce_edge.dialects.socket_protocol import (
     Input,
     Message,
     Opening,
+    Outgoing,
+    RelayedProtocol,
     Resolver,
     close_code,
 )
@@ -45,12 +47,11 @@ class _FieldNames(NamedTuple):
     durations: str
 
 
-class _BaseSocket:
+class _BaseSocket(RelayedProtocol):
     """What the speech and dialogue sockets share."""
 
     path: str
     names: _FieldNames
-    clock: Clock
 
     def __init__(self, route: re.Match[str], query: dict[str, str]) -> None:
         self.has_one_context = not route["multi"]
@@ -88,7 +89,7 @@ class _BaseSocket:
             voice_settings=fields.rest.get("voice_settings"),
         )
 
-    def audio(self, context: str, frame: Frame) -> Any:
+    def audio(self, context: str, frame: Frame) -> Outgoing:
         timings = frame.timings
         alignment = timings and {
             "chars": list(timings.text),
@@ -97,25 +98,27 @@ class _BaseSocket:
                 end - start for start, end in zip(timings.starts, timings.ends, strict=True)
             ],
         }
-        return {
+        message = {
             "audio": b64encode(frame.audio).decode(),
             "alignment": alignment,
             self.names.normalized: alignment,
             **self._address(context),
             **present(sayonce=frame.report),
         }
+        return [message]
 
-    def final(self, context: str) -> Any:
-        return {"audio": None, self.names.final: True, **self._address(context)}
+    def final(self, context: str) -> Outgoing:
+        return [{"audio": None, self.names.final: True, **self._address(context)}]
 
-    def error(self, context: str | None, refusal: Refusal) -> Any:
-        return {
+    def error(self, context: str | None, refusal: Refusal) -> Outgoing:
+        message = {
             "error": refusal.code,
             "message": refusal.message,
             "code": close_code(refusal),
             **present(retry_after=refusal.retry_after),
             **self._address(context),
         }
+        return [message]
 
     def _address(self, context: str | None) -> dict[str, str | None]:
         return {} if self.has_one_context else {self.names.context: context or None}

@@ -9,14 +9,14 @@ from typing import Any
 from sayonce_edge.dialects.parsing import query_flag, required_text
 from sayonce_edge.dialects.sarvam.http import speech_from
 from sayonce_edge.dialects.socket_protocol import (
-    IDLE_SECONDS,
-    Clock,
     Dial,
     EndOf,
     Frame,
     Input,
     Message,
     Opening,
+    Outgoing,
+    RelayedProtocol,
     Resolver,
 )
 from sayonce_edge.errors import Cause, Refusal
@@ -28,11 +28,7 @@ from sayonce_edge.text.language import primary
 ROUTE = re.compile(r"/text-to-speech/ws(?:/v2)?/?")
 
 
-class SarvamSocket:
-    idle_seconds = IDLE_SECONDS
-    clock = Clock.CONTEXT
-    has_one_context = False
-
+class SarvamSocket(RelayedProtocol):
     def __init__(self, route: re.Match[str], query: dict[str, str]) -> None:
         self._path = route[0]
         self._announces_end = query_flag(query, "send_completion_event") is not False
@@ -67,22 +63,22 @@ class SarvamSocket:
             raise Refusal(Cause.INVALID_REQUEST, "Send a `config` message first.")
         return Opening(self._pattern)
 
-    def audio(self, _context: str, frame: Frame) -> Any:
+    def audio(self, _context: str, frame: Frame) -> Outgoing:
         data = {
             "request_id": self._request_id,
             "content_type": frame.content_type,
             "audio": b64encode(frame.audio).decode(),
         }
-        return {"type": "audio", "data": data | present(sayonce=frame.report)}
+        return [{"type": "audio", "data": data | present(sayonce=frame.report)}]
 
-    def final(self, _context: str) -> Any | None:
-        return {"type": "event", "data": {"event_type": "final"}} if self._announces_end else None
+    def final(self, _context: str) -> Outgoing:
+        return [{"type": "event", "data": {"event_type": "final"}}] if self._announces_end else []
 
-    def error(self, _context: str | None, refusal: Refusal) -> Any:
+    def error(self, _context: str | None, refusal: Refusal) -> Outgoing:
         """LiveKit decides whether to retry by `code`, as an HTTP status."""
         details = present(cause=refusal.code, retry_after=refusal.retry_after)
         data = {"request_id": self._request_id, "message": refusal.message, "code": refusal.status}
-        return {"type": "error", "data": data | {"details": details}}
+        return [{"type": "error", "data": data | {"details": details}}]
 
     def first_pattern(self, message: Mapping[str, Any]) -> SpeechRequest | None:
         is_config = message.get("type") == "config"
