@@ -18,6 +18,7 @@ from sayonce.config.settings import (
     KeepSettings,
     Section,
     ServerSettings,
+    SplitSettings,
     StoreSettings,
     VoiceSettings,
 )
@@ -39,7 +40,7 @@ _SECTIONS: dict[str, Any] = {
     "cluster": ClusterSettings,
     "defaults": DefaultSettings,
     "engines": dict[str, reduce(or_, KINDS.values())],  # type: ignore[misc]
-    "voices": dict[str, VoiceSettings],
+    "voices": dict[str, VoiceSettings | SplitSettings],
 }
 _BUILT_IN_ENGINE = "espeak"
 _BUILT_IN_VOICES = {
@@ -206,10 +207,12 @@ def _voices(
 ) -> Profiles:
     given = _table(values.get("defaults", {}), "defaults")
     defaults = _profile(_section(DefaultSettings, given, "defaults"), "", "defaults", engines)
-    profiles = {}
-    for name, section in _table(values.get("voices", {}), "voices").items():
+    sections, profiles = _table(values.get("voices", {}), "voices"), {}
+    for name, section in sections.items():
         key = f"voices.{name}"
-        settings = _section(VoiceSettings, _merged(given, _table(section, key)), key)
+        if "split" in _table(section, key) and "voice" not in section:
+            continue
+        settings = _section(VoiceSettings, _merged(given, section), key)
         if settings.engine is None:
             if len(open_engines) > 1:
                 raise ConfigError(f"{key}.engine: choose one of {', '.join(open_engines)}")
@@ -226,7 +229,34 @@ def _voices(
         if profile.rules.apology is not None and not speakable(profile.rules.apology):
             raise ConfigError(f"{key}.apology: must be a text to speak")
     facts = {name: EngineFacts(engine.identity()) for name, engine in engines.items()}
-    return Profiles(profiles, facts, defaults, open_engines)
+    split = {name: _split(name, each, profiles) for name, each in sections.items() if "split" in each}
+    # The file's order picks the default voice.
+    return Profiles(
+        {name: split.get(name) or profiles[name] for name in {**sections, **profiles}},
+        facts,
+        defaults,
+        open_engines,
+    )
+
+
+def _split(name: str, section: Mapping[str, Any], profiles: Mapping[str, Profile]) -> Profile:
+    key, has_voice = f"voices.{name}", "voice" in section
+    if not has_voice and (other := next((each for each in section if each != "split"), None)):
+        raise ConfigError(
+            f"{key}.{other}: a profile with a split and no voice takes its settings from its arms"
+        )
+    weights = _section(SplitSettings, {"split": section["split"]}, key).split
+    if not any(weights.values()):
+        raise ConfigError(f"{key}.split: give a profile a weight above 0, as in {{ asha = 90, meera = 10 }}")
+    for arm in weights:
+        if arm not in profiles or (arm == name and not has_voice):
+            raise ConfigError(
+                f"{key}.split: there is no [voices.{arm}] with a voice{_suggestion(arm, profiles)}"
+            )
+    if has_voice:
+        return replace(profiles[name], split=tuple(weights.items()))
+    first = next(iter(weights))
+    return replace(profiles[first], split=tuple(weights.items()), stands_for=first)
 
 
 def _merged(defaults: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, Any]:
@@ -234,6 +264,8 @@ def _merged(defaults: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, An
     for name in ("settings", "options"):
         if name in defaults and isinstance(own.get(name), dict):
             merged[name] = {**defaults[name], **own[name]}
+    if isinstance(own.get("ignore_fields"), list):
+        merged["ignore_fields"] = [*defaults.get("ignore_fields", ()), *own["ignore_fields"]]
     return merged
 
 

@@ -163,7 +163,16 @@ class DefaultSettings(Section):
     apology: str | None = Field(
         default=None, description="A published text to play when nothing else can be."
     )
+    ignore_fields: tuple[str, ...] = Field(
+        default=(), strict=False, description="A client's own fields, to keep from the key and the engine."
+    )
 
 
-class VoiceSettings(DefaultSettings):
+class SplitSettings(Section):
+    split: dict[str, Annotated[float, Field(ge=0)]] = Field(
+        default={}, description="The profiles that share this one's sessions, each with its weight."
+    )
+
+
+class VoiceSettings(DefaultSettings, SplitSettings):
     voice: str = Field(min_length=1, description="The engine's id for the voice.")

@@ -46,6 +46,9 @@ class Metrics:
         self.first_audio = seconds(
             "first_audio", "Time until the first audio was ready.", ["tenant", "result"]
         )
+        arm = ["tenant", "split", "arm", "session"]
+        self.arm_requests = counter("arm_requests", "Speech served by an A/B test's arm.", [*arm, "result"])
+        self.arm_first_audio = seconds("arm_first_audio", "Time until an arm's first audio was ready.", arm)
         self.queue_wait = seconds(
             "queue_wait", "Time that a call waited for its engine.", ["tenant", "engine"]
         )

@@ -16,6 +16,7 @@ from sayonce_edge.hashing.fingerprints import semantic
 from sayonce_edge.keys.profiles import canonical_json
 from sayonce_edge.lru import Lru
 from sayonce_edge.model.outcome import Fallback, Outcome, Result
+from sayonce_edge.model.request import Arm
 from sayonce_edge.text.language import primary
 
 _TRACKED_TEXTS = 10_000
@@ -33,6 +34,7 @@ class _TenantCounts:
     near_misses: Counter[str] = field(default_factory=Counter)
     fallbacks: Counter[str] = field(default_factory=Counter)
     failures: Counter[str] = field(default_factory=Counter)
+    arms: Counter[str] = field(default_factory=Counter)
 
 
 class Stats:
@@ -49,6 +51,8 @@ class Stats:
         self._hits = cache(self.metrics.hits.labels)
         self._saved = cache(self.metrics.saved.labels)
         self._first_audio = cache(self.metrics.first_audio.labels)
+        self._arm_requests = cache(self.metrics.arm_requests.labels)
+        self._arm_first_audio = cache(self.metrics.arm_first_audio.labels)
 
     def of(self, tenant: str) -> dict[str, Any]:
         counts = self._counts[tenant]
@@ -71,6 +75,9 @@ class Stats:
         counts.characters["total"] += outcome.total
         counts.characters["cached"] += outcome.cached
         self._saved(tenant, label).inc(outcome.cached)
+        if arm := outcome.arm:
+            counts.arms[f"{arm.split}: {arm.profile}{'' if arm.has_session else ' (no session)'}"] += 1
+            self._arm_requests(tenant, *_arm_labels(arm), outcome.result).inc()
         if outcome.would_cache is not None:
             counts.characters["observed"] += outcome.total
             counts.characters["would_cache"] += outcome.would_cache
@@ -83,7 +90,10 @@ class Stats:
 
     def began(self, tenant: str, outcome: Outcome, asked: float) -> None:
         """A reply's first audio is ready. `asked` is by `time.perf_counter`."""
-        self._first_audio(tenant, outcome.result).observe(time.perf_counter() - asked)
+        seconds = time.perf_counter() - asked
+        self._first_audio(tenant, outcome.result).observe(seconds)
+        if outcome.arm:
+            self._arm_first_audio(tenant, *_arm_labels(outcome.arm)).observe(seconds)
         if request := request_context.current.get():
             request.tenant, request.result, request.characters = tenant, outcome.result, outcome.total
 
@@ -118,6 +128,10 @@ class Stats:
         for name in () if is_hit else differing:
             if name in counts.near_misses or len(counts.near_misses) < _MAX_PARAMETERS:
                 counts.near_misses[name] += 1
+
+
+def _arm_labels(arm: Arm) -> tuple[str, str, str]:
+    return arm.split, arm.profile, "named" if arm.has_session else "none"
 
 
 @lru_cache(256)

@@ -134,6 +134,7 @@ class ReplyBuilder:
                     reply = await self._relay(progress, queue, queue.engine)
                 else:
                     reply = await self._play(progress)
+            reply.outcome = replace(reply.outcome, arm=speech.arm)
             self.stats.served(job.access.tenant, reply.outcome)
             reply.close = cleanup.pop_all().aclose
             return reply

@@ -242,3 +242,16 @@ async def test_the_origin_dials_only_what_an_edge_signed(gateway, sim, clock):
         async with socket_to(url, SOCKET_PATH, signed("/v1/convai/conversation")) as client:
             assert (await client.closed(), client.contexts) == (1000, {})
     assert not sim.connections
+
+
+async def test_ignored_fields_are_not_relayed_and_a_split_voice_is_not_relayed_at_all(start, sim):
+    voices = {"test": {"split": {"other": 1}}, "other": {"voice": "voice2"}}
+    async with start(defaults={"mode": "observe", "ignore_fields": ["trace"]}, voices=voices) as gateway:
+        await streamed(gateway.url, ONE, path="/v1/text-to-speech/test/stream-input", session="call")
+        assert not sim.connections
+        async with socket_to(gateway.url, MULTI, trace="secret") as client:
+            await client.turn("a", ONE, trace="secret")
+            await client.ended("a")
+    [connection] = sim.connections
+    assert ONE in repr(connection)
+    assert "secret" not in repr(connection)

@@ -23,7 +23,7 @@ def with_headers(speech: SpeechRequest, headers: Mapping[str, str]) -> SpeechReq
     except ValueError:
         raise invalid("Sayonce-Store", f"one of {', '.join(StoreMode)}") from None
     check_names(headers)
-    return replace(speech, store=mode, session=session or None, subject=subject or None)
+    return replace(speech, store=mode, session=session or speech.session, subject=subject or None)
 
 
 def check_names(headers: Mapping[str, str]) -> None:

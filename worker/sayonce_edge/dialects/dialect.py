@@ -83,6 +83,8 @@ class Dialect:
 
     Another kind of engine refuses one, unless it has its default value or is in `ignore_fields`.
     """
+    is_lenient: bool = False
+    """Between a client and an engine that both are, a sound field is ignored, and the reply says so."""
     tuning_fields: frozenset[str] = frozenset()
     """Those that a public key may send: they neither add to a bill nor name something in an account."""
     model_prefixes: tuple[str, ...] = ()

@@ -9,7 +9,8 @@ from sayonce_edge.http.messages import Request, Response
 WEB_ORIGIN = re.compile(r"https?://(?:[a-z0-9._-]+|\[[0-9a-f:]+\])(?::[0-9]{1,5})?")
 _HEADER_NAMES = re.compile(r"[A-Za-z0-9_, -]{0,2000}")
 _READABLE = (
-    "cache-status, server-timing, sayonce-characters, sayonce-clips, sayonce-fallback, "
+    "cache-status, server-timing, sayonce-characters, sayonce-clips, sayonce-fallback, sayonce-arm, "
+    "sayonce-ignored, "
     "request-id, x-character-count, character-cost, retry-after, etag, content-range, accept-ranges"
 )
 

@@ -11,6 +11,7 @@ from sayonce_edge.dialects.dialect import Dialect, VoiceList
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.from_json import from_fields
 from sayonce_edge.keys import provider_state
+from sayonce_edge.keys.request_params import voice_params, without_defaults
 from sayonce_edge.model.request import SpeechRequest
 from sayonce_edge.model.rules import Match, Mode, Rules
 from sayonce_edge.model.voice_params import DIALOGUE, VoiceParams
@@ -19,10 +20,6 @@ from sayonce_edge.text.markdown import unmarked
 from sayonce_edge.text.repair import repair
 from sayonce_edge.text.screen import screen, speakable
 from sayonce_edge.text.spoken import spoken_form
-
-_SCALARS = ("model", "language", "speed", "pitch", "style")
-_MAPPINGS = ("settings", "options", "query")
-_NEUTRAL = {"speed": 1, "pitch": 0}
 
 
 def _dialect_of(kind: str) -> Dialect:
@@ -52,14 +49,23 @@ class Profile:
     engine: str | None
     params: VoiceParams
     rules: Rules
+    split: tuple[tuple[str, float], ...] = ()
+    """The profiles that share this one's sessions, each with its weight."""
+    stands_for: str | None = None
+    """For a profile that has only a split: its first arm, of which the fields above are a copy."""
 
     def to_json(self) -> dict[str, Any]:
-        return {"engine": self.engine, "voicing": asdict(self.params), "rules": asdict(self.rules)}
+        values = asdict(self)
+        return {"voicing": values.pop("params"), **values}
 
     @classmethod
     def from_json(cls, values: Mapping[str, Any]) -> "Profile":
         return cls(
-            values["engine"], from_fields(VoiceParams, values["voicing"]), Rules.from_json(values["rules"])
+            values["engine"],
+            from_fields(VoiceParams, values["voicing"]),
+            Rules.from_json(values["rules"]),
+            tuple((name, weight) for name, weight in values.get("split", ())),
+            values.get("stands_for"),
         )
 
 
@@ -74,6 +80,8 @@ class ResolvedVoice:
     rules: Rules
     parameters: Mapping[str, Any]
     """Everything but the text that can change the audio, flat and without defaults."""
+    ignored: tuple[str, ...] = ()
+    """The client's fields that this engine is not given. The reply names them."""
 
     @cached_property
     def encoded_parameters(self) -> str:
@@ -101,7 +109,7 @@ class ResolvedVoice:
         return spoken_form(repaired, self.params.language, lenient=self.rules.match is Match.LENIENT)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Profiles:
     profiles: Mapping[str, Profile]
     engines: Mapping[str, EngineFacts]
@@ -117,11 +125,11 @@ class Profiles:
     """What origins have read of the providers' voices and dictionaries. It comes from the store."""
 
     def resolve(self, request: SpeechRequest) -> ResolvedVoice:
-        voice = request.params.voice or self._unnamed_voice(request)
+        voice = request.params.voice or self.unnamed_voice(request)
         name, profile, engine = self._profile_for(voice, request.dialect)
         facts = self.engines[engine]
         base = profile.params if name else replace(profile.params, voice=voice)
-        params = _voice_params(request, base, facts.dialect, profile.rules.mode)
+        params, ignored = voice_params(request, base, facts.dialect, profile.rules)
         if len({self.profile_named(turn.voice) or turn.voice for turn in request.turns}) > 1:
             turns = self._dialogue(request, engine, profile.rules, params.language)
             params = replace(params, options={**params.options, DIALOGUE: turns})
@@ -129,7 +137,7 @@ class Profiles:
                 name = None
         resources = self.resources(engine, params)
         edits = provider_state.stored_parameters(facts.dialect, self.histories, resources, params)
-        return ResolvedVoice(name, engine, params, profile.rules, _parameters(facts, params) | edits)
+        return ResolvedVoice(name, engine, params, profile.rules, _parameters(facts, params) | edits, ignored)
 
     def resources(self, engine: str, params: VoiceParams) -> list[provider_state.Resource]:
         facts = self.engines[engine]
@@ -149,14 +157,19 @@ class Profiles:
     def profile_named(self, voice: str) -> str | None:
         """The profile with this name, or else the first with this provider's voice id."""
         if voice in self.profiles:
-            return voice
-        return next((name for name, each in self.profiles.items() if each.params.voice == voice), None)
+            return self.profiles[voice].stands_for or voice
+        named = (name for name, each in self.profiles.items() if each.params.voice == voice)
+        return next((name for name in named if not self.profiles[name].stands_for), None)
+
+    @cached_property
+    def has_splits(self) -> bool:
+        return any(each.split for each in self.profiles.values())
 
     def listed(self) -> VoiceList:
         profiles = {name: profile.params for name, profile in self.profiles.items()}
         return VoiceList(profiles, self.defaults.params, self.profile_named)
 
-    def _unnamed_voice(self, request: SpeechRequest) -> str:
+    def unnamed_voice(self, request: SpeechRequest) -> str:
         """The provider's default if its engine would speak it, or else the first profile in the language."""
         engine = self.defaults.engine or self._own_engine(request.dialect)
         if request.implied and engine and self.engines[engine].kind == request.dialect:
@@ -227,69 +240,11 @@ class Profiles:
         )
 
 
-def _voice_params(request: SpeechRequest, base: VoiceParams, engine: Dialect, mode: Mode) -> VoiceParams:
-    """The request's fields over its profile's, as an engine with this dialect is to get them."""
-    client, asked = DIALECTS[request.dialect], request.params
-    params = _overlaid(base, asked if client is engine else _translated(asked, base, client, engine))
-    if DIALOGUE in params.options or DIALOGUE in params.settings:
-        # Its words would be spoken without passing the gate, the budget or the personal test.
-        raise Refusal(Cause.UNSUPPORTED_OPTION, f"`{DIALOGUE}` is reserved. Use /v1/text-to-dialogue.")
-    if client is engine and request.implied and params.model is None:
-        params = replace(params, model=request.implied.model)
-    if client is engine and engine.insists_on_language and asked.language is not None:
-        # A client that chose both the model and the language gets the provider's own answer to that pair.
-        chose_both = asked.model is not None and primary(asked.language) != primary(base.language)
-        if chose_both or mode is Mode.OBSERVE:
-            params = replace(params, insists_on_language=True)
-    return engine.normalise(params)
-
-
-def _translated(asked: VoiceParams, profile: VoiceParams, client: Dialect, engine: Dialect) -> VoiceParams:
-    """Drops what only the client's provider understands, for an engine of another kind.
-
-    What is dropped reaches neither the engine nor the key, so it cannot change the sound. Unknown fields
-    reach both.
-    """
-    if not client.own_fields:
-        return asked
-
-    def without_own(group: str, values: Mapping[str, Any]) -> dict[str, Any]:
-        return {name: value for name, value in values.items() if f"{group}.{name}" not in client.own_fields}
-
-    return replace(
-        asked,
-        model=asked.model if asked.model and asked.model.startswith(engine.model_prefixes) else None,
-        # Providers disagree on whether a tag has a region, so the profile's spelling of a language stands.
-        language=None if primary(asked.language) == primary(profile.language) else asked.language,
-        style=None if "style" in client.own_fields else asked.style,
-        settings=without_own("settings", asked.settings),
-        options=without_own("options", asked.options),
-        query=without_own("query", asked.query),
-    )
-
-
-def _overlaid(base: VoiceParams, asked: VoiceParams) -> VoiceParams:
-    changes = {name: value for name in _SCALARS if (value := getattr(asked, name)) is not None}
-    changes |= {
-        name: {**getattr(base, name), **value} for name in _MAPPINGS if (value := getattr(asked, name))
-    }
-    return replace(base, **changes) if changes else base
-
-
 def _parameters(facts: EngineFacts, params: VoiceParams) -> dict[str, Any]:
     """Defaults go only after the overlay: a caller who spells one out still overrides the profile."""
-    defaults = facts.dialect.defaults
     flat = {f"engine.{name}": value for name, value in facts.identity.items()}
     flat |= {"voice": params.voice, "voice_file": facts.files.get(params.voice)}
-    flat |= {name: getattr(params, name) for name in _SCALARS}
-    flat |= {
-        f"{group}.{name}": value for group in _MAPPINGS for name, value in getattr(params, group).items()
-    }
-    return {
-        name: value
-        for name, value in flat.items()
-        if value is not None and value != _NEUTRAL.get(name) and value != defaults.get(name)
-    }
+    return without_defaults(flat | params.flat(), facts.dialect)
 
 
 def _configured(parameters: Mapping[str, Any]) -> dict[str, Any]:

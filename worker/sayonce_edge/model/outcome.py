@@ -3,6 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
+from urllib.parse import quote
+
+from sayonce_edge.model.request import Arm
 
 CLIENT_MAX_AGE = 30
 MAX_REPORTED_CLIPS = 32
@@ -65,9 +68,13 @@ class Outcome:
     provider_headers: Mapping[str, str] = field(default_factory=dict)
     may_fall_back: bool = False
     """A fallback could still take over, after the headers have gone. So clients may not keep the reply."""
+    arm: Arm | None = None
+    """The same URL then gives other sessions another voice, so clients may not keep the reply."""
+    ignored: Sequence[str] = ()
 
     def headers(self) -> dict[str, str]:
-        is_keepable, paid = self.edge_ttl and not self.may_fall_back, str(self.total - self.cached)
+        is_keepable = self.edge_ttl and not (self.may_fall_back or self.arm)
+        paid = str(self.total - self.cached)
         headers = {
             "cache-status": self._cache_status(),
             "cache-control": f"private, max-age={CLIENT_MAX_AGE}" if is_keepable else "no-store",
@@ -81,6 +88,10 @@ class Outcome:
             headers["sayonce-observed"] = f"total={self.total}, cached={self.would_cache}"
         if self.fallback:
             headers["sayonce-fallback"] = self.fallback
+        if self.arm:
+            headers["sayonce-arm"] = quote(self.arm.profile)
+        if self.ignored:
+            headers["sayonce-ignored"] = ", ".join(self.ignored)
         if self.clips:
             headers["sayonce-clips"] = ", ".join(f"{source}={length}" for source, length in self.clips)
         if self.spent:

@@ -35,6 +35,16 @@ class DialogueTurn(NamedTuple):
     end: int
 
 
+class Arm(NamedTuple):
+    """A request's place in an A/B test."""
+
+    split: str
+    """The profile that the caller named."""
+    profile: str
+    """The one that speaks."""
+    has_session: bool
+
+
 @dataclass(frozen=True, slots=True)
 class SpeechRequest:
     dialect: str
@@ -68,6 +78,7 @@ class SpeechRequest:
 
     They tell the language of a text that is too short to tell it by itself.
     """
+    arm: Arm | None = None
 
     @property
     def named_session(self) -> str | None:
@@ -96,5 +107,6 @@ class SpeechRequest:
             format=format_named,
             shape=Shape,
             store=StoreMode,
+            arm=Arm._make,
             turns=lambda turns: tuple(DialogueTurn(*turn) for turn in turns),
         )

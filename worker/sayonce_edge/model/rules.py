@@ -60,9 +60,18 @@ class Rules:
     first_audio_timeout: float | None = None
     fallback: str | None = None
     apology: str | None = None
+    ignore_fields: tuple[str, ...] = ()
 
     @classmethod
     def from_json(cls, values: Mapping[str, Any]) -> "Rules":
         return from_fields(
-            cls, values, reuse=Reuse, match=Match, mode=Mode, context=Context, store=StoreMode, gate=Gate
+            cls,
+            values,
+            reuse=Reuse,
+            match=Match,
+            mode=Mode,
+            context=Context,
+            store=StoreMode,
+            gate=Gate,
+            ignore_fields=tuple,
         )

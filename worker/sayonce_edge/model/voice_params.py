@@ -1,11 +1,13 @@
 """Everything but the text that decides how a clip sounds."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 DIALOGUE = "dialogue"
 """The option that holds the turns of a dialogue between several voices: a list of `text` and `voice_id`."""
+SCALARS = ("model", "language", "speed", "pitch", "style")
+GROUPS = ("settings", "options", "query")
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,3 +34,18 @@ class VoiceParams:
     """The request's other query parameters, known (`optimize_streaming_latency`) or not."""
     insists_on_language: bool = False
     """The client itself asked the provider for this language, so it is sent even if the model refuses it."""
+
+    def flat(self) -> dict[str, Any]:
+        """What is set, but for the voice, under names such as "model" and "settings.stability"."""
+        scalars = {name: value for name in SCALARS if (value := getattr(self, name)) is not None}
+        return scalars | {
+            f"{group}.{name}": value for group in GROUPS for name, value in getattr(self, group).items()
+        }
+
+    def without(self, names: Collection[str]) -> "VoiceParams":
+        """Takes the names that `flat` gives."""
+        changes: dict[str, Any] = {name: None for name in SCALARS if name in names}
+        for group in GROUPS:
+            values = getattr(self, group)
+            changes[group] = {name: value for name, value in values.items() if f"{group}.{name}" not in names}
+        return replace(self, **changes)

@@ -25,6 +25,7 @@ from sayonce_edge.gate.judge import judge
 from sayonce_edge.hashing.bloom import BloomFilter
 from sayonce_edge.http.messages import Request, json_bytes
 from sayonce_edge.keys.profiles import ResolvedVoice
+from sayonce_edge.keys.splits import with_arm
 from sayonce_edge.model.memory_budget import Reservation
 from sayonce_edge.model.outcome import CLIENT_MAX_AGE, Outcome, Source
 from sayonce_edge.model.rendition import (
@@ -73,6 +74,7 @@ class KeyedRequest:
     @classmethod
     def of(cls, speech: SpeechRequest, state: EdgeState, access: Access) -> "KeyedRequest":
         screen(speech.text, may_be_silent=True)
+        speech = with_arm(speech, state.voices)
         resolved = state.voices.resolve(speech)
         check_allowed(speech, resolved, access)
         shown = resolved.unmarked(speech.text)
@@ -87,7 +89,14 @@ class KeyedRequest:
 
     def hit_info(self) -> HitInfo:
         speech, ttl = self.speech, 0 if self.store_mode in _KEPT_BY_NO_CLIENT else CLIENT_MAX_AGE
-        return HitInfo(self.key, speech.content_type, len(speech.text), self.resolved.params.language, ttl)
+        language, ignored = self.resolved.params.language, self.resolved.ignored
+        return HitInfo(self.key, speech.content_type, len(speech.text), language, ttl, speech.arm, ignored)
+
+    def is_repeatable(self, request: Request) -> bool:
+        """`Repeats` knows a request by its bytes, and chooses an arm by the session header alone."""
+        speech, session = self.speech, request.headers.get("sayonce-session") or None
+        has_plain_arm = not speech.turns and speech.session == session
+        return speech.shape is Shape.AUDIO and (speech.arm is None or has_plain_arm)
 
     def as_written(self) -> "KeyedRequest":
         """The same request with its markdown and emoji spoken."""
@@ -127,7 +136,9 @@ class Lookup:
         It never waits, so a host can call it from a socket's callback. `None` sends the request the long
         way, which gives the same answer: that is where a header is refused, or a new filter is read.
         """
-        hit = self._repeats.find(request_digest(request, access), state)
+        hit = self._repeats.find(
+            request_digest(request, access), state, request.headers.get("sayonce-session")
+        )
         edition = state.tenant(access.tenant).published
         published = self._published.held(access.tenant, edition) if edition else None
         if hit is None or (edition and published is None):
@@ -168,7 +179,7 @@ class Lookup:
         if not (hit := await self.find(keyed)):
             await self.check_miss(keyed)
             return await self.forward(keyed, is_whole=is_whole)
-        if request and keyed.speech.shape is Shape.AUDIO:
+        if request and keyed.is_repeatable(request):
             self._repeats.keep(request_digest(request, keyed.access), keyed.state, keyed.hit_info())
         return hit
 
@@ -264,7 +275,8 @@ class Lookup:
 
         def checked(outcome: Outcome) -> Outcome:
             ours = keyed.key, state.tenant(access.tenant).generation
-            return outcome if (outcome.key, outcome.generation) == ours else replace(outcome, edge_ttl=0)
+            ttl = outcome.edge_ttl if (outcome.key, outcome.generation) == ours else 0
+            return replace(outcome, edge_ttl=ttl, arm=keyed.speech.arm, ignored=keyed.resolved.ignored)
 
         def revise(outcome: Outcome) -> None:
             reply.outcome = checked(outcome)

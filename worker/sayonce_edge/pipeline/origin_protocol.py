@@ -20,6 +20,7 @@ from sayonce_edge.hashing.signing import Signer, b64, unb64
 from sayonce_edge.http.messages import Request, Response, json_bytes
 from sayonce_edge.model.outcome import Fallback, Outcome, Result, Source
 from sayonce_edge.model.rendition import Reply
+from sayonce_edge.model.request import Arm
 from sayonce_edge.timings import Piece, Timings
 
 SPEECH_PATH = "/origin/speech"
@@ -135,7 +136,9 @@ async def frames(reply: Reply, on_failure: Callable[[Refusal], None]) -> AsyncIt
 
 
 def _outcome_from(payload: bytes) -> Outcome:
-    return from_fields(Outcome, json.loads(payload), result=Result, source=Source, fallback=Fallback)
+    return from_fields(
+        Outcome, json.loads(payload), result=Result, source=Source, fallback=Fallback, arm=Arm._make
+    )
 
 
 class FrameReader:

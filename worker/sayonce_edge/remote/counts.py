@@ -8,6 +8,7 @@ from sayonce_edge.auth.access import Access
 from sayonce_edge.errors import Refusal
 from sayonce_edge.http.messages import json_bytes
 from sayonce_edge.model.outcome import Outcome, Source
+from sayonce_edge.model.request import Arm
 from sayonce_edge.pipeline.origin_protocol import OriginClient
 
 COUNTS_PATH = "/origin/counts"
@@ -28,11 +29,13 @@ class Counts:
         self._clock = clock
         self._interval = interval
         self._reported_at = 0.0
-        self._rows: dict[tuple[str, Source | None, str | None], tuple[int, int]] = {}
+        self._rows: dict[tuple[str, Source | None, str | None, Arm | None], tuple[int, int]] = {}
 
     def count(self, tenant: str, outcome: Outcome | None) -> None:
         """What is counted within an interval goes with the first count after it."""
-        row = (tenant, outcome.source, outcome.language) if outcome else (tenant, None, None)
+        row = (
+            (tenant, outcome.source, outcome.language, outcome.arm) if outcome else (tenant, None, None, None)
+        )
         if row in self._rows or len(self._rows) < _MAX_ROWS:
             requests, characters = self._rows.get(row, (0, 0))
             self._rows[row] = min(requests + 1, MAX_REQUESTS), characters + (outcome.total if outcome else 0)
@@ -42,7 +45,7 @@ class Counts:
 
     async def _report(self) -> None:
         rows, self._rows = self._rows, {}
-        names = ("tenant", "source", "language", "requests", "characters")
+        names = ("tenant", "source", "language", "arm", "requests", "characters")
         report = [dict(zip(names, row + sums, strict=True)) for row, sums in rows.items()]
         with suppress(Refusal):
             await (await self._origin.ask("POST", COUNTS_PATH, json_bytes(report), Access())).close()

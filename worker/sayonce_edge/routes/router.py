@@ -12,6 +12,7 @@ from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.http import cors
 from sayonce_edge.http.fields import Fields, json_object
 from sayonce_edge.http.messages import MAX_BODY_BYTES, Request, Response, TooLarge, json_bytes, json_response
+from sayonce_edge.http.url_names import with_names_as_headers
 from sayonce_edge.http.websocket import Serve
 from sayonce_edge.model.formats import format_named
 from sayonce_edge.model.rendition import Rendition, too_long
@@ -66,6 +67,7 @@ class Edge:
         started = self._ports.clock()
         access = None
         try:
+            request = with_names_as_headers(request)
             if request.path == "/healthz":
                 return json_response({"alive": True})
             state = await self._ports.state()
@@ -90,6 +92,7 @@ class Edge:
         if request.method != "POST" or "origin" in request.headers:
             return None
         try:
+            request = with_names_as_headers(request)
             access = self._guard(request, state, self._ports.clock())
         except Refusal:
             return None
@@ -98,7 +101,7 @@ class Edge:
 
     async def open_socket(self, request: Request) -> Serve:
         """For a WebSocket's handshake. Raises a `Refusal` to turn it down."""
-        return await handshake(self._for_sockets, request)
+        return await handshake(self._for_sockets, with_names_as_headers(request))
 
     async def _keyless(self, request: Request, state: EdgeState) -> Response | None:
         if request.path == "/readyz":
@@ -164,8 +167,9 @@ class Edge:
         seconds = body.integer("expires_in", 1, MAX_LINK_SECONDS) or DEFAULT_LINK_SECONDS
         body.flag("timestamps")
         speech = with_headers(native.speech_from(body), request.headers)
-        await self._lookup.check_miss(await self._lookup.key(speech, state, access))
-        wanted = json_bytes({"speech": speech.to_json(), "seconds": seconds})
+        keyed = await self._lookup.key(speech, state, access)
+        await self._lookup.check_miss(keyed)
+        wanted = json_bytes({"speech": keyed.speech.to_json(), "seconds": seconds})
         made = await self._origin.ask("POST", LINKS_PATH, wanted, access)
         held = json.loads(await made.read())
         path = self._links.path(

@@ -13,7 +13,14 @@ MAX_BATCH_CHARACTERS = 500
 """The most text in a request, and so what one wastes if the client hangs up. A single line may be longer."""
 MAX_BATCH_LINES = 16
 _SEPARATORS = (" ", "\n")
-_REPORTED = ("cache-status", "sayonce-characters", "sayonce-observed", "sayonce-fallback")
+_REPORTED = (
+    "cache-status",
+    "sayonce-characters",
+    "sayonce-observed",
+    "sayonce-fallback",
+    "sayonce-arm",
+    "sayonce-ignored",
+)
 _NEAREST_FIRST = list(Source)
 
 

@@ -15,6 +15,7 @@ from sayonce_edge.http.fields import Fields
 from sayonce_edge.http.messages import MAX_BODY_BYTES, Request
 from sayonce_edge.http.websocket import Socket
 from sayonce_edge.keys.profiles import ResolvedVoice
+from sayonce_edge.keys.splits import with_arm
 from sayonce_edge.model.rendition import Reply
 from sayonce_edge.model.request import SOCKET_SESSION, SpeechRequest
 from sayonce_edge.pipeline.lookup import Lookup
@@ -69,7 +70,7 @@ class SocketCaller:
     ) -> tuple[SpeechRequest, ResolvedVoice]:
         """The pattern with the handshake's headers, and its voice. The session defaults to the socket."""
         pattern = with_headers(pattern, self._request.headers)
-        resolved = state.voices.resolve(pattern)
+        resolved = state.voices.resolve(with_arm(pattern, state.voices))
         check_allowed(pattern, resolved, access)
         return replace(pattern, session=pattern.session or self._session), resolved
 

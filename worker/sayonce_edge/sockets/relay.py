@@ -18,6 +18,8 @@ from sayonce_edge.http.fields import Fields
 from sayonce_edge.http.messages import json_bytes
 from sayonce_edge.http.websocket import CloseCode, Closed, Socket, SocketDone, Stopping
 from sayonce_edge.keys.profiles import ResolvedVoice
+from sayonce_edge.keys.request_params import without_fields
+from sayonce_edge.keys.splits import with_arm
 from sayonce_edge.model.request import SpeechRequest
 from sayonce_edge.model.rules import Mode
 from sayonce_edge.model.voice_params import VoiceParams
@@ -42,6 +44,7 @@ class OriginLink:
 
     socket: Socket
     engine: str
+    ignore_fields: tuple[str, ...]
 
     async def send(self, kind: Up, payload: str) -> None:
         try:
@@ -65,23 +68,27 @@ async def open_link(
 ) -> OriginLink | None:
     """`None` unless this voice is observed, its engine speaks this protocol, and the provider answers.
 
-    A public key is not relayed: the gate must see each of its sentences before the provider does.
+    A public key is not relayed: the gate must see each of its sentences before the provider does. Nor is a
+    split voice, whose arm must override the client's own messages.
     """
     with suppress(Refusal, Closed, TimeoutError):
         state, access = await caller.check()
+        if with_arm(pattern, state.voices).arm:
+            return None
         _, resolved = caller.resolve(pattern, state, access)
         is_own = state.voices.engines[resolved.engine].kind == pattern.dialect
         if resolved.rules.mode is not Mode.OBSERVE or not is_own or access.role is KeyRole.PUBLIC:
             return None
         async with asyncio.timeout(_DIAL_SECONDS):
-            dial = protocol.dial(resolved.engine, caller.query, _profile(resolved, state))
+            query = without_fields(caller.query, resolved.rules.ignore_fields)
+            dial = protocol.dial(resolved.engine, query, _profile(resolved, state))
             socket, is_open = await caller.connect(dial, access), False
             try:
                 is_open = unpacked(await socket.receive())[0] == Down.OPEN
             finally:
                 if not is_open:
                     await socket.close(CloseCode.NORMAL, "")
-        return OriginLink(socket, resolved.engine) if is_open else None
+        return OriginLink(socket, resolved.engine, resolved.rules.ignore_fields) if is_open else None
     return None
 
 
@@ -200,7 +207,9 @@ class RelaySession:
                 raise Refusal(Cause.UNSUPPORTED_OPTION, problem)
             return _profile(resolved, state)
 
-        given = {name: value for name, value in json.loads(data).items() if name not in CREDENTIALS}
+        # Sarvam's socket has a request's fields under `data`.
+        ignored = [prefix + name for name in self._link.ignore_fields for prefix in ("", "data.")]
+        given = without_fields(json.loads(data), [*CREDENTIALS, *ignored])
         sent = self._protocol.for_provider(given, resolve, opens=opens)
         await self._link.send(Up.MESSAGE, f"{characters} {_dumped(sent)}")
         if has_text:

@@ -10,6 +10,7 @@ from sayonce.origin import Origin
 from sayonce.serving.routes.signed import Signed
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.model.outcome import Outcome, Result, Source
+from sayonce_edge.model.request import Arm
 from sayonce_edge.remote.counts import COUNTS_PATH, MAX_REQUESTS
 
 
@@ -20,6 +21,7 @@ class _Row(BaseModel):
     requests: int = Field(ge=1, le=MAX_REQUESTS)
     characters: int = Field(ge=0)
     language: str | None = None
+    arm: Arm | None = None
 
 
 _REPORT = TypeAdapter(list[_Row])
@@ -39,7 +41,9 @@ def routes(origin: Origin) -> APIRouter:
             # Only sums are known, so the first request carries all the characters.
             total = row.characters
             first = (
-                Outcome(Result.HIT, row.source, total, total, language=row.language) if row.source else None
+                Outcome(Result.HIT, row.source, total, total, language=row.language, arm=row.arm)
+                if row.source
+                else None
             )
             rest = replace(first, total=0, cached=0) if first else None
             for number in range(row.requests):

@@ -61,4 +61,6 @@ def _voice_params(body: Fields) -> VoiceParams:
     )
 
 
-DIALECT = Dialect("native", re.compile(r"/v1/speech/?"), _parse, text_fields=("text", "template"))
+DIALECT = Dialect(
+    "native", re.compile(r"/v1/speech/?"), _parse, text_fields=("text", "template"), is_lenient=True
+)
