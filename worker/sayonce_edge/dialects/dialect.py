@@ -91,6 +91,8 @@ class Dialect:
     """How the provider's models are known when a client of another dialect names one."""
     normalise: Callable[[VoiceParams], VoiceParams] = lambda params: params
     """Gives one form to parameters that the provider speaks alike."""
+    has_ssml: bool = False
+    """Its clients may send SSML, marked by the option `text.ssml.SSML`, and its engine reads such text."""
     guesses_language: bool = False
     """Told no language, the provider takes it from the text."""
     insists_on_language: bool = False

@@ -13,13 +13,14 @@ from sayonce_edge.from_json import from_fields
 from sayonce_edge.keys import provider_state
 from sayonce_edge.keys.request_params import voice_params, without_defaults
 from sayonce_edge.model.request import SpeechRequest
-from sayonce_edge.model.rules import Match, Mode, Rules
+from sayonce_edge.model.rules import Match, Mode, Reuse, Rules
 from sayonce_edge.model.voice_params import DIALOGUE, VoiceParams
 from sayonce_edge.text.language import primary
 from sayonce_edge.text.markdown import unmarked
 from sayonce_edge.text.repair import repair
 from sayonce_edge.text.screen import screen, speakable
 from sayonce_edge.text.spoken import spoken_form
+from sayonce_edge.text.ssml import SSML
 
 
 def _dialect_of(kind: str) -> Dialect:
@@ -130,6 +131,10 @@ class Profiles:
         facts = self.engines[engine]
         base = profile.params if name else replace(profile.params, voice=voice)
         params, ignored = voice_params(request, base, facts.dialect, profile.rules)
+        if request.params.options.get(SSML) and (
+            DIALECTS[request.dialect].has_ssml or facts.dialect.has_ssml
+        ):
+            profile = replace(profile, rules=_rules_for_ssml(profile.rules, facts, params))
         if len({self.profile_named(turn.voice) or turn.voice for turn in request.turns}) > 1:
             turns = self._dialogue(request, engine, profile.rules, params.language)
             params = replace(params, options={**params.options, DIALOGUE: turns})
@@ -238,6 +243,16 @@ class Profiles:
             values.get("is_watched", False),
             provider_state.histories_from_json(values.get("histories", [])),
         )
+
+
+def _rules_for_ssml(rules: Rules, facts: EngineFacts, params: VoiceParams) -> Rules:
+    """A cut or a hidden sign could break an element, and a fallback voice would read the tags aloud."""
+    if not (facts.dialect.has_ssml and params.options.get(SSML)):
+        raise Refusal(
+            Cause.UNSUPPORTED_OPTION,
+            f"This voice's engine ({facts.kind}) does not read SSML inside the text. Send plain text.",
+        )
+    return replace(rules, reuse=Reuse.WHOLE, splice_numbers=False, strip_markdown=False, fallback=None)
 
 
 def _parameters(facts: EngineFacts, params: VoiceParams) -> dict[str, Any]:
