@@ -68,7 +68,8 @@ class Job:
         """Who speaks when the engine is down or too slow: another profile, then a cached apology."""
         resolved, rules = self.resolved, self.resolved.rules
         has_voice = rules.fallback not in (None, resolved.profile) and DIALOGUE not in resolved.params.options
-        return [Fallback.VOICE] * has_voice + [Fallback.APOLOGY] * (rules.apology is not None)
+        has_apology = rules.apology is not None and not self.speech.is_kept_by_client
+        return [Fallback.VOICE] * has_voice + [Fallback.APOLOGY] * has_apology
 
     def fallback_request(self, kind: Fallback, unsaid: str, *, has_begun: bool) -> SpeechRequest:
         """The request's own model and settings were meant for the engine that failed, so they stay behind."""

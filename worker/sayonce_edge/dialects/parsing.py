@@ -1,7 +1,7 @@
 """The steps of parsing that the dialects share."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import cache
 from typing import Any, TypeVar
 from urllib.parse import urlencode
@@ -10,6 +10,7 @@ from sayonce_edge import dialects
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.http.fields import Fields, invalid, json_object, query_fields
 from sayonce_edge.http.messages import Request
+from sayonce_edge.model.formats import PCM_RATES, AudioFormat, format_named
 from sayonce_edge.model.outcome import OWN_REQUEST_ID
 from sayonce_edge.model.request import DialogueTurn
 
@@ -52,6 +53,19 @@ def required_text(body: Fields, name: str) -> str:
     if text is None:
         raise invalid(name, "given")
     return text
+
+
+def refuse_query(request: Request, advice: str, allowed: Collection[str] = ()) -> None:
+    """For a URL that a person typed into a platform, where anything unknown is a mistake."""
+    if unknown := next((name for name in query_fields(request.query) if name not in allowed), None):
+        raise Refusal(Cause.INVALID_REQUEST, f"This URL does not take {unknown[:40]!r}. {advice}")
+
+
+def pcm_at(name: str, rate: int | None) -> AudioFormat:
+    """`name` is the field that gave the rate."""
+    if rate not in PCM_RATES:
+        raise Refusal(Cause.UNKNOWN_FORMAT, f"`{name}` must be one of: {', '.join(map(str, PCM_RATES))}.")
+    return format_named(f"pcm_{rate}")
 
 
 def query_flag(query: dict[str, str], name: str) -> bool | None:

@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from collections.abc import Mapping
 from typing import Any
 from urllib.parse import parse_qsl
 
@@ -16,11 +17,32 @@ MAX_DIGITS = 500
 """Reading or writing a whole number takes time by the square of its length."""
 MAX_NAME_CHARACTERS = 256
 _MAX_QUERY_FIELDS = 64
+_MAX_UNREAD_VALUES = 40_000
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def json_object(body: bytes, max_values: int = MAX_VALUES) -> dict[str, Any]:
     """The body as an object without nulls, which count as absent."""
+    cleaned: dict[str, Any] = _cleaned(_decoded(body, max_values), 1)
+    return cleaned
+
+
+def json_excerpt(body: bytes, wanted: Mapping[str, Any]) -> dict[str, Any]:
+    """Like `json_object`, with only the fields that `wanted` has, at any depth.
+
+    The others are neither walked nor kept, so they may hold many more values.
+    """
+
+    def excerpt(value: Any, names: Mapping[str, Any] | None) -> Any:
+        if not (names and isinstance(value, dict)):
+            return type(value)() if isinstance(value, dict | list) else value
+        return {name: excerpt(value[name], inner) for name, inner in names.items() if name in value}
+
+    cleaned: dict[str, Any] = _cleaned(excerpt(_decoded(body, _MAX_UNREAD_VALUES), wanted), 1)
+    return cleaned
+
+
+def _decoded(body: bytes, max_values: int) -> dict[str, Any]:
     try:
         text = body.decode(json.detect_encoding(body), "surrogatepass")
         if len(text) > max_values and _count_values(text) > max_values:
@@ -33,8 +55,7 @@ def json_object(body: bytes, max_values: int = MAX_VALUES) -> dict[str, Any]:
         raise Refusal(Cause.INVALID_JSON, f"The body is not valid JSON: {error}.") from None
     if not isinstance(value, dict):
         raise Refusal(Cause.INVALID_JSON, "The body must be a JSON object.")
-    cleaned: dict[str, Any] = _cleaned(value, 1)
-    return cleaned
+    return value
 
 
 def _count_values(text: str) -> int:

@@ -79,6 +79,10 @@ class SpeechRequest:
     They tell the language of a text that is too short to tell it by itself.
     """
     arm: Arm | None = None
+    media_type: str = ""
+    """For a client that knows its format by another name."""
+    is_kept_by_client: bool = False
+    """The client caches audio under its text, whatever the headers say. So it is never sent an apology."""
 
     @property
     def named_session(self) -> str | None:
@@ -89,7 +93,9 @@ class SpeechRequest:
     def content_type(self) -> str:
         if self.shape is Shape.EVENTS:
             return "text/event-stream"
-        return self.format.content_type if self.shape is Shape.AUDIO else "application/json"
+        return (
+            (self.media_type or self.format.content_type) if self.shape is Shape.AUDIO else "application/json"
+        )
 
     def to_json(self) -> dict[str, Any]:
         """Edges and origins are upgraded apart, so the names in this JSON never change."""
