@@ -11,7 +11,7 @@ from typing import Self
 
 from aiohttp import web
 
-from loadtest.simulator import elevenlabs, openai, sarvam
+from loadtest.simulator import cartesia, elevenlabs, openai, sarvam
 from loadtest.simulator.account import Account
 from loadtest.simulator.api import Alignment, Answer, Api, Call, Invalid
 from loadtest.simulator.script import Fault, Hold, Latency, draw
@@ -84,7 +84,7 @@ class Simulator:
         self._holds: list[Hold] = []
         self._renditions: Lru[tuple[bytes, AudioFormat], bytes] = Lru(_MAX_ENCODED_BYTES)
         self.app = app = web.Application()
-        for api in (elevenlabs.API, sarvam.API, openai.API):
+        for api in (elevenlabs.API, sarvam.API, openai.API, cartesia.API):
             for path in api.paths:
                 app.router.add_post(path, partial(self._call, api))
         app.router.add_routes(self.account.routes())

@@ -1,4 +1,4 @@
-"""The simulator, with ElevenLabs' and Sarvam's WebSockets too. They speak text when it is flushed."""
+"""The simulator, with the providers' WebSockets too. Most speak text when it is flushed."""
 
 import asyncio
 import json
@@ -9,6 +9,7 @@ from typing import Any
 
 from aiohttp import WSMsgType, web
 
+from loadtest.simulator import cartesia
 from loadtest.simulator.server import Simulator
 from loadtest.simulator.speech import MS_PER_CHARACTER, Piece, audio_for, pieces
 from sayonce_edge.dialects.sarvam import http as sarvam
@@ -16,6 +17,7 @@ from sayonce_edge.http.fields import Fields
 from sayonce_edge.model.formats import DEFAULT_FORMAT, AudioFormat, format_named
 
 _SARVAM = "/text-to-speech/ws"
+_KEY_HEADERS = {_SARVAM: "api-subscription-key", cartesia.SOCKET: "x-api-key"}
 
 Speak = Callable[[str, str, AudioFormat], Awaitable[list[Piece]]]
 
@@ -48,19 +50,18 @@ class SocketSimulator(Simulator):
         """A status with which to answer handshakes."""
         for path in ("/v1/text-to-speech/{voice}", "/v1/text-to-dialogue"):
             self.app.router.add_get(path + "/{kind:(?:multi-)?stream-input}", self._socket)
-        self.app.router.add_get(_SARVAM, self._socket)
+        for path in _KEY_HEADERS:
+            self.app.router.add_get(path, self._socket)
 
     async def _socket(self, request: web.Request) -> web.StreamResponse:
-        is_sarvam = request.path == _SARVAM
-        key = request.headers.get("api-subscription-key" if is_sarvam else "xi-api-key")
+        key = request.headers.get(_KEY_HEADERS.get(request.path, "xi-api-key"))
         if self.refuses_sockets or self.api_key not in (None, key):
             return web.Response(status=self.refuses_sockets or 403, headers={"Location": "/stats"})
         socket = web.WebSocketResponse()
         await socket.prepare(request)
         connection = Connection(request.path, dict(request.query), request.headers, socket, request.transport)
         self.connections.append(connection)
-        speak, route = self._pieces, request.match_info
-        speaker = _Sarvam(connection, speak) if is_sarvam else _ElevenLabs(connection, speak, route)
+        speaker = self._speaker(connection, request.match_info)
         try:
             async for message in socket:
                 if message.type is WSMsgType.TEXT:
@@ -71,6 +72,15 @@ class SocketSimulator(Simulator):
         finally:
             connection.is_open = False
         return socket
+
+    def _speaker(
+        self, connection: Connection, route: Mapping[str, str]
+    ) -> "_ElevenLabs | _Sarvam | cartesia.CartesiaSpeaker":
+        if connection.path == cartesia.SOCKET:
+            return cartesia.CartesiaSpeaker(connection.send, self._pieces)
+        if connection.path == _SARVAM:
+            return _Sarvam(connection, self._pieces)
+        return _ElevenLabs(connection, self._pieces, route)
 
     async def _pieces(self, text: str, voice: str, audio_format: AudioFormat) -> list[Piece]:
         if not text:

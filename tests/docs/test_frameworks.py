@@ -161,6 +161,37 @@ async def test_in_observe_mode_a_conversation_is_the_providers_own_socket(agent,
     assert counted["observed"] == sum(len(each.strip()) for text in ENGLISH for each in split(text, "en"))
 
 
+@pytest.mark.parametrize(
+    "client", ["Pipecat: Cartesia socket", "Pipecat: Cartesia HTTP", "LiveKit: Cartesia"]
+)
+async def test_cartesias_services_go_from_miss_to_hit_and_survive_interruptions(agent, site, client):
+    sonic = {
+        "engines": {"sonic": {"kind": "cartesia", "base_url": site.sim.url}},
+        "voices": {"asha": {"engine": "sonic", "model": "sonic-3-2026-01-12"}},
+    }
+    site.sim.calls.clear()
+    unheard = "Let me read you all of our terms first. They are rather long. " * 3 + "Firstly"
+    async with running(merged(settings(site.sim.url, site.folder / client), sonic)) as gateway:
+        for events in ({}, {}, {"interrupted": unheard}):
+            heard = await agent(RECIPES[client], names(gateway.url, key_for()), ENGLISH, **events)
+            said = [each.strip() for call in site.sim.calls for each in split(call.text, "en")]
+            expected = [each.strip() for text in ENGLISH for each in split(text, "en")]
+            assert sorted(each for each in said if not events or each not in unheard) == sorted(expected)
+            for text, turn in zip(ENGLISH, heard, strict=True) if "HTTP" not in client else ():
+                check_words(text, turn["words"])
+    assert {(call.path, call.body["model_id"]) for call in site.sim.calls} == {
+        ("/tts/sse", "sonic-3-2026-01-12")
+    }
+
+
+@pytest.mark.parametrize("client", ["Pipecat: Cartesia socket", "LiveKit: Cartesia"])
+async def test_cartesias_services_play_marathi_that_was_warmed_on_another_engine(agent, site, warmed, client):
+    site.sim.calls.clear()
+    heard = await agent(RECIPES[client], names(site.url, key_for(tenant="sentences")), MARATHI)
+    assert [[word for word, _ in turn["words"]] for turn in heard] == [text.split() for text in MARATHI]
+    assert site.sim.calls == []
+
+
 async def test_stats_name_the_parameter_behind_near_misses(agent, site):
     given, recipe = names(site.url, key_for(tenant="near")), RECIPES["LiveKit: Sarvam"]
     for each in (recipe, recipe.replace('target_language_code="mr-IN",', "")):

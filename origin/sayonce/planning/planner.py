@@ -17,6 +17,7 @@ from sayonce_edge.keys.cache_keys import Keys, Role
 from sayonce_edge.keys.profiles import ResolvedVoice
 from sayonce_edge.model.request import SpeechRequest
 from sayonce_edge.model.rules import Gate, Reuse
+from sayonce_edge.text.breaks import without_silent_tags
 from sayonce_edge.text.characters import DEVANAGARI, HAN
 from sayonce_edge.text.personal import Personal, personal_reason, stricter
 from sayonce_edge.text.repair import repair
@@ -110,7 +111,8 @@ class Planner:
             written = sliced_like(texts, text)
             cuts = with_lead_ins(cuts, written, speech.said_before, self.resolved.params.language)
         shown = "".join(texts)
-        if not (is_worth_saying(shown) or self.part(shown, Role.WHOLE, {}).key in self.cached):
+        has_sound = is_worth_saying(without_silent_tags(shown))
+        if not (has_sound or self.part(shown, Role.WHOLE, {}).key in self.cached):
             return []
         if self._is_indivisible:
             personal = reduce(stricter, (each.personal for each in cuts), None)

@@ -206,7 +206,13 @@ class ReplyBuilder:
         raise failure
 
     async def _plan_fallback(self, job: Job, kind: Fallback, unsaid: str, has_begun: bool) -> Job:
-        job = await self.plan(job.fallback_request(kind, unsaid, has_begun=has_begun), job.access)
+        speech, failed = job.fallback_request(kind, unsaid, has_begun=has_begun), job.resolved.dialect
+        job = await self.plan(speech, job.access)
+        markup = None if job.resolved.dialect is failed else failed.own_markup
+        if markup and markup.first_in(speech.text):
+            if markup.first_in(plain := markup.removed(speech.text)):
+                raise Refusal(Cause.UNSUPPORTED_OPTION, "The fallback voice cannot speak this markup.")
+            job = await self.plan(replace(speech, text=plain), job.access)
         self.queues[job.resolved.engine].check(job.resolved.params)
         if kind is Fallback.VOICE:
             return job

@@ -13,6 +13,7 @@ from sayonce.replies.cursor import ClipCursor, Cursor, Stretches
 from sayonce.replies.grouping import RUN_CHARACTERS
 from sayonce_edge.model.formats import AudioFormat, Codec
 from sayonce_edge.text.align import retime
+from sayonce_edge.text.breaks import break_ms
 from sayonce_edge.text.durations import pause_ms
 from sayonce_edge.timings import Piece, Timings
 
@@ -38,10 +39,12 @@ async def render(
 
 
 async def silence(text: str, audio_format: AudioFormat, *, timestamps: bool) -> AsyncGenerator[Piece, None]:
+    """For a text with nothing to say. It lasts as long as any breaks in it."""
     encoder = PacedEncoder(audio_format, audio_format.sample_rate)
+    seconds = break_ms(text) / 1000 or _SILENCE_SECONDS
     if timestamps:
         yield Timings(text, (0,) * len(text), (0,) * len(text))
-    async for encoded in encoder.encode(bytes(2 * int(audio_format.sample_rate * _SILENCE_SECONDS))):
+    async for encoded in encoder.encode(bytes(2 * int(audio_format.sample_rate * seconds))):
         yield encoded
     if tail := await encoder.finish():
         yield tail

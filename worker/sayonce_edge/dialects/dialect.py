@@ -29,6 +29,15 @@ class VoiceList(NamedTuple):
         return models
 
 
+class OwnMarkup(NamedTuple):
+    """Markup in a text that only the provider's own engine acts on."""
+
+    first_in: Callable[[str], str | None]
+    """What to call the first of it in a text, if there is any. Another kind of engine refuses that text."""
+    removed: Callable[[str], str]
+    """The text for a fallback voice of another kind, which is better heard plain than not at all."""
+
+
 def _native_error(refusal: Refusal) -> Any:
     return {"error": {"code": refusal.code, "message": refusal.message}}
 
@@ -51,6 +60,8 @@ class Dialect:
     """A POST may have a public key as `?key=`, as a GET always may."""
     error: Callable[[Refusal], Any] = _native_error
     """The JSON of a refusal."""
+    error_text: Callable[[Request, Refusal], str | None] = lambda _request, _refusal: None
+    """Plain text in its place, for a request whose client expects that."""
     status: Callable[[Refusal], int] = lambda refusal: refusal.status
     """Its HTTP status, for clients that choose an exception by the provider's own."""
     is_from_client: Callable[[Request], bool] = lambda _request: False
@@ -87,8 +98,11 @@ class Dialect:
     """Between a client and an engine that both are, a sound field is ignored, and the reply says so."""
     tuning_fields: frozenset[str] = frozenset()
     """Those that a public key may send: they neither add to a bill nor name something in an account."""
+    own_markup: OwnMarkup | None = None
     model_prefixes: tuple[str, ...] = ()
     """How the provider's models are known when a client of another dialect names one."""
+    alias_of: Callable[[str], str] = lambda model: model
+    """The moving name of a snapshot. A request by that name gets the snapshot that its profile pins."""
     normalise: Callable[[VoiceParams], VoiceParams] = lambda params: params
     """Gives one form to parameters that the provider speaks alike."""
     has_ssml: bool = False

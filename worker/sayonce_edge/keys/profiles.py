@@ -95,12 +95,14 @@ class ResolvedVoice:
         return canonical_json(self.parameters) if has_stored else self.encoded_parameters
 
     @property
+    def dialect(self) -> Dialect:
+        """Its engine's."""
+        return _dialect_of(self.parameters.get("engine.kind", ""))
+
+    @property
     def guesses_language(self) -> bool:
         """Whether the engine takes the language from the text that it is given."""
-        return (
-            self.params.language is None
-            and _dialect_of(self.parameters.get("engine.kind", "")).guesses_language
-        )
+        return self.params.language is None and self.dialect.guesses_language
 
     def unmarked(self, text: str) -> str:
         """`text` with what this voice does not speak hidden. Its length stays the same."""

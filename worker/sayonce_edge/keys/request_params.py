@@ -29,6 +29,11 @@ def voice_params(
     if DIALOGUE in params.options or DIALOGUE in params.settings:
         # Its words would be spoken without passing the gate, the budget or the personal test.
         raise Refusal(Cause.UNSUPPORTED_OPTION, f"`{DIALOGUE}` is reserved. Use /v1/text-to-dialogue.")
+    if client is not engine and client.own_markup and (tag := client.own_markup.first_in(request.text)):
+        problem = f"This voice's engine would not act on {tag}. Leave it out, or use a {client.name} engine."
+        raise Refusal(Cause.UNSUPPORTED_OPTION, problem)
+    if base.model and params.model == engine.alias_of(base.model):
+        params = replace(params, model=base.model)
     if client is engine and request.implied and params.model is None:
         params = replace(params, model=request.implied.model)
     if client is engine and engine.insists_on_language and asked.language is not None:

@@ -84,6 +84,9 @@ class SpeechRequest:
     is_kept_by_client: bool = False
     """The client caches audio under its text, whatever the headers say. So it is never sent an apology."""
 
+    reply_id: str | None = None
+    """What the client wants the reply's events to be labelled with."""
+
     @property
     def named_session(self) -> str | None:
         """The session, if the caller named it. A socket's own does not tell one caller from another."""

@@ -4,7 +4,7 @@ import re
 from collections.abc import AsyncIterator
 from dataclasses import replace
 
-from sayonce_edge.dialects import VARY, owner_of
+from sayonce_edge.dialects import VARY, client_of, owner_of
 from sayonce_edge.dialects.dialect import Dialect
 from sayonce_edge.errors import BrokenStream, Cause, Refusal
 from sayonce_edge.http.messages import Request, Response, json_response
@@ -90,6 +90,16 @@ def refused(path: str, refusal: Refusal, client: Dialect | None = None) -> Respo
     if refusal.cause is Cause.UNAUTHORIZED:
         response.headers["www-authenticate"] = "Bearer"
     return response
+
+
+def refused_request(request: Request, refusal: Refusal) -> Response:
+    """Like `refused`, for a dialect that goes by more of the request than its path."""
+    dialect = client_of(request) or owner_of(request.path)
+    response = refused(request.path, refusal, dialect)
+    if (text := dialect.error_text(request, refusal)) is None:
+        return response
+    headers = response.headers | {"content-type": "text/plain; charset=utf-8"}
+    return replace(response, headers=headers, body=text.encode())
 
 
 def wrong_method(path: str, allowed: str) -> Response:

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from sayonce_edge.auth.access import Access, Guard, KeyRole
 from sayonce_edge.auth.permissions import with_headers
-from sayonce_edge.dialects import DIALECTS, client_of, listing_for, native
+from sayonce_edge.dialects import DIALECTS, listing_for, native
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.http import cors
 from sayonce_edge.http.fields import Fields, json_object
@@ -22,7 +22,7 @@ from sayonce_edge.pipeline.origin_protocol import LINKS_PATH, EdgeSignatures, Or
 from sayonce_edge.pipeline.ports import Ports
 from sayonce_edge.pipeline.repeats import HitInfo
 from sayonce_edge.routes import console
-from sayonce_edge.routes.responses import as_file, delivered, refused, wrong_method
+from sayonce_edge.routes.responses import as_file, delivered, refused_request, wrong_method
 from sayonce_edge.routes.urls import (
     DEFAULT_LINK_SECONDS,
     LINK_URL,
@@ -77,7 +77,7 @@ class Edge:
                 await self._limit(request, access)
                 response = await self._route(request, state, access)
         except Refusal as refusal:
-            response = refused(request.path, refusal, client_of(request))
+            response = refused_request(request, refusal)
         if _is_for_pages(access, response):
             cors.share_with_page(request, response)
         steps = response.headers.get("server-timing")

@@ -12,6 +12,7 @@ from sayonce_edge.model.voice_params import VoiceParams
 from sayonce_edge.sockets.batch import Batch
 from sayonce_edge.sockets.splicing import splicer_for
 from sayonce_edge.sockets.splicing.splicer import Packet
+from sayonce_edge.text.breaks import breaks_at_edges
 from sayonce_edge.text.durations import estimate_timings, spoken_ms
 from sayonce_edge.timings import Piece, Timings
 
@@ -84,6 +85,7 @@ class Framer:
         self._batch: Batch | None = None
         """`None` during an apology, whose timings are for its own words."""
         self._batch_start_ms = 0.0
+        self._ends_with_break = False
         self._timed_characters = 0
         self._timings: deque[Timings] = deque()
         self._reports: _LineReports | None = None
@@ -95,6 +97,9 @@ class Framer:
     def begin(self, batch: Batch, outcome: Outcome) -> None:
         self._batch, self._batch_start_ms, self._timed_characters = batch, self._sent_ms, 0
         self._reports = _LineReports(batch, outcome, self._params)
+        opens_with_break, self._ends_with_break = breaks_at_edges(batch.text)
+        if opens_with_break:
+            self._splicer.keep_quiet()  # Nothing is held yet, so it gives no packets.
         self.revise(outcome)
 
     def revise(self, outcome: Outcome) -> None:
@@ -121,7 +126,8 @@ class Framer:
         return self._frames(packets)
 
     def end(self) -> Iterator[Frame]:
-        yield from self._frames(self._splicer.end())
+        kept = self._splicer.keep_quiet() if self._ends_with_break else []
+        yield from self._frames(kept + self._splicer.end())
         while self._timings or (self._reports and self._reports.are_owed):
             yield self._frame([], is_after_audio=True)
 

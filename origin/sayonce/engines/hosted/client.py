@@ -33,6 +33,7 @@ _MAX_UNSTREAMED_BYTES = 64 * 2**20
 _MAX_MESSAGE = 500
 _KEEP_ALIVE_SECONDS = 30
 _ABOUT_THE_ACCOUNT = frozenset({401, 402, 403})
+_ACCOUNT_CODES = ("insufficient_quota", "quota_exceeded", "API_KEY_")
 _SECONDS_BETWEEN_WARNINGS = 60
 
 # The transport turns only some of aiohttp's errors into httpx's.
@@ -162,21 +163,25 @@ class ProviderClient:
 
     async def _refusal(self, response: httpx.Response) -> Refusal:
         try:
-            message, code = _read_error(await ProviderResponse(response).json(_MAX_ERROR_BYTES))
+            body = await ProviderResponse(response).json(_MAX_ERROR_BYTES)
         except (EngineFailure, *_NETWORK_ERRORS):
-            message = code = None
+            body = None
+        return self.refusal(response.status_code, body, response.headers.get("retry-after", ""))
+
+    def refusal(self, status: int, body: Any, retry_after: str = "") -> Refusal:
+        """For a 4xx and its JSON, which may also come as an event within a 200."""
+        message, code = _read_error(body)
         if not isinstance(message, str) or not message:
-            message = f"The provider answered {response.status_code}."
+            message = f"The provider answered {status}."
         code = self._scrubbed(code) if isinstance(code, str) else ""
         code = code if re.fullmatch(r"[A-Za-z0-9_.-]{1,64}", code) else ""
         # OpenAI and Sarvam say that the credit has run out with a 429, and Google refuses a key with a 400.
-        if response.status_code in _ABOUT_THE_ACCOUNT or code.startswith(("insufficient_quota", "API_KEY_")):
-            return self.account_refused(f"{response.status_code} {code}".strip())
-        retry_after = response.headers.get("retry-after", "")
+        if status in _ABOUT_THE_ACCOUNT or code.startswith(_ACCOUNT_CODES):
+            return self.account_refused(f"{status} {code}".strip())
         return Refusal(
             Cause.PROVIDER_REFUSED,
             self._scrubbed(message)[:_MAX_MESSAGE],
-            status=response.status_code,
+            status=status,
             provider_code=code or None,
             retry_after=int(retry_after) if re.fullmatch(r"[0-9]{1,6}", retry_after) else None,
         )
@@ -215,6 +220,8 @@ def _read_error(body: Any) -> tuple[object, object]:
             return error.get("message"), error.get("code") or error.get("status")
         case {"detail": [{"loc": list(place), "msg": message}, *_]}:
             return f"{'.'.join(map(str, place))}: {message}", None
+        case {"message": message, "error_code": code}:
+            return message, code
         case {"detail": message} | {"error": message} | {"message": message}:
             return message, None
     return None, None

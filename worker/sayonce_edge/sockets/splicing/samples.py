@@ -63,6 +63,10 @@ class Samples(Splicer):
         self._held, self._is_leading, self.skipped_ms = b"", True, 0
         return self._packets(self._zero * (self._size(max(ms - self._tail_ms, 0)) // self._width))
 
+    def keep_quiet(self) -> list[Packet]:
+        self._is_leading = False
+        return self._release(len(self._held) - len(self._held) % self._width)
+
     def finish(self) -> list[Packet]:
         return self._release(len(self._held))
 

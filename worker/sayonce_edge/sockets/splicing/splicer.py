@@ -34,6 +34,10 @@ class Splicer(ABC):
     def pause(self, ms: float, untimed_ms: float) -> list[Packet]:
         """Silence that makes the gap up to `ms`. The last sentence ran `untimed_ms` past its timings."""
 
+    def keep_quiet(self) -> list[Packet]:
+        """Before a sentence's first `feed`, or its `end`: the silence there is meant, and is not trimmed."""
+        return []
+
     def finish(self) -> list[Packet]:
         return []
 

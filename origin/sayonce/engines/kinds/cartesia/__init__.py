@@ -1,0 +1,1 @@
+"""The Cartesia engine."""
