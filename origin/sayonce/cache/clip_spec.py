@@ -9,6 +9,9 @@ from sayonce.planning.planner import Part
 from sayonce_edge.keys.profiles import ResolvedVoice
 from sayonce_edge.model.records import Address, Pool
 
+LABELS = ("voice", "profile", "language", "as_sent")
+"""The names that `ClipSpec.labels` may give."""
+
 
 def voice_tag(resolved: ResolvedVoice) -> str:
     """Names a profile as it sounds to one kind of request. Templates and pruning go by it."""
@@ -44,6 +47,13 @@ class ClipSpec:
     """A public key asked for it."""
     heard_by: str | None = None
     """The request's subject, as `Keys.subject` tags it, whatever the clip's class."""
+
+    def labels(self) -> dict[str, Any]:
+        """For purges. The clip's text is the engine's, so the caller's is added if `say_as` changed it."""
+        text = self.part.text
+        return voice_labels(self.resolved) | (
+            {"as_sent": text} if self.resolved.respelt(text) != text else {}
+        )
 
     def address(self, pool: Pool) -> Address:
         return Address(

@@ -17,6 +17,7 @@ from functools import cache, partial
 from typing import Any
 
 from sayonce.audio.clip import Clip
+from sayonce.cache.personal_test import personal_test
 from sayonce.cache.segmented_lru import Segment, SegmentedLru
 from sayonce.cache.sightings import Sightings
 from sayonce.state.shared_state import SharedState
@@ -26,7 +27,6 @@ from sayonce_edge.model.records import Pool, Record
 from sayonce_edge.state.edge_state import EdgeState, TenantState
 from sayonce_edge.state.purge_notices import HASH_LENGTH, Candidate, Removal, is_named, removals_between
 from sayonce_edge.stepwise import Steps, finished, within
-from sayonce_edge.text.personal import personal_reason
 
 _MAX_COST_ON_THE_LOOP = 3000
 MAX_SUBJECTS = 32
@@ -77,7 +77,12 @@ class MemoryEntry:
         if not removals:
             return removals is None
         candidate = Candidate(
-            state.keys(tenant), self.cached.pool, self.shared_key, self.meta, personal_reason, self.heard_by
+            state.keys(tenant),
+            self.cached.pool,
+            self.shared_key,
+            self.meta,
+            personal_test(state, self.meta),
+            self.heard_by,
         )
         return (yield from is_named(removals, candidate))
 

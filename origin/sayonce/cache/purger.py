@@ -8,6 +8,7 @@ from contextlib import asynccontextmanager
 from functools import partial
 from typing import Any, NamedTuple
 
+from sayonce.cache.personal_test import personal_test
 from sayonce.cache.sightings import Sightings
 from sayonce.state.shared_state import SharedState
 from sayonce.store.blobs import StoreError
@@ -16,7 +17,6 @@ from sayonce.workers import cancel_all
 from sayonce_edge.model.records import Address, Pool, Record
 from sayonce_edge.state.edge_state import EdgeState
 from sayonce_edge.state.purge_notices import HASH_LENGTH, Candidate, Notice, Removal, is_purged
-from sayonce_edge.text.personal import personal_reason
 
 log = logging.getLogger(__name__)
 
@@ -121,13 +121,16 @@ class Purger:
     ) -> list[tuple[ObjectChange, bool]]:
         """Each object's header, and whether it must be deleted."""
         records = await asyncio.gather(*map(self._store.head, batch))
-        keys, notices = self._state.current.keys(tenant), self._state.current.tenant(tenant).notices
+        state = self._state.current
+        keys, notices = state.keys(tenant), state.tenant(tenant).notices
 
         def checked(address: Address, record: Record | None) -> tuple[ObjectChange, bool]:
             if record is None:
                 # An object with no readable header might be what is sought, and is no use to anyone.
                 return ObjectChange(address, {}), True
-            candidate = Candidate(keys, address.pool, address.key, record.meta, personal_reason)
+            candidate = Candidate(
+                keys, address.pool, address.key, record.meta, personal_test(state, record.meta)
+            )
             must_delete = removal.matches(candidate) or is_purged(notices, record, candidate)
             return ObjectChange(address, record.meta), must_delete
 

@@ -8,8 +8,9 @@ from contextlib import suppress
 from dataclasses import replace
 
 from sayonce.audio.clip import Clip
-from sayonce.cache.clip_spec import ClipSpec, voice_labels, voice_tag
+from sayonce.cache.clip_spec import LABELS, ClipSpec, voice_tag
 from sayonce.cache.memory_tier import CachedClip, MemoryEntry, MemoryTier
+from sayonce.cache.personal_test import personal_test
 from sayonce.cache.policy import Keep, Policy, effective_keep
 from sayonce.cache.segmented_lru import Segment
 from sayonce.state.shared_state import SharedState
@@ -21,7 +22,6 @@ from sayonce_edge.model.outcome import Source
 from sayonce_edge.model.records import Address, Pool, Record
 from sayonce_edge.state.late_writes import LateWrites
 from sayonce_edge.state.purge_notices import Candidate, removals_between
-from sayonce_edge.text.personal import personal_reason
 
 log = logging.getLogger(__name__)
 
@@ -128,7 +128,11 @@ class Tiers:
         if not notices:
             return False
         candidate = Candidate(
-            state.keys(address.tenant), address.pool, address.key, record.meta, personal_reason
+            state.keys(address.tenant),
+            address.pool,
+            address.key,
+            record.meta,
+            personal_test(state, record.meta),
         )
         return await self._late_writes.is_purged(notices, address, record, candidate)
 
@@ -169,7 +173,7 @@ class Tiers:
         """False if a purge got in the way. Raises `StoreError`."""
         now, resolved = self._clock(), spec.resolved
         subject = spec.subject if pool is Pool.PRIVATE else None
-        meta = {**clip.to_meta(), **voice_labels(resolved), "subject": subject}
+        meta = {**clip.to_meta(), **spec.labels(), "subject": subject}
         if pool is Pool.PUBLISHED:
             meta["tag"] = voice_tag(resolved)
         record = Record(meta, clip.pcm, now, None if seconds == math.inf else now + seconds)
@@ -228,7 +232,7 @@ class Tiers:
         name = address.tenant, address.key
         if not self.memory.get(name) and (record := await self.stored(address)) and self._is_fresh(record):
             cached = CachedClip.from_record(address.pool, record)
-            meta = {label: record.meta.get(label) for label in ("text", "voice", "profile", "language")}
+            meta = {label: record.meta.get(label) for label in ("text", *LABELS)}
             entry = MemoryEntry(cached, address.fingerprint, address.key, meta, generation)
             self.memory.put(name, entry, Segment.STORED)
 
@@ -259,7 +263,7 @@ class Tiers:
         is_shared = cached.pool in (Pool.PUBLISHED, Pool.LEARNED)
         key, subject = (spec.part.key, None) if is_shared else (spec.key, spec.subject)
         segment = Segment.STORED if cached.pool else self._policy.life(spec.keep).segment
-        meta = {"text": cached.clip.timings.text, **voice_labels(spec.resolved), "subject": subject}
+        meta = {"text": cached.clip.timings.text, **spec.labels(), "subject": subject}
         heard_by = (spec.heard_by,) if spec.heard_by else ()
         entry = MemoryEntry(cached, spec.part.fingerprint, spec.part.key, meta, spec.generation, heard_by)
         self.memory.put((spec.tenant, key), entry, segment)

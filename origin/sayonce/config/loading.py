@@ -261,11 +261,12 @@ def _split(name: str, section: Mapping[str, Any], profiles: Mapping[str, Profile
 
 def _merged(defaults: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, Any]:
     merged = {**defaults, **own}
-    for name in ("settings", "options"):
+    for name in ("settings", "options", "say_as"):
         if name in defaults and isinstance(own.get(name), dict):
             merged[name] = {**defaults[name], **own[name]}
-    if isinstance(own.get("ignore_fields"), list):
-        merged["ignore_fields"] = [*defaults.get("ignore_fields", ()), *own["ignore_fields"]]
+    for name in ("ignore_fields", "public_values"):
+        if isinstance(own.get(name), list):
+            merged[name] = [*defaults.get(name, ()), *own[name]]
     return merged
 
 
@@ -283,7 +284,9 @@ def _profile(given: DefaultSettings, voice: str, key: str, engines: Mapping[str,
     params = VoiceParams(
         voice, given.model, given.language, speed, given.pitch, style, settings, given.options
     )
-    return Profile(given.engine, params, Rules(**{name: getattr(given, name) for name in Rules.__slots__}))
+    rules = {name: getattr(given, name) for name in Rules.__slots__}
+    rules["say_as"] = tuple(given.say_as.items())
+    return Profile(given.engine, params, Rules(**rules))
 
 
 def _table(value: Any, key: str) -> Mapping[str, Any]:

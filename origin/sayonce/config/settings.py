@@ -8,10 +8,13 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue
 from sayonce_edge.model.request import MAX_SPEED, MIN_SPEED
 from sayonce_edge.model.rules import Context, Gate, Match, Mode, Reuse, Rules, StoreMode
 from sayonce_edge.text.language import canonical
+from sayonce_edge.text.repair import repair
+from sayonce_edge.text.screen import speakable
 
 MINUTE, DAY = 60, 86400
 MEGABYTE = 1024 * 1024
 _RULES = Rules()
+_MOST_LISTED, _LONGEST_LISTED = 1000, 100
 
 
 class Section(BaseModel):
@@ -125,6 +128,28 @@ class KeepSettings(Section):
     tracked_texts: int = Field(default=100_000, ge=1, description="How many texts' sightings are remembered.")
 
 
+def _checked_values(values: tuple[str, ...]) -> tuple[str, ...]:
+    for value in values:
+        if not any(map(str.isalnum, value)) or len(value) > _LONGEST_LISTED:
+            raise ValueError(
+                f"{value[:40]!r} must have a letter or a digit, and at most {_LONGEST_LISTED} characters"
+            )
+    return tuple(repair(value, None) for value in values)
+
+
+def _checked_words(say_as: dict[str, str]) -> dict[str, str]:
+    """A clip can end between any two words, so a phrase could be respelt in one reply and not in another."""
+    repaired = {repair(word, None): repair(said, None) for word, said in say_as.items()}
+    for word, said in repaired.items():
+        if " " in word or not speakable(word) or len(word) > _LONGEST_LISTED:
+            raise ValueError(f"{word[:40]!r} must be one word. List each word of a phrase by itself")
+        if not speakable(said) or set(said) & set("<>[]&") or len(said) > _LONGEST_LISTED:
+            raise ValueError(
+                f"{word!r} must be said as up to {_LONGEST_LISTED} characters of words, with no < > [ ] &"
+            )
+    return repaired
+
+
 class DefaultSettings(Section):
     """What a voice profile may say, and `[defaults]` says for it."""
 
@@ -165,6 +190,15 @@ class DefaultSettings(Section):
     )
     ignore_fields: tuple[str, ...] = Field(
         default=(), strict=False, description="A client's own fields, to keep from the key and the engine."
+    )
+    public_values: Annotated[tuple[str, ...], AfterValidator(_checked_values)] = Field(
+        default=(),
+        strict=False,
+        max_length=_MOST_LISTED,
+        description="Helplines and fees that are not personal.",
+    )
+    say_as: Annotated[dict[str, str], AfterValidator(_checked_words)] = Field(
+        default={}, max_length=_MOST_LISTED, description="Words to respell for the engine."
     )
 
 

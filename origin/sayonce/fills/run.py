@@ -21,6 +21,7 @@ from sayonce.monitoring import traces
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.keys.cache_keys import Role
 from sayonce_edge.model.memory_budget import Reservation
+from sayonce_edge.model.rules import Mode
 from sayonce_edge.text.characters import HIDDEN
 from sayonce_edge.text.repair import repair
 from sayonce_edge.text.reply_language import HINT_PREFIX
@@ -270,18 +271,19 @@ class Run:
 def utterance_for(specs: Sequence[ClipSpec]) -> tuple[Utterance, list[tuple[int, int]]]:
     """What the engine is given for these neighbours, and where each one's words are in its text."""
     first, parts = specs[0], [spec.part for spec in specs]
-    params = first.resolved.params
+    params, respelt = first.resolved.params, first.resolved.respelt
     if len(parts) == 1:
-        text = parts[0].text
+        # Observing must not change how a call sounds.
+        text = parts[0].text if first.resolved.rules.mode is Mode.OBSERVE else respelt(parts[0].text)
         return Utterance(text, params, parts[0].context, first.zero_retention), [(0, len(text))]
     text, spans = "", []
     for part in parts:
         # Alone, a slot is spoken without the punctuation around it. In its sentence it needs that back.
-        written = (
-            with_plain_signs(repair(part.written, params.language)) if part.role is Role.SLOT else part.text
-        )
-        start = written.find(part.text)
-        start, end = (start, start + len(part.text)) if start >= 0 else (0, len(written))
+        written = own = respelt(part.text)
+        if part.role is Role.SLOT:
+            written = respelt(with_plain_signs(repair(part.written, params.language)))
+        start = written.find(own)
+        start, end = (start, start + len(own)) if start >= 0 else (0, len(written))
         spans.append((len(text) + start, len(text) + end))
         text += written + _gap_after(part.written.replace(HIDDEN, ""))
     context: dict[str, Any] = {**parts[-1].context, **parts[0].context}

@@ -50,7 +50,7 @@ class Entry:
 
     @property
     def name(self) -> str:
-        return hashlib.sha256(f"{self.tag}/{self.id}".encode()).hexdigest()[:32]
+        return entry_name(self.tag, self.id)
 
     def addresses(self, tenant: str) -> list[Address]:
         """Its own comes last. Before it are copies, in the small folders that are read whole."""
@@ -78,6 +78,10 @@ class Entry:
 
     def to_meta(self) -> dict[str, Any]:
         return asdict(self)
+
+
+def entry_name(tag: str, id: str) -> str:
+    return hashlib.sha256(f"{tag}/{id}".encode()).hexdigest()[:32]
 
 
 def entry_address(tenant: str, name: str) -> Address:

@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 
 from sayonce.cache.clip_spec import voice_tag
 from sayonce.library.editions import Editions, Filters
-from sayonce.library.entries import Entry, entries_in, templates_folder
+from sayonce.library.entries import Entry, entries_in, entry_address, entry_name, read_entry, templates_folder
 from sayonce.planning.cuts import Cut
 from sayonce.planning.earlier_releases import as_published
 from sayonce.planning.planner import Planner
@@ -33,6 +33,8 @@ Value = TypeVar("Value")
 
 _HELD = 256
 """Tenants' filters; and as many voices' templates."""
+_PROMPT_CHARACTERS, _ENTRY_CHARACTERS = 2_000_000, 200
+"""Of prompts that were asked for by id: in all, and counted for each besides its text."""
 _RETRY_SECONDS = 5
 _WAIT_SECONDS = 1.0
 
@@ -149,6 +151,8 @@ class Library:
         self._state = state
         self._held: Lru[tuple[str, ...], _Latest[Any]] = Lru(2 * _HELD)
         self._loads: set[asyncio.Task[None]] = set()
+        self._prompts: Lru[tuple[str, str, str], str] = Lru(_PROMPT_CHARACTERS)
+        state.on_move(lambda tenant: self._prompts.discard_where(lambda name: name[0] == tenant))
         state.on_move(lambda tenant: self._held.discard_where(lambda name: name[0] == tenant))
 
     async def planner(
@@ -166,12 +170,27 @@ class Library:
         published, templates = _PublishedNames(filters.for_origins), None
         folder = templates_folder(voice_tag(resolved))
         if folder in published:
-            name = tenant, folder, resolved.rules.reuse, str(resolved.rules.strip_markdown)
+            rules = resolved.rules
+            name = tenant, folder, rules.reuse, str((rules.strip_markdown, rules.say_as))
             reader = CataloguePlanner(resolved, keys, cached=published)
             templates = await self._get(
                 name, its.published, lambda: self._templates(tenant, folder, reader), named
             )
         return CataloguePlanner(resolved, keys, known, templates, published)
+
+    async def prompt(self, state: EdgeState, tenant: str, resolved: ResolvedVoice, id: str) -> str | None:
+        """The text of this voice's published row that has no slot, by its id."""
+        edition, name = state.tenant(tenant).published, entry_name(voice_tag(resolved), id)
+        if edition and not self._prompts.get((tenant, edition, name)):
+            try:
+                entry = await read_entry(self._store, entry_address(tenant, name))
+            except StoreError:
+                raise Refusal(
+                    Cause.UNAVAILABLE, "The row cannot be read from the store.", retry_after=5
+                ) from None
+            if entry and not entry.is_template:
+                self._prompts.put((tenant, edition, name), entry.text, len(entry.text) + _ENTRY_CHARACTERS)
+        return self._prompts.get((tenant, edition or "", name))
 
     async def clip_keys(self, state: EdgeState, tenant: str) -> Container[str]:
         """The keys of the published clips. Raises `StoreError` if they cannot be read."""

@@ -20,6 +20,7 @@ from sayonce_edge.model.rules import Gate, Reuse
 from sayonce_edge.text.breaks import without_silent_tags
 from sayonce_edge.text.characters import DEVANAGARI, HAN
 from sayonce_edge.text.personal import Personal, personal_reason, stricter
+from sayonce_edge.text.personal.public_values import without_public_values
 from sayonce_edge.text.repair import repair
 from sayonce_edge.text.reply_language import LANGUAGE, LANGUAGES, ReplyHints, is_short, sentence_hint
 from sayonce_edge.text.screen import is_worth_saying
@@ -108,7 +109,7 @@ class Planner:
         else:
             text, texts = speech.text, self.spoken_sentences(speech.text)
             cuts = [each for sentence in texts for each in self.cuts(sentence)]
-            written = sliced_like(texts, text)
+            written = sliced_like(texts, without_public_values(text, self.resolved.rules.public_values))
             cuts = with_lead_ins(cuts, written, speech.said_before, self.resolved.params.language)
         shown = "".join(texts)
         has_sound = is_worth_saying(without_silent_tags(shown))
@@ -136,8 +137,11 @@ class Planner:
         plausible = self.resolved.rules.gate is Gate.OFF or judge(text, language, self.known_words).plausible
         key = self.keys.clip(spoken, self.resolved, role, context)
         fingerprint = self.keys.fingerprint(spoken)
-        sent, personal = with_plain_signs(text), personal_reason(text)
+        sent, personal = with_plain_signs(text), self.personal_reason(text)
         return Part(source, sent, spoken, role, context, key, fingerprint, personal, plausible)
+
+    def personal_reason(self, repaired: str) -> Personal | None:
+        return personal_reason(without_public_values(repaired, self.resolved.rules.public_values))
 
     def sentences(self, text: str) -> list[str]:
         return sentences(text, self.resolved)
@@ -163,7 +167,7 @@ class Planner:
         splices = rules.splice_numbers and HAS_DIGIT.search(self._repair(sentence))
         if len(clauses) == 1 and not splices:
             return [Cut(sentence)]
-        reason = personal_reason(self._repair(sentence))
+        reason = self.personal_reason(self._repair(sentence))
         cuts = [each for one in clauses for each in (self._spliced(one, reason) if splices else [Cut(one)])]
         return inherit_reason(cuts, [self._repair(each.source) for each in cuts], reason) if reason else cuts
 

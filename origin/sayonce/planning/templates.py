@@ -223,10 +223,15 @@ class Templates:
     def __len__(self) -> int:
         return len(self._named)
 
+    def __contains__(self, id: str) -> bool:
+        return id in self._named
+
     def named(self, id: str) -> Template:
         """Raises a `Refusal` if there is none."""
         if id not in self._named:
-            raise Refusal(Cause.NOT_PUBLISHED, f"No template {id!r} has been warmed for this voice.")
+            raise Refusal(
+                Cause.NOT_PUBLISHED, f"No template or prompt {id!r} has been warmed for this voice."
+            )
         return self._named[id]
 
     def fill(self, speech: SpeechRequest) -> SpeechRequest:

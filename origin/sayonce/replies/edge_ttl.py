@@ -13,7 +13,6 @@ from sayonce.replies.job import Job
 from sayonce_edge.auth.access import KeyRole
 from sayonce_edge.keys.cache_keys import Role
 from sayonce_edge.model.rules import StoreMode
-from sayonce_edge.text.personal import personal_reason
 from sayonce_edge.text.repair import repair
 
 _TEXTS_FOR_EACH_REPLY = 4
@@ -56,5 +55,5 @@ def _is_personal_as_a_whole(job: Job) -> bool:
         return False
     text = job.speech.text
     return len(text) > _MOST_TESTED_CHARACTERS or bool(
-        personal_reason(repair(text, job.resolved.params.language))
+        job.planner.personal_reason(repair(text, job.resolved.params.language))
     )

@@ -12,6 +12,7 @@ from sayonce.planning.planner import Part, Planner
 from sayonce.planning.templates import Templates
 from sayonce_edge.auth.access import Access
 from sayonce_edge.auth.permissions import store_mode
+from sayonce_edge.http.fields import invalid
 from sayonce_edge.keys.profiles import ResolvedVoice
 from sayonce_edge.model.outcome import Fallback
 from sayonce_edge.model.request import SpeechRequest
@@ -37,12 +38,16 @@ class Job:
 
     @classmethod
     async def of(cls, speech: SpeechRequest, access: Access, state: EdgeState, library: Library) -> "Job":
-        """A request that names a template gets its text here."""
+        """A request that names a template or a prompt gets its text here."""
         resolved = await library.watcher.resolve(speech, state.voices)
         generation = state.tenant(access.tenant).generation
         planner = await library.planner(state, access.tenant, resolved, named=speech.template is not None)
         if speech.template is not None:
-            speech = (planner.templates or Templates((), resolved)).fill(speech)
+            templates, id = planner.templates or Templates((), resolved), speech.template
+            prompt = None if id in templates else await library.prompt(state, access.tenant, resolved, id)
+            if prompt and speech.values:
+                raise invalid("values", f"left out, since the row {id!r} has no slots")
+            speech = replace(speech, text=prompt, template=None) if prompt else templates.fill(speech)
 
         def planned() -> Job:
             parts = planner.plan(speech)

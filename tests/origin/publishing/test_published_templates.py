@@ -141,3 +141,17 @@ async def test_splicing_does_not_make_a_purged_sentence_take_its_template_along(
         await warm(gateway, {"order": ORDER})
         await gateway.admin("purge", text=ORDER.format(order=731))
         assert (await survey(gateway, {"order": ORDER})).published == 1
+
+
+async def test_a_prompt_plays_by_its_id_until_it_is_changed_or_purged(gateway, sim):
+    first, second = "Welcome to the bank. Please hold {{on}}.", "Welcome to the new bank."
+    assert (await named(gateway, "hello")).status_code == 404
+    for text in (first, second):
+        await warm(gateway, {"hello": text})
+        sim.calls.clear()
+        reply = await named(gateway, "hello")
+        assert status(reply).startswith("hit")
+        assert reply.content == (await gateway.speak(text.format())).content
+    assert "no slots" in (await named(gateway, "hello", name="Asha")).text
+    await gateway.admin("purge", text=second)
+    assert ((await named(gateway, "hello")).status_code, sim.calls) == (404, [])

@@ -18,8 +18,9 @@ from sayonce_edge.model.voice_params import DIALOGUE, VoiceParams
 from sayonce_edge.text.language import primary
 from sayonce_edge.text.markdown import unmarked
 from sayonce_edge.text.repair import repair
+from sayonce_edge.text.say_as import respelt
 from sayonce_edge.text.screen import screen, speakable
-from sayonce_edge.text.spoken import spoken_form
+from sayonce_edge.text.spoken import spoken_form, with_plain_signs
 from sayonce_edge.text.ssml import SSML
 
 
@@ -109,7 +110,12 @@ class ResolvedVoice:
         return unmarked(text) if self.rules.strip_markdown else text
 
     def spoken(self, repaired: str) -> str:
-        return spoken_form(repaired, self.params.language, lenient=self.rules.match is Match.LENIENT)
+        said = self.respelt(with_plain_signs(repaired)) if self.rules.say_as else repaired
+        return spoken_form(said, self.params.language, lenient=self.rules.match is Match.LENIENT)
+
+    def respelt(self, repaired: str) -> str:
+        """Only the key and the engine get this. Cuts and the personal test go by the caller's words."""
+        return respelt(repaired, self.rules.say_as)
 
 
 @dataclass(frozen=True)
@@ -172,6 +178,9 @@ class Profiles:
     def has_splits(self) -> bool:
         return any(each.split for each in self.profiles.values())
 
+    def public_values(self, profile: str | None) -> tuple[str, ...]:
+        return self.profiles.get(profile or "", self.defaults).rules.public_values
+
     def listed(self) -> VoiceList:
         profiles = {name: profile.params for name, profile in self.profiles.items()}
         return VoiceList(profiles, self.defaults.params, self.profile_named)
@@ -221,7 +230,7 @@ class Profiles:
                 shown = unmarked(text) if rules.strip_markdown else text
                 if shown != text and not speakable(shown):
                     continue
-                text = repair(shown, language)
+                text = respelt(repair(shown, language), rules.say_as)
             turns.append({"text": text, "voice_id": profile.params.voice if name else voice})
         return turns
 

@@ -61,6 +61,8 @@ class Rules:
     fallback: str | None = None
     apology: str | None = None
     ignore_fields: tuple[str, ...] = ()
+    public_values: tuple[str, ...] = ()
+    say_as: tuple[tuple[str, str], ...] = ()
 
     @classmethod
     def from_json(cls, values: Mapping[str, Any]) -> "Rules":
@@ -74,4 +76,6 @@ class Rules:
             store=StoreMode,
             gate=Gate,
             ignore_fields=tuple,
+            public_values=tuple,
+            say_as=lambda pairs: tuple(map(tuple, pairs)),
         )

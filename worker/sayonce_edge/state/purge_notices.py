@@ -89,10 +89,15 @@ def _feed_in_slices(text: str, feed: Callable[[str], Iterable[str]]) -> Steps[li
     return given
 
 
+def _own_texts(meta: Mapping[str, Any]) -> list[str]:
+    """A clip whose words were respelt has the caller's spelling too."""
+    return [meta.get("text", ""), *filter(None, [meta.get("as_sent")])]
+
+
 def _readings(meta: Mapping[str, Any]) -> Steps[list[str]]:
     """An object's text and any listed values of a template, each with its markdown and without."""
     readings = list[str]()
-    for text in (meta.get("text", ""), *chain.from_iterable(meta.get("values", {}).values())):
+    for text in (*_own_texts(meta), *chain.from_iterable(meta.get("values", {}).values())):
         if len(text) <= _SLICE:
             yield len(text)
             readings += [text, unmarked(text)]
@@ -154,7 +159,10 @@ class Candidate:
     def as_fragment(self) -> Steps[set[str]]:
         if self.pool is Pool.PUBLISHED or "clips" in self.meta:
             return set()
-        return set(hashes(self.keys, (yield from _sentence_forms(self.meta.get("text", "")))))
+        forms = set[str]()
+        for text in _own_texts(self.meta):
+            forms |= yield from _sentence_forms(text)
+        return set(hashes(self.keys, forms))
 
     def is_personal(self) -> Steps[bool]:
         if self.personal_test is None or self.pool not in (None, Pool.LEARNED) or self.meta.get("subject"):

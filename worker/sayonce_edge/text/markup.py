@@ -3,12 +3,12 @@
 import re
 from enum import Enum, auto
 
-_MARKUP = re.compile(
+MARKUP = re.compile(
     r"\[\[[^\[\]]*\]\]"
     r"|\[(?![0-9०-९])[^\[\]]+\]"
     r"|<(?:/?[A-Za-z][A-Za-z0-9:_-]*(?:[ \t\r\n][^<>]*|/)?|[!?][^<>]*)>"
 )
-_MARKUP_RUN = re.compile(f"(?:{_MARKUP.pattern})+")
+_MARKUP_RUN = re.compile(f"(?:{MARKUP.pattern})+")
 
 
 def strip_markup(text: str) -> str:
