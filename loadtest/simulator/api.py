@@ -1,5 +1,6 @@
 """What the server needs to know about one provider's API."""
 
+import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -64,6 +65,13 @@ class Invalid(Exception):
         self.name, self.problem, self.place = name, problem, place
 
 
+class Faulted(Exception):
+    """A take on a socket ends in this fault."""
+
+    def __init__(self, fault: Fault) -> None:
+        self.fault = fault
+
+
 @dataclass(frozen=True, slots=True)
 class Api:
     paths: tuple[str, ...]
@@ -74,6 +82,7 @@ class Api:
     """The reply to a fault that is an error status, given its message."""
     invalid: Callable[[Invalid], web.Response]
     key_prefix: str = ""
+    decode: Callable[[bytes], Any] = json.loads
     states_usage: bool = False
     """Its replies have headers with the call's id and cost, and the plan's limit on concurrent calls."""
 

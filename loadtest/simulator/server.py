@@ -2,18 +2,17 @@
 
 import asyncio
 import hashlib
-import json
 import random
-from collections.abc import AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Self
 
 from aiohttp import web
 
-from loadtest.simulator import cartesia, elevenlabs, openai, sarvam
+from loadtest.simulator import azure, cartesia, elevenlabs, openai, sarvam
 from loadtest.simulator.account import Account
-from loadtest.simulator.api import Alignment, Answer, Api, Call, Invalid
+from loadtest.simulator.api import Alignment, Answer, Api, Call, Faulted, Invalid
 from loadtest.simulator.script import Fault, Hold, Latency, draw
 from loadtest.simulator.speech import MS_PER_CHARACTER, Piece, pieces, tune
 from sayonce_edge.lru import Lru
@@ -24,6 +23,7 @@ _BLIP_MS = 20
 _PAUSE_BEFORE_CUT = 0.02
 """Clients discard what they have not yet read when a connection drops, so give them time to read it."""
 _MAX_ENCODED_BYTES = 128 * 2**20
+_ENDS_EARLY = (Fault.CUT, Fault.EARLY_END)
 _MESSAGES = {
     Fault.SERVER_ERROR: "Something went wrong.",
     Fault.RATE_LIMITED: "Too many at once.",
@@ -84,10 +84,12 @@ class Simulator:
         self._holds: list[Hold] = []
         self._renditions: Lru[tuple[bytes, AudioFormat], bytes] = Lru(_MAX_ENCODED_BYTES)
         self.app = app = web.Application()
-        for api in (elevenlabs.API, sarvam.API, openai.API, cartesia.API):
+        for api in (elevenlabs.API, sarvam.API, openai.API, cartesia.API, azure.API):
             for path in api.paths:
                 app.router.add_post(path, partial(self._call, api))
         app.router.add_routes(self.account.routes())
+        self.azure = azure.Sockets(self._take, lambda: self.api_key)
+        app.router.add_routes(self.azure.routes())
         app.router.add_get("/stats", self._stats)
         self._runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.01)
 
@@ -120,7 +122,7 @@ class Simulator:
 
     async def _call(self, api: Api, request: web.Request) -> web.StreamResponse:
         try:
-            body = json.loads(await request.read())
+            body = api.decode(await request.read())
         except ValueError:
             return api.invalid(Invalid("json", "JSON decode error"))
         try:
@@ -152,6 +154,36 @@ class Simulator:
             # aiohttp ends the reply after this, so a client that keeps to the limit is never refused.
             self.running -= 1
 
+    async def _take(self, api: Api, answer: Answer) -> AsyncGenerator[Piece, None]:
+        """A call that came on a socket: counted, paced and spoilt like any other. Raises `Faulted`."""
+        call = answer.call
+        self.requests += 1
+        if self.record:
+            self.calls.append(call)
+        fault = self._fault_for(api, call)
+        if fault and (fault in _MESSAGES or fault is Fault.INVALID):
+            self.refused += 1
+            raise Faulted(fault)
+        self.characters += len(call.text)
+        self.running += 1
+        self.peak = max(self.peak, self.running)
+        try:
+            audio = await self._synthesise(answer, fault)
+            parts = [] if fault in (Fault.EMPTY, Fault.GARBAGE) else self._parts(audio, call.text, fault)
+            async for piece in self._paced(parts, call.text):
+                yield piece
+        finally:
+            self.running -= 1
+        if fault is Fault.CUT:
+            await asyncio.sleep(_PAUSE_BEFORE_CUT)
+            raise Faulted(fault)
+
+    def _parts(self, audio: bytes, text: str, fault: Fault | None) -> list[Piece]:
+        parts = list(pieces(audio, 1 if fault is Fault.BLIP else len(text), odd=self.odd_chunks))
+        if fault not in _ENDS_EARLY:
+            return parts
+        return parts[: int(len(parts) * self.early_end)] or [Piece(audio[: len(audio) // 2], 0, range(0))]
+
     def _usage(self, api: Api, characters: int) -> dict[str, str]:
         if not api.states_usage:
             return {}
@@ -179,26 +211,19 @@ class Simulator:
     ) -> web.StreamResponse:
         headers = {"Content-Type": answer.content_type or answer.format.content_type, **usage}
         audio = await self._synthesise(answer, fault)
-        if fault is Fault.HANG:
-            await asyncio.Event().wait()
         if fault is Fault.EMPTY:
             return web.Response(body=b"", headers=headers)
         if fault is Fault.GARBAGE:
             return web.Response(text="<html>Try again later.</html>\n", content_type="text/html")
 
         text, how = answer.call.text, Alignment(self.alignment, self.clock_restarts)
-        characters = 1 if fault is Fault.BLIP else len(text)
-        parts = list(pieces(audio, characters, odd=self.odd_chunks))
-        ends_early = fault in (Fault.CUT, Fault.EARLY_END)
-        if ends_early:
-            kept = parts[: int(len(parts) * self.early_end)]
-            parts = kept or [Piece(audio[: len(audio) // 2], 0, range(0))]
+        parts = self._parts(audio, text, fault)
         response = web.StreamResponse(headers=headers)
         if answer.streams:
             async for piece in self._paced(parts, text):
                 await response.prepare(request)
                 await response.write(answer.wire(piece, how))
-            await response.write(b"" if ends_early else answer.ending)
+            await response.write(b"" if fault in _ENDS_EARLY else answer.ending)
         else:
             made = b"".join([piece.audio async for piece in self._paced(parts, text)])
             whole = answer.wire(Piece(made, 0, range(parts[-1].characters.stop)), how)
@@ -227,6 +252,8 @@ class Simulator:
             audio = streaming_header(audio_format.sample_rate) + pcm
         await asyncio.sleep(due - clock())
         await self._pass_holds(call.text, 0, last=False)
+        if fault is Fault.HANG:
+            await asyncio.Event().wait()
         return audio[:-1] if fault is Fault.ODD_LENGTH else audio
 
     async def _encode(self, pcm: bytes, audio_format: AudioFormat) -> bytes:

@@ -31,6 +31,7 @@ from sayonce.store.blobs import Blobs, StoreError, UnsuitableStore
 from sayonce.store.store import Store, open_blobs
 from sayonce.workers import cancel_all
 from sayonce_edge.errors import Refusal
+from sayonce_edge.keys.profiles import EngineFacts
 from sayonce_edge.model.memory_budget import MemoryBudget
 from sayonce_edge.text.language import primary
 
@@ -155,7 +156,7 @@ class Origin:
                 queue.setup_problem = f"engines.{name}: {error}"
             for key, params in variants.items() if purpose is Purpose.SERVE else ():
                 try:
-                    queue.check(params)
+                    queue.check(EngineFacts(queue.engine.settings.identity()).dialect.normalise(params))
                 except Refusal as refusal:
                     raise ConfigError(f"voices.{key}: {refusal.message}") from None
         self.state.use_voices(config.with_files(files), publish=purpose is Purpose.SERVE)

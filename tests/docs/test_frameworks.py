@@ -140,6 +140,24 @@ async def test_the_turn_after_an_interruption_is_whole_and_alone(agent, site, cl
     assert [[word for word, _ in turn["words"]] for turn in heard] == [text.split() for text in ENGLISH]
 
 
+@pytest.mark.parametrize("client", ["Pipecat: Azure", "Pipecat: Azure HTTP", "LiveKit: Azure"])
+async def test_an_azure_service_goes_from_miss_to_hit_and_can_be_interrupted(agent, site, client):
+    recipe = RECIPES[client.removesuffix(" HTTP")]
+    recipe = recipe.replace("AzureTTS", "AzureHttpTTS") if client.endswith("HTTP") else recipe
+    given, turns = names(site.url, key_for(tenant=f"azure{len(client)}{client[0].lower()}")), ENGLISH[:1]
+    for expected in ([each.strip() for each in split(turns[0], "en")], []):
+        site.sim.calls.clear()
+        [heard] = await agent(recipe, given, turns)
+        assert [call.text for call in site.sim.calls] == expected
+    unheard = "Let me read you all of our terms first. They are rather long. " * 3 + "Firstly"
+    [after] = await agent(recipe, given, turns, interrupted=unheard)
+    assert after["seconds"] == pytest.approx(heard["seconds"], abs=0.02)
+    if client == "Pipecat: Azure":
+        assert (
+            [word for word, _ in heard["words"]] == [word for word, _ in after["words"]] == turns[0].split()
+        )
+
+
 async def test_a_change_of_speed_does_not_cut_off_the_turn_before_it(agent, site, monkeypatch):
     """Pipecat applies it by closing the context, just as it interrupts. By 1.19 it does so in mid-speech."""
     monkeypatch.setattr(site.sim, "first_audio", 0.2)

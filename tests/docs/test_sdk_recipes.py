@@ -22,6 +22,16 @@ async def test_an_sdk_recipe_speaks_and_then_hits(start, sim, store, title):
     assert seconds(scope["audio"], "mp3_44100_128") == pytest.approx(expected, abs=0.12)
 
 
+async def test_azures_recipe_speaks_and_then_hits(start, sim, store):
+    async with start(**settings(sim.url, store)) as gateway:
+        for _ in range(2):
+            scope = names(gateway.url, key_for())
+            await asyncio.to_thread(exec, RECIPES["Azure SDK"], scope)
+    [call] = sim.calls
+    expected = len(call.text) * MS_PER_CHARACTER / 1000
+    assert seconds(scope["audio"], "wav_16000") == pytest.approx(expected, abs=0.02)
+
+
 async def test_only_the_second_client_reaches_the_providers_other_routes(start, sim, store):
     async def account(request):
         return web.json_response({"tier": request.headers["xi-api-key"]})

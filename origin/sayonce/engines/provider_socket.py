@@ -1,8 +1,9 @@
-"""A WebSocket to a hosted engine, for observe mode to relay."""
+"""A WebSocket to a hosted engine, for observe mode to relay, or for the engine's own calls."""
 
 import asyncio
 import logging
 import ssl
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache
 from urllib.parse import urlencode
@@ -45,23 +46,29 @@ async def open_provider_socket(settings: EngineSettings, key: str, dial: Dial) -
     url = f"ws{settings.base_url.removeprefix('http')}{dial.path}"
     headers = {dialect.key_header: key} if dialect.key_header else {"authorization": f"Bearer {key}"}
     try:
-        return await _NoRedirects(
-            f"{url}?{query}" if (query := urlencode(settings.socket_query(dial))) else url,
-            additional_headers=headers if key else {},
-            user_agent_header="sayonce",
-            # Reading the trusted certificates takes tens of milliseconds.
-            ssl=await asyncio.to_thread(_tls_context) if url.startswith("wss") else None,
-            proxy=None,
-            compression=None,
-            open_timeout=settings.connect_timeout,
-            # An answer to a ping would wait behind the audio that a slow client has yet to read.
-            ping_interval=None,
-            close_timeout=_CLOSE_SECONDS,
-            max_size=_MAX_MESSAGE_BYTES,
-            max_queue=2,
-            logger=_silent,
-        )
+        address = f"{url}?{query}" if (query := urlencode(settings.socket_query(dial))) else url
+        return await dial_socket(address, headers if key else {}, settings.connect_timeout)
     except InvalidStatus as error:
         raise EngineFailure(f"The provider answered {error.response.status_code}.") from None
     except (WebSocketException, OSError, EOFError) as error:
         raise EngineFailure(f"The call failed: {type(error).__name__}.") from None
+
+
+async def dial_socket(url: str, headers: Mapping[str, str], seconds: float) -> ClientConnection:
+    """Raises the library's own errors."""
+    return await _NoRedirects(
+        url,
+        additional_headers=headers,
+        user_agent_header="sayonce",
+        # Reading the trusted certificates takes tens of milliseconds.
+        ssl=await asyncio.to_thread(_tls_context) if url.startswith("wss") else None,
+        proxy=None,
+        compression=None,
+        open_timeout=seconds,
+        # An answer to a ping would wait behind the audio that a slow client has yet to read.
+        ping_interval=None,
+        close_timeout=_CLOSE_SECONDS,
+        max_size=_MAX_MESSAGE_BYTES,
+        max_queue=2,
+        logger=_silent,
+    )

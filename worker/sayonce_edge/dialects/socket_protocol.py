@@ -44,6 +44,8 @@ class Opening:
     """The voices that a dialogue may use."""
     sends_sentences: bool = False
     """The client has said that it cuts its text at sentences."""
+    carries_markup: bool = True
+    """Tags that are open where the text is cut get closed, and opened again. If not, they are only text."""
 
 
 class EndOf(Enum):
@@ -113,6 +115,9 @@ class SocketProtocol(ABC):
     has_one_context = False
     """The socket closes when that context ends."""
 
+    ends_on_error = False
+    """An error in any context closes the socket."""
+
     def greeting(self) -> Outgoing:
         """Sent before any message is read."""
         return []
@@ -146,6 +151,10 @@ class SocketProtocol(ABC):
 
     @abstractmethod
     def error(self, context: str | None, refusal: Refusal) -> Outgoing: ...
+
+    def closing(self, refusal: Refusal) -> tuple[int, str]:
+        """The code and the reason with which an error closes the socket."""
+        return close_code(refusal), refusal.cause
 
 
 class RelayedProtocol(SocketProtocol):

@@ -118,7 +118,13 @@ class SentenceBuffer:
     """One voice's text, cut where a whole text would be."""
 
     def __init__(
-        self, language: str | None, *, cuts: bool = True, sends_sentences: bool = False, markdown: bool = True
+        self,
+        language: str | None,
+        *,
+        cuts: bool = True,
+        sends_sentences: bool = False,
+        markdown: bool = True,
+        carries_markup: bool = True,
     ) -> None:
         self._markdown = markdown
         self._language = language
@@ -130,6 +136,7 @@ class SentenceBuffer:
         """As much of `_text` as is settled, with its markdown hidden."""
         self._gap = ""
         self._markup = OpenMarkup()
+        self._carries_markup = carries_markup
         self._text = ""
         self._came_whole = True
         """Every piece of `_text` ended as a sentence does. So the client cuts at sentences, or tries to."""
@@ -190,7 +197,8 @@ class SentenceBuffer:
         said, shown, self._shown = piece[start:end], self._shown[start:end], self._shown[count:]
         gap, self._gap = self._gap + piece[:start], piece[end:][-_LONGEST_GAP:]
         before = self._markup.opening
-        self._markup.read(shown)
+        if self._carries_markup:
+            self._markup.read(shown)
         if not is_worth_saying(_CLOSING_TAG.sub("", shown)):
             return []
         line = Line(said, before, self._markup.closing, shown=shown, gap=gap)
@@ -270,5 +278,9 @@ def buffer_for(opening: Opening, resolved: ResolvedVoice, *, is_one_stream: bool
     cuts = is_cut_into_sentences(resolved) and not is_one_stream
     markdown = resolved.rules.strip_markdown and resolved.rules.mode is not Mode.OBSERVE
     return SentenceBuffer(
-        resolved.params.language, cuts=cuts, sends_sentences=opening.sends_sentences, markdown=markdown
+        resolved.params.language,
+        cuts=cuts,
+        sends_sentences=opening.sends_sentences,
+        markdown=markdown,
+        carries_markup=opening.carries_markup,
     )

@@ -21,7 +21,6 @@ from sayonce_edge.dialects.socket_protocol import (
     Outgoing,
     RelayedProtocol,
     SocketProtocol,
-    close_code,
 )
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.http.fields import Fields, query_fields
@@ -107,7 +106,7 @@ class SocketSession:
         with suppress(Closed):
             for context in dict.fromkeys([each.id for each in self._contexts]) or [None]:
                 await self._send(self._protocol.error(context, refusal))
-        await self._socket.close(close_code(refusal), refusal.cause)
+        await self._socket.close(*self._protocol.closing(refusal))
 
     async def _relay_if_observed(self, fields: Fields, data: bytes | None) -> None:
         """Never returns if the first voice is observed. It dials early, to spare the first turn the wait."""
@@ -270,7 +269,8 @@ class SocketSession:
                 await self._send(self._protocol.error(id, refusal))
 
     def _ends_socket(self, refusal: Refusal) -> bool:
-        return self._protocol.has_one_context or refusal.cause is Cause.UNAUTHORIZED
+        protocol = self._protocol
+        return protocol.has_one_context or protocol.ends_on_error or refusal.cause is Cause.UNAUTHORIZED
 
     def _remember_failure(self, id: str, refusal: Refusal) -> None:
         """Ignores the context's text until the client closes it.
