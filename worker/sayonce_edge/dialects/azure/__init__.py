@@ -24,4 +24,5 @@ DIALECT = Dialect(
     tuning_fields=frozenset(f"options.{name}" for name in ("volume", "pitch_hz", "styledegree", "lang")),
     normalise=voices.normalise,
     has_ssml=True,
+    engine_hint='add an engine with kind = "azure"',
 )
