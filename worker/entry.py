@@ -25,6 +25,7 @@ from sayonce_edge.remote.gateway import RemoteGateway, log_failure
 from sayonce_edge.remote.platform import Unreachable
 from sayonce_edge.remote.settings import VARIABLES, Misconfigured, Settings
 from sayonce_edge.routes.responses import refused
+from sayonce_edge.routes.transcription import UPLOAD_PATH
 
 log = logging.getLogger(__name__)
 
@@ -54,14 +55,17 @@ class Default(WorkerEntrypoint):  # type: ignore[misc]
         _invocation.set(_Invocation(incoming, self.ctx, url["site"]))
         method = incoming.method
         headers = json.loads(js.JSON.stringify(js.Object.fromEntries(incoming.headers)))
+        upload = incoming.body if UPLOAD_PATH.fullmatch(url["path"]) else None
         try:
-            body = await _body(incoming, headers) if method not in ("GET", "HEAD") else b""
+            body = b"" if upload or method in ("GET", "HEAD") else await _body(incoming, headers)
         except JsException:
             return await _outgoing(
                 refused(url["path"], Refusal(Cause.INVALID_REQUEST, "The body was cut off."))
             )
         handle = _isolate.handler()
-        answer = await handle(Request(method, url["path"], url["query"], headers, body, url["scheme"]))
+        answer = await handle(
+            Request(method, url["path"], url["query"], headers, body, url["scheme"], upload)
+        )
         return await _outgoing(answer) if isinstance(answer, Response) else _upgraded(answer)
 
 
@@ -106,7 +110,7 @@ class _Cloudflare:
         self._env = env
 
     async def fetch(
-        self, method: str, url: str, headers: Mapping[str, str], body: bytes, stall_seconds: float | None
+        self, method: str, url: str, headers: Mapping[str, str], body: Any, stall_seconds: float | None
     ) -> Response:
         controller = js.AbortController.new()
         abort = controller.abort.bind(controller)
@@ -143,6 +147,10 @@ class _Cloudflare:
         content_type = response.headers.get("content-type") or "application/octet-stream"
         reader = response.body.getReader() if response.body else None
         return Response(response.status, {"content-type": content_type}, Chunks(next_chunk), close)
+
+    async def upload(self, url: str, headers: Mapping[str, str], upload: Any) -> Response:
+        """The runtime pipes the caller's stream, so none of it passes through Python."""
+        return await self.fetch("POST", url, headers, upload, None)
 
     async def connect(self, url: str, headers: Mapping[str, str]) -> Socket:
         options = {"headers": {**headers, "upgrade": "websocket"}, "redirect": "manual"}

@@ -29,6 +29,7 @@ from sayonce.state.shared_state import SharedState
 from sayonce.state.watcher import START_SECONDS, ProviderWatcher
 from sayonce.store.blobs import Blobs, StoreError, UnsuitableStore
 from sayonce.store.store import Store, open_blobs
+from sayonce.transcription.transcriber import Transcriber
 from sayonce.workers import cancel_all
 from sayonce_edge.errors import Refusal
 from sayonce_edge.keys.profiles import EngineFacts
@@ -109,6 +110,7 @@ class Origin:
             self.stats,
             clock,
         )
+        self.transcriber = Transcriber(config.transcription, metrics)
         self.purger = Purger(self.store, self.state, self.policy.sightings, clock)
         metrics.memory.labels("origin").set_function(lambda: self.tiers.memory.lru.size)
         metrics.memory.labels("replies").set_function(lambda: self.reply_memory.used)
@@ -179,6 +181,7 @@ class Origin:
 
     async def _stop(self) -> None:
         """Audio that has been paid for gets its chance to reach the store."""
+        await self.transcriber.close()
         await self.prefetch.stop()
         await self.library.stop()
         await self.watcher.stop()

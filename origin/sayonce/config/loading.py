@@ -20,6 +20,7 @@ from sayonce.config.settings import (
     ServerSettings,
     SplitSettings,
     StoreSettings,
+    TranscriptionSettings,
     VoiceSettings,
 )
 from sayonce.engines.interface import EngineSettings
@@ -38,6 +39,7 @@ _SECTIONS: dict[str, Any] = {
     "store": StoreSettings,
     "keep": KeepSettings,
     "cluster": ClusterSettings,
+    "transcription": TranscriptionSettings,
     "defaults": DefaultSettings,
     "engines": dict[str, reduce(or_, KINDS.values())],  # type: ignore[misc]
     "voices": dict[str, VoiceSettings | SplitSettings],
@@ -63,6 +65,7 @@ class Config:
     store: StoreSettings
     keep: KeepSettings
     cluster: ClusterSettings
+    transcription: TranscriptionSettings
     engines: Mapping[str, EngineSettings]
     voices: Profiles
     """Without the digests of voice files, which only a started engine knows."""
@@ -136,6 +139,7 @@ def parse(values: Mapping[str, Any], folder: Path = Path()) -> Config:
         store,
         _section(KeepSettings, values.get("keep", {}), "keep"),
         _cluster(values.get("cluster", {})),
+        _section(TranscriptionSettings, values.get("transcription", {}), "transcription"),
         engines,
         replace(_voices(values, engines, open_engines), dialect_engines=dialect_engines),
     )

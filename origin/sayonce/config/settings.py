@@ -106,6 +106,25 @@ class ClusterSettings(Section):
     )
 
 
+class TranscriptionSettings(Section):
+    enabled: bool = Field(default=True, description="Whether to transcribe. It needs the `listen` extra.")
+    model: str = Field(default="base", min_length=1, description="The Whisper model for every request.")
+    workers: int = Field(
+        default=1, ge=1, description="The most processes for uploads, and again for sockets."
+    )
+    threads: int = Field(default=1, ge=1, description="The cores that each process may use.")
+    nice: int = Field(
+        default=10, ge=0, le=19, description="How far uploads yield to other work. Sockets yield half as far."
+    )
+    queue: int = Field(default=8, ge=1, description="The most uploads at once. Past it, new ones get a 503.")
+    sockets: int = Field(default=4, ge=1, description="The most open sockets. Past it, new ones get a 503.")
+    upload_mb: float = Field(default=25, gt=0, description="The largest file.")
+    upload_minutes: float = Field(default=120, gt=0, description="The longest audio in a file.")
+    model_wait_seconds: float = Field(
+        default=60, gt=0, description="How long a caller waits for the model to download and load."
+    )
+
+
 class KeepSettings(Section):
     min_callers: int = Field(
         default=5, ge=1, le=100, description="So many callers must hear a clip in a day before it is stored."

@@ -56,6 +56,11 @@ class Metrics:
         self.running = gauge("engine_running", "Calls that have a slot at an engine.", ["engine"])
         self.limit = gauge("engine_limit", "The most calls at once, as set or as learned.", ["engine"])
         self.waiting = gauge("engine_waiting", "Calls in an engine's queue.", ["engine"])
+        self.transcribed = counter("transcribed_seconds", "Audio that was transcribed.", ["tenant", "kind"])
+        self.transcribing = gauge("transcriptions_open", "Uploads in the queue, and open sockets.", ["kind"])
+        self.transcription_failures = counter(
+            "transcription_failures", "Transcriptions refused or broken off.", ["tenant", "kind", "cause"]
+        )
         self.memory = gauge("memory_bytes", "Audio held in memory.", ["tier"])
         self.store_up = gauge("store_up", "1 while the store answers.")
         self.cluster_up = gauge("cluster_up", "0 while a configured Valkey does not answer.")

@@ -15,11 +15,17 @@ from sayonce.origin import Origin
 from sayonce.serving.routes import admin, counts, links, publishing
 from sayonce.serving.routes.signed import Admin, Signed
 from sayonce.serving.routes.speech import SpeechRoute
+from sayonce.serving.routes.transcription import TranscriptionRoute
 from sayonce.serving.socket_relay import SocketRelays
 from sayonce.serving.sockets import SocketRoute
 from sayonce.store.blobs import StoreError
 from sayonce_edge.errors import Cause, Refusal
-from sayonce_edge.pipeline.origin_protocol import SOCKET_PATH, SPEECH_PATH, EdgeSignatures
+from sayonce_edge.pipeline.origin_protocol import (
+    SOCKET_PATH,
+    SPEECH_PATH,
+    TRANSCRIPTIONS_PATH,
+    EdgeSignatures,
+)
 
 _MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 
@@ -28,7 +34,14 @@ def create_app(origin: Origin, secret: str) -> FastAPI:
     app = FastAPI(openapi_url=None)
     app.state.signatures, app.state.clock = EdgeSignatures(secret), origin.clock
     app.router.add_route(SPEECH_PATH, SpeechRoute(origin), methods=["POST"])  # type: ignore[arg-type]
-    app.router.add_websocket_route(SOCKET_PATH, SocketRoute(SocketRelays(origin, secret).handshake))  # type: ignore[arg-type]
+    transcription = TranscriptionRoute(origin, secret)
+    app.router.add_route(TRANSCRIPTIONS_PATH, transcription, methods=["GET", "POST"])  # type: ignore[arg-type]
+    app.state.handshakes = {
+        SOCKET_PATH: SocketRelays(origin, secret).handshake,
+        TRANSCRIPTIONS_PATH: transcription.handshake,
+    }
+    for path, handshake in app.state.handshakes.items():
+        app.router.add_websocket_route(path, SocketRoute(handshake))  # type: ignore[arg-type]
     for module in (admin, links, publishing, counts):
         app.include_router(module.routes(origin))
     # The console's files are read once, so a request's path never reaches the file system.

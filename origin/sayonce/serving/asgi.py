@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from sayonce_edge.errors import BrokenStream, Cause, Refusal
-from sayonce_edge.http.messages import Request, Response
+from sayonce_edge.http.messages import Chunks, Request, Response
 
 STALL_SECONDS = 60
 """How long a client may take to send its request, or go without reading its reply."""
@@ -22,8 +22,36 @@ async def read_request(scope: Scope, receive: Receive, max_bytes: int) -> Reques
         if message["type"] == "http.disconnect":
             return None
         body, more = body + message.get("body", b""), message.get("more_body", False)
+    return request_from(scope, body)
+
+
+def request_from(scope: Scope, body: bytes = b"") -> Request:
     path, query = scope["raw_path"].decode(errors="replace"), scope["query_string"].decode(errors="replace")
     return Request(scope["method"], path, query, decoded(scope["headers"]), body, scope.get("scheme", "http"))
+
+
+class Upload:
+    """A body that is read while its request is being answered, or is never read at all."""
+
+    def __init__(self, receive: Receive) -> None:
+        self._receive = receive
+        self._has_ended = asyncio.Event()
+        self.chunks = Chunks(self._read)
+
+    async def receive_after_body(self) -> Message:
+        """For `answer`, which would otherwise throw the body away as it watches for the client's leaving."""
+        await self._has_ended.wait()
+        return await self._receive()
+
+    async def _read(self) -> bytes | None:
+        if self._has_ended.is_set():
+            return None
+        message = await self._receive()
+        if not message.get("more_body"):
+            self._has_ended.set()
+        if message["type"] == "http.disconnect":
+            raise Refusal(Cause.INVALID_REQUEST, "The body was cut off.")
+        return bytes(message.get("body", b""))
 
 
 def decoded(headers: Iterable[tuple[bytes, bytes]]) -> dict[str, str]:
@@ -86,8 +114,13 @@ async def call(app: ASGIApp, request: Request) -> Response:
         await room.acquire()
         outbox.put_nowait(message)
 
+    async def receive() -> Message:
+        if request.upload and (chunk := await anext(request.upload, None)) is not None:
+            return {"type": "http.request", "body": chunk, "more_body": True}
+        return await inbox.get()
+
     async def run() -> None:
-        await app(_scope(request), inbox.get, send)
+        await app(_scope(request), receive, send)
 
     async def next_message() -> Message:
         message = await outbox.get()

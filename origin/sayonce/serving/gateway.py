@@ -4,6 +4,7 @@ import asyncio
 import logging
 import secrets
 import time
+from dataclasses import replace
 from functools import lru_cache, partial
 
 from starlette.types import Receive, Scope, Send
@@ -14,7 +15,6 @@ from sayonce.monitoring import request_context
 from sayonce.origin import EDGE_SHARE_OF_MEMORY, Origin
 from sayonce.serving import asgi, local_socket, sockets
 from sayonce.serving.app import create_app
-from sayonce.serving.socket_relay import SocketRelays
 from sayonce.store.blobs import StoreError
 from sayonce_edge.auth.access import Guard
 from sayonce_edge.auth.rate_limit import TokenBuckets
@@ -28,6 +28,7 @@ from sayonce_edge.pipeline.ports import Ports
 from sayonce_edge.pipeline.repeats import MAX_REPEATS, HitInfo
 from sayonce_edge.routes.responses import refused
 from sayonce_edge.routes.router import Edge, with_total_time
+from sayonce_edge.routes.transcription import UPLOAD_PATH
 from sayonce_edge.state.edge_state import EdgeState
 
 log = logging.getLogger(__name__)
@@ -79,7 +80,8 @@ class Gateway:
 
         secret = secret or secrets.token_hex(32)
         self.cache = MemoryCache(origin)
-        call_origin = partial(asgi.call, create_app(origin, secret))
+        app = create_app(origin, secret)
+        call_origin = partial(asgi.call, app)
         self._origin = origin
         self._buckets = TokenBuckets(origin.clock)
         self._responses = origin.stats.metrics.responses.labels(200)
@@ -92,7 +94,7 @@ class Gateway:
             origin.stats.served_at_edge,
             origin.reply_memory,
             origin.clock,
-            origin_socket=partial(local_socket.connect, SocketRelays(origin, secret).handshake),
+            origin_socket=lambda request: local_socket.connect(app.state.handshakes[request.path], request),
             in_thread=asyncio.to_thread,
         )
         self._edge = Edge(ports, guard, secret)
@@ -129,6 +131,10 @@ class Gateway:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "websocket":
             await sockets.answer(self._edge.open_socket, scope, receive, send)
+        elif UPLOAD_PATH.fullmatch(scope["path"]):
+            upload = asgi.Upload(receive)
+            unread = replace(asgi.request_from(scope), upload=upload.chunks)
+            await asgi.answer(partial(self.handle, unread), upload.receive_after_body, send)
         elif request := await asgi.read_request(scope, receive, MAX_BODY_BYTES):
             await asgi.answer(partial(self.handle, request), receive, send)
 

@@ -44,11 +44,12 @@ async def metrics(start, sim, monkeypatch):
     """After a miss, a hit in each of two tiers, a refusal and a fallback."""
     monkeypatch.setattr(engine_queue, "RETRY_DELAYS", ())
     asha = {"voice": VOICE, "language": "mr", "fallback": "marathi", "gate": "refuse"}
-    async with start(voices={"asha": asha}) as gateway:
+    async with start(voices={"asha": asha}, transcription={"upload_mb": 0.001}) as gateway:
         for format in ("pcm_24000", "pcm_24000", "ulaw_8000"):
             await gateway.speak("नमस्कार.", headers=SHARED, format=format)
         await gateway.speak("ठृझौ ङैढॄ ञौषृ छॄङौ घृञै")
         await gateway.speak("Bonjour.", language_code="fr")
+        await gateway.client.post("/v1/audio/transcriptions", files={"file": bytes(2000)})
         for fault in (Fault.SERVER_ERROR, Fault.INVALID):
             sim.fail(fault)
             await gateway.speak("थांबा.")

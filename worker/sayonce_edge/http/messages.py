@@ -21,6 +21,8 @@ class Request:
     body: bytes = b""
     """A host stops reading once it has more than `MAX_BODY_BYTES`."""
     scheme: str = "http"
+    upload: Any = None
+    """In place of `body`, the host's own handle on a body that it left unread. Only that host reads it."""
 
     @property
     def base_url(self) -> str:

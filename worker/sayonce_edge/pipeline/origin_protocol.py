@@ -26,6 +26,10 @@ from sayonce_edge.timings import Piece, Timings
 SPEECH_PATH = "/origin/speech"
 LINKS_PATH = "/origin/links"
 SOCKET_PATH = "/origin/socket"
+TRANSCRIPTIONS_PATH = "/origin/transcriptions"
+"""Takes an upload, or a socket. A plain GET asks whether there is room for a socket."""
+UPLOAD_LENGTH_HEADER = "sayonce-upload-length"
+"""The caller's `Content-Length`, which a Worker may not set for itself."""
 EARLY_HEADER = "sayonce-early"
 """Asks for the status as soon as the reply is admitted. A refusal may then come in place of the outcome."""
 _END = b"E\0\0\0\0"
@@ -85,6 +89,19 @@ class OriginClient:
         request = self._signatures.signed(method, path, body, access, self._clock())
         if is_early:
             request = replace(request, headers={**request.headers, EARLY_HEADER: "1"})
+        return await self._answer(request)
+
+    async def upload(self, path: str, callers: Request, access: Access) -> Response:
+        """Passes a body on unread. As with a socket's messages, the signature cannot cover it."""
+        request = self._signatures.signed("POST", path, b"", access, self._clock())
+        described = {
+            "content-type": callers.headers.get("content-type", ""),
+            UPLOAD_LENGTH_HEADER: callers.headers.get("content-length", ""),
+        }
+        headers = {**request.headers, **described}
+        return await self._answer(replace(request, headers=headers, upload=callers.upload))
+
+    async def _answer(self, request: Request) -> Response:
         response = await self._send(request)
         if response.status != 200:
             refusal = refusal_from(await response.read())

@@ -21,6 +21,8 @@ class Up(StrEnum):
     """A `SpeechRequest` for a sentence that has gone to the provider, for the shadow cache to count."""
     ACKNOWLEDGED = "A"
     """The `weight` of messages that have been passed to the client."""
+    STOPPING = "T"
+    """The edge's host is about to stop."""
 
 
 class Down(StrEnum):

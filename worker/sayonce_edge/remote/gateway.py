@@ -98,9 +98,12 @@ class RemoteGateway:
     async def _send(self, request: Request, stall_seconds: float | None = None) -> Response:
         url = self._origin_url + request.path
         try:
-            response = await self._platform.fetch(
-                request.method, url, request.headers, request.body, stall_seconds
-            )
+            if request.upload:
+                response = await self._platform.upload(url, request.headers, request.upload)
+            else:
+                response = await self._platform.fetch(
+                    request.method, url, request.headers, request.body, stall_seconds
+                )
         except Unreachable as error:
             log.warning("The origin cannot be reached: %s", error)
             raise Refusal(Cause.UNAVAILABLE, "The origin is not answering.", retry_after=5) from None

@@ -25,6 +25,9 @@ class Platform(Protocol):
         `stall_seconds` is the longest silence. Without it, the call lasts while the caller stays.
         """
 
+    async def upload(self, url: str, headers: Mapping[str, str], upload: Any) -> Response:
+        """Like `fetch`, but posts a `Request.upload` as it arrives, without holding it."""
+
     async def connect(self, url: str, headers: Mapping[str, str]) -> Socket:
         """Opens a WebSocket at an http or https URL. Raises `Unreachable`."""
 
@@ -75,6 +78,9 @@ class LimitedPlatform:
     ) -> Response:
         async with _connection_slot(is_slow=stall_seconds is None):
             return await self._platform.fetch(method, url, headers, body, stall_seconds)
+
+    async def upload(self, url: str, headers: Mapping[str, str], upload: Any) -> Response:
+        return await self._platform.upload(url, headers, upload)
 
     async def connect(self, url: str, headers: Mapping[str, str]) -> Socket:
         async with _connection_slot():

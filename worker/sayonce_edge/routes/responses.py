@@ -22,13 +22,13 @@ _NEVER_REUSE = "no-store, max-age=0"
 def delivered(request: Request, content_type: str, reply: Reply) -> Response:
     headers = {"content-type": content_type, **reply.outcome.headers()}
     if not isinstance(reply.audio, Rendition):
-        return Response(200, headers, _streamed(reply.audio), reply.close)
+        return Response(200, headers, streamed(reply.audio), reply.close)
     if request.method == "POST":
         return Response(200, headers, reply.audio.audio, reply.close)
     return replace(as_file(request, reply.audio, headers), close=reply.close)
 
 
-async def _streamed(chunks: AsyncIterator[Piece]) -> AsyncIterator[bytes]:
+async def streamed(chunks: AsyncIterator[Piece]) -> AsyncIterator[bytes]:
     """The status has gone by now, so a refusal can only break the stream."""
     try:
         async for chunk in chunks:

@@ -21,7 +21,7 @@ from sayonce_edge.pipeline.lookup import Lookup
 from sayonce_edge.pipeline.origin_protocol import LINKS_PATH, EdgeSignatures, OriginClient
 from sayonce_edge.pipeline.ports import Ports
 from sayonce_edge.pipeline.repeats import HitInfo
-from sayonce_edge.routes import console
+from sayonce_edge.routes import console, transcription
 from sayonce_edge.routes.responses import as_file, delivered, refused_request, wrong_method
 from sayonce_edge.routes.urls import (
     DEFAULT_LINK_SECONDS,
@@ -61,6 +61,7 @@ class Edge:
         self._lookup = Lookup(ports, self._origin)
         self._for_sockets = Services(ports, guard, self._lookup, EdgeSignatures(secret))
         self._links = LinkSigner(secret)
+        self._transcriptions = transcription.Transcriptions(self._for_sockets, self._origin, self._limit)
 
     async def handle(self, request: Request) -> Response:
         """The host leaves out the body of a reply to HEAD."""
@@ -101,6 +102,8 @@ class Edge:
 
     async def open_socket(self, request: Request) -> Serve:
         """For a WebSocket's handshake. Raises a `Refusal` to turn it down."""
+        if transcription.SOCKET_PATH.fullmatch(request.path):
+            return await self._transcriptions.handshake(request)
         return await handshake(self._for_sockets, with_names_as_headers(request))
 
     async def _keyless(self, request: Request, state: EdgeState) -> Response | None:
@@ -152,6 +155,8 @@ class Edge:
             keyed = await self._lookup.key(speech, state, access)
             reply = await self._lookup.speak(keyed, request, is_whole=True)
             return delivered(request, speech.content_type, reply)
+        if transcription.UPLOAD_PATH.fullmatch(path):
+            return await self._transcriptions.upload(request, access)
         if path == "/v1/links":
             return await self._make_link(request, state, access) if is_post else wrong_method(path, "POST")
         if path == "/metrics" or _ADMIN_PATH.fullmatch(path):

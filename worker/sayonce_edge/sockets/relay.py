@@ -39,12 +39,10 @@ _POLL_SECONDS = 0.05
 
 
 @dataclass(frozen=True, slots=True)
-class OriginLink:
-    """The socket to the origin, which holds the provider's socket open."""
+class OriginSocket:
+    """Its end is a `Refusal`, since `Closed` would mean that the client has left."""
 
     socket: Socket
-    engine: str
-    ignore_fields: tuple[str, ...]
 
     async def send(self, kind: Up, payload: str) -> None:
         try:
@@ -57,6 +55,14 @@ class OriginLink:
             return unpacked(await self.socket.receive())
         except Closed:
             raise _cut_off() from None
+
+
+@dataclass(frozen=True, slots=True)
+class OriginLink(OriginSocket):
+    """The socket to the origin, which holds the provider's socket open."""
+
+    engine: str
+    ignore_fields: tuple[str, ...]
 
 
 def _cut_off() -> Refusal:

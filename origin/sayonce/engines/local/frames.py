@@ -19,6 +19,8 @@ from typing import Any, BinaryIO, NamedTuple
 HEADER = struct.Struct("<BH")
 """A frame's kind and length. The length's width is what bounds a frame."""
 MARK = struct.Struct("<III")
+ATTACHED = "attached"
+"""A job may have so many bytes after its line. The worker is given the bytes under this name."""
 
 _AUDIO_FRAME_BYTES = 32 * 1024
 _PR_SET_PDEATHSIG = 1
@@ -66,11 +68,11 @@ def serve(speak: Callable[[dict[str, Any], Output], None]) -> None:
     if sys.platform == "linux":
         # Covers the one case that `_listen` cannot: native code that hangs while holding the GIL.
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
-    jobs: queue.Queue[bytes] = queue.Queue(maxsize=1)
+    jobs: queue.Queue[dict[str, Any]] = queue.Queue(maxsize=1)
     threading.Thread(target=_listen, args=(jobs,), daemon=True).start()
     while True:
         try:
-            speak(json.loads(jobs.get()), output)
+            speak(jobs.get(), output)
         except Exception as error:
             reason = str(error) if isinstance(error, WorkerError) else type(error).__name__
             output.frame(FrameKind.FAILED, reason.encode())
@@ -78,9 +80,13 @@ def serve(speak: Callable[[dict[str, Any], Output], None]) -> None:
             output.frame(FrameKind.DONE)
 
 
-def _listen(jobs: queue.Queue[bytes]) -> None:
+def _listen(jobs: queue.Queue[dict[str, Any]]) -> None:
     """However the gateway dies, its end of the pipe closes. This thread sees that even during a job."""
-    with contextlib.suppress(OSError):
+    with contextlib.suppress(OSError, ValueError):  # A gateway that dies may leave half a line.
         for line in sys.stdin.buffer:
-            jobs.put(line)
+            jobs.put(_with_attached(json.loads(line)))
     os._exit(0)
+
+
+def _with_attached(job: dict[str, Any]) -> dict[str, Any]:
+    return job | {ATTACHED: sys.stdin.buffer.read(job[ATTACHED])} if ATTACHED in job else job

@@ -3,22 +3,26 @@
 import asyncio
 import contextlib
 import json
+import os
 from asyncio.subprocess import DEVNULL, PIPE, Process
 from collections.abc import AsyncGenerator, Mapping
-from typing import Any
+from typing import IO, Any
 
 from sayonce.engines.interface import EngineFailure
-from sayonce.engines.local.frames import HEADER, MARK, FrameKind, Mark
+from sayonce.engines.local.frames import ATTACHED, HEADER, MARK, FrameKind, Mark
 from sayonce.workers import python_command
 
 _JOBS_PER_WORKER = 5000
 """eSpeak NG leaks about a kilobyte whenever its voice is set, so workers retire."""
+_SLICE_BYTES = 64 * 1024
 
 
 class ProcessPool:
     """A worker is used again only after its job's last frame was read, so no job hears another's audio."""
 
-    def __init__(self, name: str, module: str, *, size: int, timeout: float) -> None:
+    def __init__(self, name: str, module: str, *, size: int, timeout: float, retires: bool = True) -> None:
+        """A worker that holds state between jobs must not retire."""
+        self._retires = retires
         self._name = name
         self._module = module
         self._timeout = timeout
@@ -27,14 +31,15 @@ class ProcessPool:
         self._busy: set[Process] = set()
         self._closed = False
 
-    async def run(self, job: Mapping[str, Any]) -> AsyncGenerator[bytes | Mark, None]:
+    async def run(
+        self, job: Mapping[str, Any], attached: IO[bytes] | None = None
+    ) -> AsyncGenerator[bytes | Mark, None]:
         async with self._turns:
             worker, jobs = await self._take()
             self._busy.add(worker)
             done = False
             try:
-                assert worker.stdin is not None
-                worker.stdin.write(json.dumps(job).encode() + b"\n")
+                await self._write(worker, job, attached)
                 while not done:
                     kind, payload = await self._read(worker)
                     done = kind == FrameKind.DONE
@@ -42,7 +47,7 @@ class ProcessPool:
                         yield payload if kind == FrameKind.AUDIO else Mark(*MARK.unpack(payload))
             finally:
                 self._busy.remove(worker)
-                if done and not self._closed and jobs + 1 < _JOBS_PER_WORKER:
+                if done and not self._closed and not (self._retires and jobs + 1 >= _JOBS_PER_WORKER):
                     self._idle.append((worker, jobs + 1))
                 else:
                     await _end(worker)
@@ -77,6 +82,21 @@ class ProcessPool:
             )
         except OSError as error:
             raise EngineFailure(f"Cannot start a worker for {self._name}: {error.strerror}.") from error
+
+    async def _write(self, worker: Process, job: Mapping[str, Any], attached: IO[bytes] | None) -> None:
+        """In slices, since copying megabytes at once would hold up the event loop."""
+        assert worker.stdin is not None
+        if attached:
+            job = {**job, ATTACHED: attached.seek(0, os.SEEK_END)}
+            attached.seek(0)
+        worker.stdin.write(json.dumps(job).encode() + b"\n")
+        try:
+            while attached and (data := attached.read(_SLICE_BYTES)):
+                worker.stdin.write(data)
+                async with asyncio.timeout(self._timeout):
+                    await worker.stdin.drain()
+        except OSError:  # A timeout is one too.
+            raise EngineFailure(f"The worker for {self._name} stopped reading.") from None
 
     async def _read(self, worker: Process) -> tuple[int, bytes]:
         assert worker.stdout is not None

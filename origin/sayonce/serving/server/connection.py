@@ -10,6 +10,9 @@ from sayonce.serving import asgi, sockets
 
 KEEP_ALIVE_SECONDS = 75
 MAX_HEAD_BYTES = 128 * 1024
+SLOWEST_UPLOAD = 32 * 1024
+"""Bytes a second. An upload of audio may take that much longer than other requests."""
+_UPLOAD_URLS = (b"/v1/audio/transcriptions", b"/origin/transcriptions")
 
 
 class Connection(HttpToolsProtocol):
@@ -54,6 +57,11 @@ class Connection(HttpToolsProtocol):
         if not self._is_declining_upgrade():
             super().on_headers_complete()
 
+    def on_body(self, body: bytes) -> None:
+        if self._due is not None and self._is_upload() and not self._is_idle():
+            self._due += len(body) / SLOWEST_UPLOAD
+        super().on_body(body)
+
     def on_message_complete(self) -> None:
         if not self._is_declining_upgrade():
             super().on_message_complete()
@@ -74,6 +82,9 @@ class Connection(HttpToolsProtocol):
                     return
                 data = self._head_without_upgrade() + data[upgrade.args[0] :]
                 self.parser = httptools.HttpRequestParser(self)
+
+    def _is_upload(self) -> bool:
+        return self.url.startswith(_UPLOAD_URLS)
 
     def _is_idle(self) -> bool:
         return not self.cycle or self.cycle.response_complete

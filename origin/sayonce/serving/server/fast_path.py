@@ -24,7 +24,7 @@ class FastPathConnection(connection.Connection):
     def on_headers_complete(self) -> None:
         parser = self.parser
         is_plain = parser.get_method() == b"POST" and not (
-            parser.should_upgrade() or self.expect_100_continue
+            parser.should_upgrade() or self.expect_100_continue or self._is_upload()
         )
         if is_plain and self._is_idle() and parser.should_keep_alive() and parser.get_http_version() == "1.1":
             self._head_bytes, self._held = None, b""
