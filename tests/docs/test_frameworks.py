@@ -11,6 +11,7 @@ import pytest
 import pytest_asyncio
 
 from devtools.processes import sayonce
+from loadtest.simulator import Fault
 from loadtest.simulator.sockets import SocketSimulator
 from loadtest.simulator.speech import MS_PER_CHARACTER
 from sayonce_edge.text.split import split
@@ -208,6 +209,12 @@ async def test_cartesias_services_play_marathi_that_was_warmed_on_another_engine
     heard = await agent(RECIPES[client], names(site.url, key_for(tenant="sentences")), MARATHI)
     assert [[word for word, _ in turn["words"]] for turn in heard] == [text.split() for text in MARATHI]
     assert site.sim.calls == []
+
+
+async def test_livekit_does_not_take_a_cut_off_cartesia_turn_for_a_whole_one(agent, site):
+    site.sim.fail(Fault.CUT, text=ENGLISH[-1])
+    with pytest.raises(AssertionError, match="Cartesia returned error"):
+        await agent(RECIPES["LiveKit: Cartesia"], names(site.url, key_for(tenant="cut")), ENGLISH[-1:])
 
 
 async def test_stats_name_the_parameter_behind_near_misses(agent, site):
