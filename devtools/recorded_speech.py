@@ -1,4 +1,4 @@
-"""People's speech with transcripts, unpacked from Debian's packages into `.tools`. None of it is installed."""
+"""People's speech with transcripts, unpacked from Debian's packages into `.tools`."""
 
 import gzip
 import re
@@ -28,7 +28,7 @@ class Recording:
             return read_audio(self.path)
         with av.open(self.path, format="g722") as file:
             pcm = np.concatenate([frame.to_ndarray()[0] for frame in file.decode(audio=0)])
-        return (pcm / 32768).astype(np.float32)
+        return np.asarray(pcm / 32768, np.float32)
 
 
 def telephone_prompts() -> list[Recording]:

@@ -20,6 +20,7 @@ from sayonce.cli import (
     say,
     serve,
     stats,
+    transcribe,
     warm,
 )
 from sayonce.cli.common import CommandError, ConfigOption
@@ -38,6 +39,7 @@ for command in (
     purge.forget,
     replay.replay,
     compare.compare,
+    transcribe.transcribe,
     stats.stats,
     check.check,
 ):

@@ -20,6 +20,10 @@ _FORMATS = (
     "aac,ac3,aiff,amr,asf,au,avi,caf,eac3,flac,flv,matroska,mov,mp3,mpeg,mpegts,nistsphere,ogg,w64,wav,wv"
 )
 _OPTIONS = {"format_whitelist": _FORMATS, "protocol_whitelist": "none"}
+# FFmpeg decodes a frame of every stream to probe it, and a tiny cover picture can claim gigabytes.
+_DECODER_OPTIONS = {"max_pixels": "1"}
+_MAX_BAD_PACKETS = 8
+_MAX_CHANNELS = 32
 MIN_RATE, MAX_RATE = 4_000, 384_000
 
 
@@ -36,7 +40,9 @@ def read_audio(source: Path | bytes | IO[bytes], max_seconds: float | None = Non
     return np.concatenate(list(audio_blocks(source, max_seconds)))
 
 
-def audio_blocks(source: Path | bytes | IO[bytes], max_seconds: float | None = None) -> Iterator[Samples]:
+def audio_blocks(
+    source: Path | bytes | IO[bytes] | io.RawIOBase, max_seconds: float | None = None
+) -> Iterator[Samples]:
     """Decodes as it is read. Raises `BadAudio`, or `OSError` for a path that cannot be opened.
 
     The limit counts decoded samples, so a header that lies about the length gains nothing.
@@ -48,7 +54,7 @@ def audio_blocks(source: Path | bytes | IO[bytes], max_seconds: float | None = N
         container = stack.enter_context(_opened(io.BytesIO(source) if isinstance(source, bytes) else source))
         converter = _Converter()
         try:
-            for frame in container.decode(audio=0):
+            for frame in _frames(container):
                 for block in converter.convert(frame):
                     total += len(block)
                     if max_seconds is not None and total > max_seconds * SAMPLE_RATE:
@@ -63,9 +69,25 @@ def audio_blocks(source: Path | bytes | IO[bytes], max_seconds: float | None = N
         raise BadAudio("The file holds no audio.")
 
 
-def _opened(file: IO[bytes]) -> InputContainer:
+def _frames(container: InputContainer) -> Iterator[av.AudioFrame]:
+    """Passes over a few bad packets, as players do: MP3s that were joined or cut have one at each seam."""
+    bad = good = 0
+    for packet in container.demux(container.streams.audio[0]):
+        try:
+            frames = packet.decode()
+        except av.InvalidDataError:
+            if (bad := bad + 1) > _MAX_BAD_PACKETS + good // 100:
+                raise
+        else:
+            good += 1
+            yield from frames
+
+
+def _opened(file: IO[bytes] | io.RawIOBase) -> InputContainer:
     try:
-        container = av.open(file, "r", container_options=_OPTIONS, metadata_errors="ignore")
+        container = av.open(
+            file, "r", options=_DECODER_OPTIONS, container_options=_OPTIONS, metadata_errors="ignore"
+        )
     except (av.FFmpegError, OSError):
         raise BadAudio(
             "It is not audio in a known format, such as WAV, MP3, M4A, FLAC, Ogg or WebM."
@@ -73,6 +95,9 @@ def _opened(file: IO[bytes]) -> InputContainer:
     if not container.streams.audio:
         container.close()
         raise BadAudio("The file holds no audio.")
+    if container.streams.audio[0].codec_context is None:
+        container.close()
+        raise BadAudio("The audio's codec is not known.")
     return container
 
 
@@ -86,7 +111,7 @@ class _Converter:
     def convert(self, frame: av.AudioFrame) -> Iterator[Samples]:
         kind = frame.format.name, frame.layout.name, frame.sample_rate
         if kind != self._kind:
-            _check_rate(frame.sample_rate)
+            _check(frame.sample_rate, frame.layout.nb_channels)
             yield from self.flush()
             self._kind, self._resampler = kind, av.AudioResampler("s16", "mono", SAMPLE_RATE)
         yield from self._resampled(frame)
@@ -101,7 +126,9 @@ class _Converter:
             yield each.to_ndarray()[0].astype(np.float32) / np.float32(32768)
 
 
-def _check_rate(rate: int) -> None:
+def _check(rate: int, channels: int) -> None:
+    if not 1 <= channels <= _MAX_CHANNELS:
+        raise BadAudio(f"The audio must have from 1 to {_MAX_CHANNELS} channels, and has {channels}.")
     if not MIN_RATE <= rate <= MAX_RATE:
         raise BadAudio(f"The sample rate must be from {MIN_RATE} to {MAX_RATE} Hz, and is {rate}.")
 
@@ -113,10 +140,10 @@ class RawAudio:
     """
 
     def __init__(self, rate: int = SAMPLE_RATE, codec: str = "pcm_s16le", channels: int = 1) -> None:
-        _check_rate(rate)
+        _check(rate, channels)
         decoder = av.CodecContext.create(codec, "r")
         assert isinstance(decoder, av.AudioCodecContext)
-        decoder.sample_rate, decoder.layout = rate, f"{channels}c"
+        decoder.sample_rate, decoder.layout = rate, f"{channels} channels"
         self._decoder = decoder
         self._frame_bytes = channels * (int("".join(filter(str.isdigit, codec)) or 8) // 8)
         self._converter = _Converter()

@@ -1,16 +1,19 @@
 """What was heard. Times are in seconds from the start of the audio. Needs no extra."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 SAMPLE_RATE = 16_000
+DEFAULT_MODEL = "base"
 
 # A segment has to fit two lines of a subtitle.
 _MAX_SEGMENT_CHARACTERS = 84
 _MAX_SEGMENT_SECONDS = 7.0
 _SEGMENT_PAUSE_SECONDS = 1.0
 _SENTENCE_ENDS = (".", "?", "!", "。", "？", "！", "।", "؟")
+_TITLE = re.compile(r"(Mrs?|Ms|Dr|St|Prof|[A-Z])\.")
 _CLAUSE_ENDS = (",", ";", ":", "，", "、", "،")
 
 
@@ -29,6 +32,14 @@ class Word:
         """What to append to the text so far."""
         return f" {self.text}" if self.space_before else self.text
 
+    @property
+    def bare(self) -> str:
+        return "".join(filter(str.isalnum, self.text)).casefold()
+
+    @property
+    def ends_sentence(self) -> bool:
+        return self.text.rstrip("\"'”’").endswith(_SENTENCE_ENDS) and not _TITLE.fullmatch(self.text)
+
     def as_json(self) -> dict[str, Any]:
         return {
             "word": self.text,
@@ -40,7 +51,7 @@ class Word:
 
 @dataclass(frozen=True, slots=True)
 class Segment:
-    """A sentence, or a part of a long one. Without word times, it is up to 30 s of speech."""
+    """A sentence, or a part of a long one. It may lack `words` if their times were not asked for."""
 
     text: str
     start: float
@@ -50,6 +61,10 @@ class Segment:
     @classmethod
     def of(cls, words: Sequence[Word]) -> "Segment":
         return cls(joined(words), words[0].start, words[-1].end, tuple(words))
+
+    @property
+    def spaced(self) -> str:
+        return self.text if self.words and not self.words[0].space_before else f" {self.text}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,7 +80,7 @@ class Transcript:
 
     @property
     def text(self) -> str:
-        return joined(self.words) or " ".join(segment.text for segment in self.segments)
+        return "".join(segment.spaced for segment in self.segments).lstrip()
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -97,9 +112,7 @@ def segments_of(words: Iterable[Word]) -> Iterator[Segment]:
             yield Segment.of(held[:cut])
             held = held[cut:]
         held.append(word)
-        # A short word with a capital and a full stop is more often a title or an initial: "Mr.", "J."
-        is_title = len(word.text) <= 4 and word.text.istitle() and word.text.endswith(".")
-        if word.text.rstrip("\"'”’").endswith(_SENTENCE_ENDS) and not is_title:
+        if word.ends_sentence:
             yield Segment.of(held)
             held = []
     if held:

@@ -9,11 +9,13 @@ from typing import Any
 import numpy as np
 
 from sayonce.listening.models import ModelError, prepared_model
+from sayonce.listening.transcript import SAMPLE_RATE
 
 SIZES = (
     *("tiny", "base", "small", "medium", "large-v1", "large-v2", "large-v3", "large-v3-turbo"),
     *("tiny.en", "base.en", "small.en", "medium.en"),
 )
+PADDING_FILE = "padding.npy"
 _ALIASES = {"large": "large-v3", "turbo": "large-v3-turbo"}
 _SETTINGS = ("config.json", "generation_config.json", "tokenizer.json")
 # Not `model*`: some repositories hold a second copy, named `model.fp32-00001-of-00002.safetensors`.
@@ -25,15 +27,13 @@ def whisper_folder(model: str) -> Path:
     size = _ALIASES.get(model, model)
     if size in SIZES:
         repository = f"openai/whisper-{size.removesuffix('-v1')}"
-        return prepared_model(f"whisper-{size}", repository, (*_SETTINGS, *_WEIGHTS), convert)
+        return prepared_model(f"whisper-{size}-int8", repository, (*_SETTINGS, *_WEIGHTS), convert)
     folder = Path(model).expanduser()
     if not (model and folder.is_dir()):
         raise ModelError(f"There is no model {model!r}. Name a folder, or one of: {', '.join(SIZES)}.")
-    weights = _weight_files(folder)
-    if not (folder / "tokenizer.json").is_file() or not (weights or (folder / "model.bin").is_file()):
+    weights = _weight_files(folder) or list(folder.glob("model.bin"))
+    if not (weights and (folder / "tokenizer.json").is_file()):
         raise ModelError(f"{folder} needs tokenizer.json, and model.safetensors or CTranslate2's model.bin.")
-    if not weights:
-        return folder
     # Training again in the same folder must not leave the old weights in use.
     version = [(str(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns) for file in weights]
     name = f"whisper-{hashlib.sha256(repr(version).encode()).hexdigest()[:16]}"
@@ -45,6 +45,30 @@ def _weight_files(folder: Path) -> list[Path]:
 
 
 def convert(source: Path, target: Path) -> None:
+    if _weight_files(source):
+        _quantise(source, target)
+    else:
+        for file in (source / "model.bin", source / "config.json", *source.glob("vocabulary.*")):
+            shutil.copyfile(file, target / file.name)
+    shutil.copyfile(source / "tokenizer.json", target / "tokenizer.json")
+    np.save(target / PADDING_FILE, _padding_states(target))
+
+
+def _padding_states(folder: Path) -> Any:
+    """What the encoder makes of a window that is silent after a brief sound. `whisper.py` says why."""
+    import ctranslate2
+    from faster_whisper.feature_extractor import FeatureExtractor
+
+    model = ctranslate2.models.Whisper(str(folder), compute_type="int8")
+    window = np.zeros(30 * SAMPLE_RATE, np.float32)
+    # Silence is scaled by the loudest sound, so this hum is as loud as a voice.
+    phases = np.arange(SAMPLE_RATE // 2) * 2 * np.pi * 160 / SAMPLE_RATE
+    window[: len(phases)] = sum(0.2 / k * np.sin(k * phases) for k in range(1, 20)) * np.hanning(len(phases))
+    features = np.ascontiguousarray(FeatureExtractor(model.n_mels)(window, padding=0)[None])
+    return np.array(model.encode(ctranslate2.StorageView.from_array(features)))[0]
+
+
+def _quantise(source: Path, target: Path) -> None:
     """CTranslate2's own converter needs torch and Transformers, only to read these arrays."""
     from ctranslate2.specs import WhisperSpec
     from safetensors.numpy import load_file
@@ -71,7 +95,6 @@ def convert(source: Path, target: Path) -> None:
     spec.validate()
     spec.optimize(quantization="int8_float32")
     spec.save(str(target))
-    shutil.copyfile(source / "tokenizer.json", target / "tokenizer.json")
 
 
 def _fill(spec: Any, weights: dict[str, Any]) -> None:
