@@ -3,9 +3,10 @@
 import asyncio
 import logging
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 from sayonce.audio.clip import Clip
 from sayonce.cache.clip_spec import LABELS, ClipSpec, voice_tag
@@ -112,7 +113,7 @@ class Tiers:
         record carries the generation that it was made under, so the reader can tell. Raises `StoreError`.
         """
         record = await (self._store.get if whole else self._store.head)(address)
-        if record is None or not await self._is_purged(address, record):
+        if record is None or not await self.is_purged(address, record):
             return record
         # A newer write may land between that read and this delete. Losing a cached clip costs one synthesis,
         # but losing a published one would break its row, so those are left to the purger.
@@ -122,7 +123,7 @@ class Tiers:
             )
         return None
 
-    async def _is_purged(self, address: Address, record: Record) -> bool:
+    async def is_purged(self, address: Address, record: Record) -> bool:
         state = self._state.current
         notices = state.tenant(address.tenant).notices
         if not notices:
@@ -169,11 +170,18 @@ class Tiers:
             if cached.expires - self._clock() < seconds / 2:
                 self._write_behind(spec, cached, life.pool, seconds)
 
-    async def write(self, spec: ClipSpec, clip: Clip, pool: Pool, seconds: float = math.inf) -> bool:
-        """False if a purge got in the way. Raises `StoreError`."""
+    async def write(
+        self,
+        spec: ClipSpec,
+        clip: Clip,
+        pool: Pool,
+        seconds: float = math.inf,
+        notes: Mapping[str, Any] | None = None,
+    ) -> bool:
+        """False if a purge got in the way. `notes` go into the header. Raises `StoreError`."""
         now, resolved = self._clock(), spec.resolved
         subject = spec.subject if pool is Pool.PRIVATE else None
-        meta = {**clip.to_meta(), **spec.labels(), "subject": subject}
+        meta = {**clip.to_meta(), **spec.labels(), "subject": subject, **(notes or {})}
         if pool is Pool.PUBLISHED:
             meta["tag"] = voice_tag(resolved)
         record = Record(meta, clip.pcm, now, None if seconds == math.inf else now + seconds)
@@ -217,15 +225,29 @@ class Tiers:
                 await self._store.delete(address)
         return confirmed
 
+    async def amend(self, address: Address, change: Callable[[Record], Record | None]) -> bool:
+        """`Store.amend`. `change` must keep the record's generation, by which purges know it.
+
+        A delete can slip between a conditional write's check and its write. So as in `put`, the state is read
+        afterwards. Only a purge that names the record has it deleted: any other must not cost us the audio.
+        """
+        record = await self._store.amend(address, change)
+        if record is None:
+            return False
+        await self._state.refresh()
+        if is_purged := await self.is_purged(address, record):
+            await self._store.delete(address)
+        return not is_purged
+
     async def _may_stay(self, address: Address, record: Record, generation: int) -> bool:
         """After a purge, only a learned clip that it did not name stays. A row or a link is made again."""
         if self._state.may_keep(address.tenant, generation):
             return True
         state = self._state.current.tenant(address.tenant)
         removals = removals_between(state.notices, generation, state.generation)
-        # When `warm` replaces a take, its notice names no pools, so `_is_purged` would let the old one stay.
+        # When `warm` replaces a take, its notice names no pools, so `is_purged` would let the old one stay.
         is_known = removals is not None and all(removal.pools for removal in removals)
-        return address.pool is Pool.LEARNED and is_known and not await self._is_purged(address, record)
+        return address.pool is Pool.LEARNED and is_known and not await self.is_purged(address, record)
 
     async def prefetch(self, address: Address, generation: int) -> None:
         """Brings a shared clip from the store into memory, before it is asked for."""

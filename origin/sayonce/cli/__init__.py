@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from sayonce.cli import (
+    audit,
     check,
     compare,
     config,
@@ -34,6 +35,7 @@ for command in (
     explain.explain,
     ipa.ipa,
     warm.warm,
+    audit.audit,
     export.export,
     purge.purge,
     purge.forget,

@@ -5,6 +5,7 @@ import io
 import json
 import os
 import sys
+import time
 from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
     from sayonce.monitoring.logs import Style
 
 Result = TypeVar("Result")
+
+_PROGRESS_SECONDS = 60
 
 
 class CommandError(Exception):
@@ -104,15 +107,29 @@ def printable(text: str) -> str:
 
 @contextmanager
 def progress(doing: str, total: int) -> Iterator[Callable[[], None]]:
-    """A progress bar on standard error, if that is a terminal. Gives a function that counts one step."""
+    """A bar on standard error, or a line a minute if that is a log. Gives a function that counts a step."""
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
     console = Console(stderr=True)
     if not console.is_terminal:
-        yield lambda: None
+        yield _logged_progress(doing, total)
         return
     columns = *Progress.get_default_columns(), MofNCompleteColumn()
-    with Progress(*columns, console=console, transient=True) as bar:
+    # Left to itself, rich would send to the terminal what is printed to a file or a pipe.
+    with Progress(*columns, console=console, transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
         task = bar.add_task(doing, total=total)
         yield lambda: bar.advance(task)
+
+
+def _logged_progress(doing: str, total: int) -> Callable[[], None]:
+    done, said_at = 0, time.monotonic()
+
+    def advance() -> None:
+        nonlocal done, said_at
+        done += 1
+        if time.monotonic() - said_at >= _PROGRESS_SECONDS:
+            said_at = time.monotonic()
+            print(f"{doing}: {done:,} of {total:,}", file=sys.stderr)
+
+    return advance

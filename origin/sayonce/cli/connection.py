@@ -22,7 +22,7 @@ _MARGIN_SECONDS = 0.25
 class GatewayClient:
     def __init__(self, send: Callable[[Request], Awaitable[Response]], origin: Origin | None = None) -> None:
         self._send = send
-        self._local_origin = origin
+        self.local_origin = origin
 
     async def request(
         self, method: str, path: str, body: Any = None, headers: Mapping[str, str] | None = None
@@ -53,8 +53,8 @@ class GatewayClient:
 
         A server looks every `refresh_seconds`. The margin is for the time that a look takes.
         """
-        if self._local_origin:
-            await asyncio.sleep(self._local_origin.config.store.refresh_seconds + _MARGIN_SECONDS)
+        if self.local_origin:
+            await asyncio.sleep(self.local_origin.config.store.refresh_seconds + _MARGIN_SECONDS)
 
 
 Action = Callable[[GatewayClient], Awaitable[Result]]

@@ -10,11 +10,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from sayonce.cli.common import CommandError, ConfigOption, TenantOption, UrlOption, printable, progress
+from sayonce.cli.costs import cost, count, retake_limit
+from sayonce.extras import require_extra
+from sayonce_edge.auth.access import DEFAULT_TENANT
 from sayonce_edge.errors import Refusal
 from sayonce_edge.http.fields import json_object
 from sayonce_edge.http.messages import MAX_BODY_BYTES
 
 if TYPE_CHECKING:
+    from sayonce.auditing.publisher import AuditedPublisher
     from sayonce.catalogue import Catalogue, Problem, Row
     from sayonce.publishing.client import PublishingClient, WarmReport
 
@@ -48,27 +52,43 @@ def warm(
     retake: Annotated[
         list[str] | None, typer.Option(metavar="ID", help="Speak only this row again, and replace its audio.")
     ] = None,
+    audit: Annotated[
+        bool, typer.Option("--audit", help="Listen to each take, and publish only those that pass.")
+    ] = False,
     config: ConfigOption = None,
     url: UrlOption = None,
     tenant: TenantOption = None,
 ) -> None:
     """Publish a catalogue of prompts and templates, paying only for what is new."""
     from sayonce.catalogue import rows_at
+    from sayonce.cli.audit import auditing_client
     from sayonce.cli.connection import GatewayClient, run_on_gateway
     from sayonce.publishing.client import PublishingClient
 
     if check + prune + bool(retake) > 1:
         raise CommandError("Give at most one of --check, --prune and --retake.")
+    if audit and url is not None:
+        raise CommandError(
+            "--audit listens in this process, so it needs the store. Give --config, not --url."
+        )
+    if audit:
+        require_extra("listen", "`warm --audit`")
     catalogue = _read(file, voice, language)
     chosen = _named(catalogue, retake, voice, file) if retake else catalogue.rows
     options = {"like": _request_in(like) if like else None, "formats": formats, "pieces": pieces}
 
     async def act(gateway: GatewayClient) -> bool:
-        client = PublishingClient(gateway.admin, options)
-        voiced = await client.assign_voices(chosen, keep_voice=bool(retake and voice))
+        if not audit:
+            return await steps(
+                gateway, Warming(PublishingClient(gateway.admin, options), file, prune, bool(retake))
+            )
+        async with auditing_client(gateway, options, tenant or DEFAULT_TENANT) as client:
+            return await steps(gateway, Warming(client, file, prune, bool(retake), client.publisher))
+
+    async def steps(gateway: GatewayClient, warming: Warming) -> bool:
+        voiced = await warming.client.assign_voices(chosen, keep_voice=bool(retake and voice))
         for note, lines in voiced.notes.items():
             print(printable(f"{rows_at(lines)} {note}."))
-        warming = Warming(client, file, prune=prune, retake=bool(retake))
         survey = await warming.survey(voiced.rows, ([] if retake else catalogue.problems) + voiced.problems)
         if check or dry_run:
             return warming.check(survey) if check else await warming.dry_run(survey)
@@ -89,6 +109,7 @@ class Warming:
     file: Path
     prune: bool = False
     retake: bool = False
+    audit: "AuditedPublisher | None" = None
 
     async def survey(self, rows: Sequence["Row"], unread: Sequence["Problem"]) -> "WarmReport":
         from sayonce.publishing.client import Stopped, WarmReport
@@ -100,18 +121,21 @@ class Warming:
         except Stopped as stopped:
             raise CommandError(stopped) from None
         self._report(survey.problems)
+        done, to_do = ("passed", "check") if self.audit else ("published", "publish")
         print(
-            f"{_count(len(rows) + len(unread), 'row')}: {survey.published:,} published already, "
-            f"{len(survey.wanting) + len(survey.unlisted):,} to publish, {len(survey.problems):,} bad."
+            f"{count(len(rows) + len(unread), 'row')}: {survey.published:,} {done} already, "
+            f"{len(survey.wanting) + len(survey.unlisted):,} to {to_do}, {len(survey.problems):,} bad."
         )
-        print(f"To pay for: {_cost(survey)}.", flush=True)
+        limit = f" {retake_limit()}" if self.audit and survey.wanting else ""
+        print(f"To pay for: {cost(survey)}.{limit}", flush=True)
         return survey
 
     def check(self, survey: "WarmReport") -> bool:
         from sayonce.catalogue import Problem
 
         missing = survey.wanting + survey.unlisted
-        cause = "is not published in this voice, format and settings."
+        cause = "is not published in this voice, format and settings"
+        cause += ", or has not passed an audit." if self.audit else "."
         self._report([Problem(row.line, f"{row.id!r} {cause}") for row in missing])
         if not (missing or survey.problems):
             print("Every row would hit.")
@@ -119,7 +143,7 @@ class Warming:
 
     async def dry_run(self, survey: "WarmReport") -> bool:
         if self._may_prune(survey.problems):
-            print(f"To unpublish: {_count(len(await self.client.dropped(survey)), 'row')}.")
+            print(f"To unpublish: {count(len(await self.client.dropped(survey)), 'row')}.")
         return not survey.problems
 
     async def publish(self, survey: "WarmReport") -> bool:
@@ -127,8 +151,7 @@ class Warming:
 
         done = WarmReport()
         try:
-            with progress("Publishing", len(survey.wanting)) as advance:
-                await self.client.send(survey.wanting, done, advance, dry_run=False, retake=self.retake)
+            await self._send(survey.wanting, done)
             pruned = await self._release(survey, [*survey.problems, *done.problems])
         except BaseException as error:
             # What has been paid for should play, however the run ended.
@@ -139,11 +162,25 @@ class Warming:
             raise
         finally:
             self._report(done.problems)
-            rows = _count(len(done.unlisted) + len(survey.unlisted), "row")
-            print(f"Published {rows}. Paid for: {_cost(done)}.")
+            rows = count(len(done.unlisted) + len(survey.unlisted), "row")
+            print(f"Published {rows}. Paid for: {cost(done)}.")
         if pruned:
             print(pruned)
         return not (survey.problems or done.problems)
+
+    async def _send(self, rows: Sequence["Row"], done: "WarmReport") -> None:
+        from sayonce.catalogue import Problem
+
+        try:
+            with progress("Publishing", len(rows)) as advance:
+                await self.client.send(rows, done, advance, dry_run=False, retake=self.retake)
+        finally:
+            if self.audit:
+                await self.audit.spreading.finish()
+                doubts = [(done.lines.get(name), reason) for name, reason in self.audit.doubts.items()]
+                self._report(
+                    [Problem(line, f"Published, but doubtful. {why}") for line, why in doubts if line]
+                )
 
     async def _release(self, survey: "WarmReport", problems: Sequence["Problem"]) -> str | None:
         """Says what was pruned, if pruning was in order."""
@@ -153,7 +190,7 @@ class Warming:
         dropped = await self.client.dropped(survey)
         await self.client.unpublish(dropped)
         removed = await self.client.release(sweep=survey.tags)
-        return f"Unpublished {_count(len(dropped), 'row')}, and removed {_count(removed, 'recording')}."
+        return f"Unpublished {count(len(dropped), 'row')}, and removed {count(removed, 'recording')}."
 
     def _may_prune(self, problems: Sequence["Problem"]) -> bool:
         if self.prune and problems:
@@ -165,14 +202,6 @@ class Warming:
             print(f"{self.file}, line {problem.line}: {printable(problem.message)}", file=sys.stderr)
         if len(problems) > _PROBLEMS_SHOWN:
             print(f"{self.file}: and {len(problems) - _PROBLEMS_SHOWN:,} more.", file=sys.stderr)
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def _cost(report: "WarmReport") -> str:
-    return f"{_count(report.characters, 'character')} in {_count(len(report.takes), 'clip')}"
 
 
 def _read(file: Path, voice: str | None, language: str | None) -> "Catalogue":

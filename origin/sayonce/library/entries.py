@@ -47,6 +47,8 @@ class Entry:
     """Fingerprints of the words that the gate must know for this row to pass."""
     written_in: str | None = field(default=None, compare=False)
     """The row's own language. `language` is the voice's, and a voice with none may speak several."""
+    request: dict[str, Any] | None = field(default=None, compare=False)
+    """What the row was warmed like, so that it can be spoken again without its file. 0.1.0 kept none."""
 
     @property
     def name(self) -> str:
@@ -113,6 +115,12 @@ async def entries_in(store: Store, tenant: str, folder: str) -> AsyncIterator[En
     async for batch in batches(store.scan(Pool.PUBLISHED, tenant, folder)):
         for entry in await read_entries(store, batch):
             yield entry
+
+
+async def entry_addresses(store: Store, tenant: str) -> list[Address]:
+    """Of every row, in order of name."""
+    found = [each for shelf in _SHELVES async for each in store.scan(Pool.PUBLISHED, tenant, shelf)]
+    return sorted(found, key=lambda address: address.key)
 
 
 async def entries_after(store: Store, tenant: str, after: str = "") -> AsyncGenerator[Entry, None]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from sayonce.catalogue import Problem, Row
 from sayonce.publishing.listing import MAX_PAGE_ROWS
-from sayonce.publishing.warming import RowResult, RowStatus
+from sayonce.publishing.warming import BatchResult, RowResult, RowStatus
 from sayonce_edge.from_json import from_fields
 from sayonce_edge.http.messages import MAX_BODY_BYTES, json_bytes
 
@@ -19,9 +19,9 @@ _BATCH_ROWS = 250
 _BATCH_BYTES = MAX_BODY_BYTES // 2
 _FAILURES_TO_STOP = 50
 """After this many consecutive failures the cause is taken to be common to all rows."""
-_PAUSE = 0.5
+PAUSE = 0.5
 """Seconds to wait before resending rows that a purge or a store failure interrupted."""
-_STORE_TRIES = 5
+STORE_TRIES = 5
 
 
 class Stopped(Exception):
@@ -45,6 +45,9 @@ class WarmReport:
     def characters(self) -> int:
         return sum(self.takes.values())
 
+    def refuse(self, line: int, message: str) -> None:
+        self.problems.append(Problem(line, message))
+
     def add(self, row: Row, result: RowResult) -> None:
         if result.name and result.tag:
             self.tags.add(result.tag)
@@ -53,7 +56,7 @@ class WarmReport:
                 result = RowResult(RowStatus.BAD, f"The id {row.id!r} is already used on line {first}.")
         self.takes |= result.takes
         if result.standing is RowStatus.BAD:
-            self.problems.append(Problem(row.line, result.problem or ""))
+            self.refuse(row.line, result.problem or "")
         elif result.standing is RowStatus.PUBLISHED:
             self.published += 1
         else:
@@ -129,11 +132,9 @@ class PublishingClient:
         waiting, failures, stops = deque(rows), 0, 0
         while waiting:
             batch = _next_batch(waiting)
-            body = {**self.options, "rows": list(map(_as_json, batch)), "dry_run": dry_run, "retake": retake}
-            answer = await self.admin("warm", body)
+            answer = await self._warm(batch, dry_run=dry_run, retake=retake)
             deferred = []
-            for row, given in zip(batch, answer["verdicts"], strict=True):
-                result = from_fields(RowResult, given, standing=RowStatus)
+            for row, result in zip(batch, answer.verdicts, strict=True):
                 if result.standing is RowStatus.DEFERRED:
                     report.takes |= result.takes
                     deferred.append(row)
@@ -142,13 +143,19 @@ class PublishingClient:
                 failures = failures + 1 if result.standing is RowStatus.BAD and not dry_run else 0
                 advance()
             waiting.extendleft(reversed(deferred))
-            stops = stops + 1 if answer["stopped"] else 0
-            if stops >= (_STORE_TRIES if answer["may_pass"] else 1):
-                raise Stopped(answer["stopped"])
+            stops = stops + 1 if answer.stopped else 0
+            if stops >= (STORE_TRIES if answer.may_pass else 1):
+                raise Stopped(answer.stopped)
             if waiting and failures >= _FAILURES_TO_STOP:
                 raise Stopped(f"The last {failures} rows all failed.")
             if stops or len(deferred) == len(batch):
-                await asyncio.sleep(_PAUSE)
+                await asyncio.sleep(PAUSE)
+
+    async def _warm(self, batch: Sequence[Row], *, dry_run: bool, retake: bool) -> BatchResult:
+        body = {**self.options, "rows": list(map(_as_json, batch)), "dry_run": dry_run, "retake": retake}
+        answer = await self.admin("warm", body)
+        results = [from_fields(RowResult, each, standing=RowStatus) for each in answer["verdicts"]]
+        return BatchResult(results, answer["stopped"], answer["may_pass"])
 
     async def published(self) -> AsyncIterator[dict[str, Any]]:
         after = ""

@@ -1,89 +1,25 @@
-"""The page for listening through an export. It opens from a disk, and loads nothing but the audio."""
+"""The page for listening through an export."""
 
-import base64
-import hashlib
 from collections.abc import Iterator, Sequence
 from html import escape
 from itertools import groupby
 from typing import Any
 from urllib.parse import quote
 
+from sayonce.publishing.player_page import player_page
+
 TITLE = "Published prompts"
-
-_STYLE = """
-:root { color-scheme: light dark; --soft: color-mix(in srgb, CanvasText 62%, Canvas);
-  --rule: color-mix(in srgb, CanvasText 14%, Canvas); --mark: color-mix(in srgb, #e8890c 22%, Canvas); }
-html { scroll-padding-top: 9rem; }
-body { font: 1.05rem/1.6 system-ui, "Noto Sans Devanagari", sans-serif; max-width: 58rem; margin: auto;
-  padding: 0 1rem 3rem; }
-header { position: sticky; top: 0; z-index: 1; background: Canvas; padding: .8rem 0; display: flex;
-  flex-wrap: wrap; gap: .5rem 1.2rem; align-items: center; border-bottom: 1px solid var(--rule); }
-h1 { font-size: 1.25rem; margin: 0; }
-h2 { font-size: 1rem; margin: 1.8rem 0 .4rem; overflow-wrap: anywhere; }
-audio { flex: 1 1 16rem; height: 2.4rem; }
-input { font: inherit; }
-.row { display: flex; flex-wrap: wrap; gap: 0 1rem; padding: .45rem 0; border-top: 1px solid var(--rule);
-  content-visibility: auto; contain-intrinsic-size: auto 2.6rem; }
-.row[hidden] { display: none; }
-code { flex: 0 0 11rem; color: var(--soft); font-size: .85rem; padding-top: .2rem; overflow-wrap: anywhere; }
-.row > div { flex: 1 1 20rem; white-space: pre-wrap; overflow-wrap: anywhere; }
-a { color: inherit; text-decoration: none; display: inline-block; padding: 0 .4rem; border-radius: .3rem; }
-a::before { content: ""; display: inline-block; margin-right: .3rem; border: .35rem solid transparent;
-  border-left: .55rem solid var(--soft); }
-a:hover, a[aria-current] { background: var(--mark); }
-p { margin: 0 .4rem; color: var(--soft); }
-"""
-
-_SCRIPT = """
-const player = document.querySelector("audio"), links = [...document.querySelectorAll("main a")];
-let playing;
-function play(link) {
-  playing?.removeAttribute("aria-current");
-  (playing = link).setAttribute("aria-current", "true");
-  link.scrollIntoView({ block: "nearest" });
-  player.src = link.href;
-  player.play().catch(() => {});
-}
-document.querySelector("main").addEventListener("click", (event) => {
-  const link = event.target.closest("a");
-  if (link) { event.preventDefault(); play(link); }
-});
-player.addEventListener("ended", () => {
-  const next = links.slice(links.indexOf(playing) + 1).find((link) => !link.closest("[hidden]"));
-  if (next && document.querySelector("#onward").checked) play(next);
-});
-document.querySelector("#find").addEventListener("input", (event) => {
-  const wanted = event.target.value.toLowerCase();
-  for (const row of document.querySelectorAll(".row"))
-    row.hidden = !row.textContent.toLowerCase().includes(wanted);
-});
-"""
 
 
 def page(prompts: Sequence[dict[str, Any]]) -> Iterator[str]:
-    """`prompts` are the manifest's. Without scripts, each is still a link to its audio."""
-    policy = (
-        f"default-src 'none'; media-src 'self' file:; style-src {_hash(_STYLE)}; script-src {_hash(_SCRIPT)}"
-    )
-    yield f"""<!doctype html>
-<html lang="en">
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="{policy}">
-<title>{TITLE}</title>
-<style>{_STYLE}</style>
-<header>
-<h1>{TITLE} ({len(prompts):,})</h1>
-<input id="find" type="search" placeholder="Find" aria-label="Find" size="12">
-<label><input id="onward" type="checkbox"> Play through</label>
-<audio controls></audio>
-</header>
-<main>
-"""
+    """`prompts` are the manifest's."""
+    return player_page(TITLE, len(prompts), _rows(prompts))
+
+
+def _rows(prompts: Sequence[dict[str, Any]]) -> Iterator[str]:
     for folder, group in groupby(prompts, key=lambda prompt: prompt["folder"]):
         yield f"<h2>{escape(folder)}</h2>\n"
         yield from map(_row, group)
-    yield f"</main>\n<script>{_SCRIPT}</script>\n</html>\n"
 
 
 def _row(prompt: dict[str, Any]) -> str:
@@ -97,7 +33,3 @@ def _row(prompt: dict[str, Any]) -> str:
 
 def _link(recording: dict[str, Any]) -> str:
     return f'<a href="{quote(recording.get("preview", recording["file"]))}">{escape(recording["text"])}</a>'
-
-
-def _hash(source: str) -> str:
-    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"

@@ -5,6 +5,7 @@ from typing import Any
 
 from sayonce.cache.clip_spec import voice_tag
 from sayonce.library.entries import Entry, entries_after, entry_address, read_entry
+from sayonce.library.verdicts import row_verdict
 from sayonce.origin import Origin
 from sayonce.publishing.renditions import Recipe, build_rendition
 from sayonce_edge.errors import Cause, Refusal
@@ -17,7 +18,9 @@ MAX_PAGE_ROWS = 1000
 _PAGE_CHARACTERS = 500_000
 
 
-async def page(origin: Origin, tenant: str, after: str, limit: int) -> dict[str, Any]:
+async def page(
+    origin: Origin, tenant: str, after: str, limit: int, *, verdicts: bool = False
+) -> dict[str, Any]:
     """`next` is the `after` of the next page, or `None` at the end."""
     rows: list[dict[str, Any]] = []
     characters = 0
@@ -26,6 +29,8 @@ async def page(origin: Origin, tenant: str, after: str, limit: int) -> dict[str,
             if len(rows) == limit or characters > _PAGE_CHARACTERS:
                 return {"rows": rows, "next": rows[-1]["name"]}
             rows.append(_shown(origin, entry))
+            if verdicts:
+                rows[-1]["verdict"] = await row_verdict(origin.store, tenant, entry)
             characters += sum(map(len, entry.sources))
     return {"rows": rows, "next": None}
 

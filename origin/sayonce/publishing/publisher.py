@@ -2,9 +2,10 @@
 
 import asyncio
 import secrets
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
+from typing import Any
 from weakref import WeakValueDictionary
 
 from sayonce.alignment.checker import Checker
@@ -49,11 +50,18 @@ class Publisher:
         record = await self._origin.tiers.stored(job.spec(part, Keep.PUBLISHED).address(Pool.PUBLISHED))
         return take_id(record.body) if record else None
 
+    async def is_approved(self, plan: RowPlan) -> bool:
+        """Whether a row's published clips may stay as they are. Only an audit asks more of them."""
+        return True
+
     async def to_speak(self, plan: RowPlan, missing: Sequence[Part]) -> list[Part]:
         """What the engine will be given in order to publish `missing`."""
-        job = plan.job
-        unmade = {part.key: part for part in missing if not await self._is_cached(job, part)}
-        wholes = []
+        unmade = [part for part in missing if not await self._is_cached(plan.job, part)]
+        return await self._utterances(plan, unmade)
+
+    async def _utterances(self, plan: RowPlan, parts: Sequence[Part]) -> list[Part]:
+        """A template's fixed parts are cut from its examples. The rest are spoken as they are."""
+        job, unmade, wholes = plan.job, {part.key: part for part in parts}, []
         for example in plan.examples:
             cut = [unmade.pop(span.part.key, None) for span in example.fixed]
             if any(cut) and not await self._is_cached(job, example.whole):
@@ -72,7 +80,7 @@ class Publisher:
                     continue
                 spec = job.spec(part, Keep.PUBLISHED)
                 if afresh:
-                    await self._write(spec, await self._spoken(job, _unfindable(spec), paid))
+                    await self._write(spec, await self._spoken(job, unfindable(spec), paid))
                 elif clip := await self._cached(spec):
                     await self._write(spec, clip)
                 else:
@@ -85,7 +93,7 @@ class Publisher:
             return set()
         spec = job.spec(example.whole, Keep.UNWANTED)
         whole = None if afresh else await self._cached(spec)
-        whole = whole or await self._spoken(job, _unfindable(spec), paid)
+        whole = whole or await self._spoken(job, unfindable(spec), paid)
         clips = await fixed_clips(self._origin.clip_source.checker, whole, example, job.resolved.params)
         done = set[str]()
         for span in spans:
@@ -133,12 +141,12 @@ class Publisher:
         if await self._origin.tiers.stored(spec.address(Pool.PUBLISHED)) is None:
             await self._write(spec, clip)
 
-    async def _write(self, spec: ClipSpec, clip: Clip) -> None:
-        if not await self._origin.tiers.write(spec, clip, Pool.PUBLISHED):
+    async def _write(self, spec: ClipSpec, clip: Clip, notes: Mapping[str, Any] | None = None) -> None:
+        if not await self._origin.tiers.write(spec, clip, Pool.PUBLISHED, notes=notes):
             raise Interrupted
 
 
-def _unfindable(spec: ClipSpec) -> ClipSpec:
+def unfindable(spec: ClipSpec) -> ClipSpec:
     """The spec under a random key, so that no caller joins its fill and no tier keeps its clip."""
     key = secrets.token_hex(32)
     return replace(spec, part=replace(spec.part, key=key), key=key, keep=Keep.UNWANTED)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations, pairwise
+from typing import Any
 
 from sayonce.cache.clip_spec import voice_labels, voice_tag
 from sayonce.catalogue import Row
@@ -12,12 +13,13 @@ from sayonce.library.entries import Entry
 from sayonce.library.planners import CataloguePlanner, Library
 from sayonce.planning.planner import Example, Part, Planner
 from sayonce.planning.templates import Template, sliced_like
+from sayonce.publishing.example_request import pattern_from
 from sayonce.publishing.row_voices import request_for
 from sayonce.replies.job import Job, spoken_whole
 from sayonce_edge.auth.access import Access
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.gate.judge import judge, new_words
-from sayonce_edge.model.formats import AudioFormat
+from sayonce_edge.model.formats import AudioFormat, format_named
 from sayonce_edge.model.records import Address
 from sayonce_edge.model.request import SpeechRequest
 from sayonce_edge.model.rules import Reuse
@@ -29,6 +31,7 @@ from sayonce_edge.text.split import ends_in_abbreviation
 
 _FULL_STOP = re.compile(r"\S{1,40}\.\s+")
 _MAX_PIECES_TO_COMBINE = 4
+_RECORDED_FIELDS = ("dialect", "voicing", "implied", "timestamps")
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +42,13 @@ class WarmOptions:
     formats: Sequence[AudioFormat]
     pieces: bool = False
     """Also publish the pieces that a client sends if it takes an abbreviation for a sentence's end."""
+
+    @classmethod
+    def of(cls, like: dict[str, Any], formats: Sequence[str], pieces: bool) -> "WarmOptions":
+        pattern = pattern_from(like)
+        return cls(
+            pattern, [format_named(name) for name in dict.fromkeys(formats)] or [pattern.format], pieces
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,6 +114,7 @@ def _planned(row: Row, options: WarmOptions, job: Job) -> RowPlan:
         **voice_labels(job.resolved),
         speed=job.resolved.params.speed,
         written_in=row.language,
+        request=_recorded(speech),
         is_template=bool(template.slots),
         values={slot: list(values) for slot, values in template.values.items()},
         formats=[each.name for each in options.formats],
@@ -113,6 +124,12 @@ def _planned(row: Row, options: WarmOptions, job: Job) -> RowPlan:
         words=_words(planner, [*own, *planned]),
     )
     return RowPlan(job, alone, [example for example in examples if example.fixed], renditions, entry)
+
+
+def _recorded(speech: SpeechRequest) -> dict[str, Any]:
+    """The fields that decide the row's keys, for `SpeechRequest.from_json`."""
+    fields = speech.to_json()
+    return {"text": "", **{name: fields[name] for name in _RECORDED_FIELDS}}
 
 
 def _in_whole_sentences(planner: Planner) -> Planner:

@@ -2,13 +2,11 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Collection, Sequence
-from contextlib import asynccontextmanager, nullcontext
+from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
 
-from sayonce.cache.policy import Keep
-from sayonce.cache.purger import batches
 from sayonce.catalogue import Row
 from sayonce.library.editions import Filters
 from sayonce.library.entries import Entry, entry_address, read_entry, templates_folder
@@ -16,15 +14,13 @@ from sayonce.origin import Origin
 from sayonce.planning.planner import Part
 from sayonce.publishing.publisher import Interrupted, Publisher
 from sayonce.publishing.renditions import Recipe, build_rendition
+from sayonce.publishing.replacing import retaking
 from sayonce.publishing.row_plan import RowPlan, WarmOptions, plan_row
 from sayonce.replies.job import Job
 from sayonce.store.blobs import StoreError
 from sayonce_edge.auth.access import Access
 from sayonce_edge.errors import Cause, Refusal
-from sayonce_edge.model.formats import format_named
-from sayonce_edge.model.records import Address, Pool, Record
-from sayonce_edge.state.published import rendition_key
-from sayonce_edge.state.purge_notices import HASH_LENGTH, Removal
+from sayonce_edge.model.records import Address, Record
 
 BATCH_SECONDS = 5.0
 """No row is begun after this, so progress is reported often and no proxy gives up on the call."""
@@ -84,9 +80,9 @@ class _Gaps:
 
 
 class Warmer:
-    def __init__(self, origin: Origin) -> None:
+    def __init__(self, origin: Origin, publisher: Publisher | None = None) -> None:
         self._origin = origin
-        self._publisher = Publisher(origin)
+        self._publisher = publisher or Publisher(origin)
 
     async def warm(
         self, rows: Sequence[Row], options: WarmOptions, access: Access, *, dry_run: bool, afresh: bool
@@ -113,7 +109,7 @@ class Warmer:
                 except StoreError as error:
                     batch.stopped, batch.may_pass = f"The store failed. {error}", True
                 except Refusal as refusal:
-                    if refusal.status in _ABOUT_THE_ACCOUNT or refusal.cause in _ABOUT_THE_GATEWAY:
+                    if stops_warming(refusal):
                         batch.stopped, batch.may_pass = refusal.message, False
                     else:
                         result.standing, result.problem = RowStatus.BAD, refusal.message
@@ -134,16 +130,18 @@ class Warmer:
     ) -> RowStatus:
         if afresh:
             result.note([*(example.whole for example in plan.examples), *plan.alone])
-        elif gaps := await self._gaps(plan):
-            result.note(await self._publisher.to_speak(plan, gaps.clips))
-        else:
-            return RowStatus.PUBLISHED if filters and _is_listed(plan, filters) else RowStatus.UNLISTED
-        return RowStatus.WANTING
+            return RowStatus.WANTING
+        gaps = await self._gaps(plan)
+        to_speak = await self._publisher.to_speak(plan, gaps.clips)
+        result.note(to_speak)
+        if gaps or not await self._publisher.is_approved(plan):
+            return RowStatus.WANTING
+        return RowStatus.PUBLISHED if filters and _is_listed(plan, filters) else RowStatus.UNLISTED
 
     async def _publish(self, plan: RowPlan, result: RowResult, afresh: bool) -> RowStatus:
         paid: list[Part] = []
         try:
-            async with _retaking(self._origin, plan) if afresh else nullcontext():
+            async with retaking(self._origin, plan) if afresh else nullcontext():
                 await self._publisher.publish(plan, paid, afresh=afresh)
                 await self._complete(plan)
         finally:
@@ -210,55 +208,14 @@ class Warmer:
             raise Interrupted
 
 
+def stops_warming(refusal: Refusal) -> bool:
+    """Whether every further row would be refused too."""
+    return refusal.status in _ABOUT_THE_ACCOUNT or refusal.cause in _ABOUT_THE_GATEWAY
+
+
 def _is_listed(plan: RowPlan, filters: Filters) -> bool:
     members = [*(job.key for job in plan.renditions.values()), *plan.entry.words]
     names = [part.key for part in plan.parts] + [templates_folder(plan.entry.tag)] * plan.entry.is_template
     return all(bytes.fromhex(member) in filters.for_edges for member in members) and all(
         name.encode() in filters.for_origins for name in names
     )
-
-
-@asynccontextmanager
-async def _retaking(origin: Origin, plan: RowPlan) -> AsyncIterator[None]:
-    """Wraps a retake, and then spreads the new clips, even if only some were written.
-
-    First every rendition that holds one of the clips, whichever row it is of, is rebuilt and overwritten in
-    place, so a caller gets the old take or the new one and never a miss. Only then are the old takes purged
-    from memory and the edges: any earlier, an edge could cache an old rendition again.
-    """
-    job = plan.job
-    try:
-        yield
-    finally:
-        try:
-            await _render_again(origin, job.access.tenant, job.generation, {part.key for part in plan.parts})
-        finally:
-            old_takes = Removal(pools=(), keys=frozenset(part.key[:HASH_LENGTH] for part in plan.parts))
-            async with origin.purger.purging(job.access.tenant, old_takes):
-                for part in plan.parts:
-                    await origin.store.delete(job.spec(part, Keep.PUBLISHED).address(Pool.LEARNED))
-
-
-async def _render_again(origin: Origin, tenant: str, generation: int, keys: Collection[str]) -> None:
-    renditions = (each async for each in origin.store.scan(Pool.PUBLISHED, tenant) if rendition_key(each))
-    async for batch in batches(renditions):
-        for address, old in zip(batch, await asyncio.gather(*map(origin.store.head, batch)), strict=True):
-            if old and any(key in keys for _, key in old.meta["clips"]):
-                await _overwrite(origin, address, old, generation)
-
-
-async def _overwrite(origin: Origin, address: Address, old: Record, generation: int) -> None:
-    recipe = Recipe(old.meta["sources"], old.meta["clips"], old.meta["speed"])
-    audio_format = format_named(address.key.partition(".")[2])
-    try:
-        rendition, takes = await build_rendition(
-            origin.store, address.tenant, recipe, audio_format, timestamps=bool(old.meta["timings"])
-        )
-    except Refusal:
-        # One of its other clips is gone. It must not go on playing the old take.
-        await origin.store.delete(address)
-        return
-    meta = {**old.meta, **rendition.to_meta(), "takes": takes}
-    record = Record(meta, rendition.audio, origin.clock(), None)
-    if takes != old.meta["takes"] and not await origin.tiers.put(address, record, generation):
-        raise Interrupted

@@ -57,7 +57,7 @@ class Store:
         self._pending_bytes = 0
         self._tasks: list[asyncio.Task[None]] = []
 
-    async def get(self, address: Address) -> Record | None:
+    async def get(self, address: Address, *, is_use: bool = True) -> Record | None:
         """A damaged object is a miss. An expired record is returned, for the caller to judge."""
         name = address.name
         data = await self.read(name)
@@ -68,7 +68,8 @@ class Store:
         except Damaged:
             self._note_damage(address)
             return None
-        self._uses.note(name)
+        if is_use:
+            self._uses.note(name)
         return record
 
     async def read(self, name: str) -> bytes | None:
@@ -109,6 +110,27 @@ class Store:
         finally:
             self._pending_writes -= 1
             self._pending_bytes -= size
+
+    async def amend(self, address: Address, change: Callable[[Record], Record | None]) -> Record | None:
+        """Replaces a record with `change` of it, and gives the new one.
+
+        Nothing is written if the record is missing or damaged, if `change` gives `None`, or if another writer
+        gets in first. So unlike `put`, it neither brings back a deleted record nor undoes a newer one.
+        """
+        name = address.name
+        async with self._write_slots:
+            self._breaker.check()
+            old, version = await self.blobs.get_versioned(name) or (b"", None)
+            try:
+                record = change(await self._checksummed(len(old), lambda: unpack(name, old)))
+            except Damaged:
+                return None
+            if record is None:
+                return None
+            new = await self._checksummed(len(record.body), lambda: pack(name, record))
+            growth = self.blobs.footprint(max(len(new) - len(old), 0))
+            async with self._space.claim(growth, refusable=address.pool != Pool.PUBLISHED):
+                return record if await self.blobs.swap(name, new, version) else None
 
     async def delete(self, address: Address) -> None:
         """Tried even while reads are failing fast: an erasure is worth the wait."""

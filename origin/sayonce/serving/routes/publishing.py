@@ -12,7 +12,6 @@ from sayonce.cache.clip_spec import voice_tag
 from sayonce.catalogue import MAX_ROWS, Row
 from sayonce.origin import Origin
 from sayonce.publishing import listing, pruning
-from sayonce.publishing.example_request import pattern_from
 from sayonce.publishing.row_plan import WarmOptions
 from sayonce.publishing.row_voices import request_for
 from sayonce.publishing.warming import Warmer
@@ -68,7 +67,9 @@ def routes(origin: Origin) -> APIRouter:
     @router.api_route("/published", methods=["GET", "POST"])
     async def published(call: Admin) -> Response:
         after, limit = call.body.text("after"), call.body.integer("limit", 1, listing.MAX_PAGE_ROWS)
-        return JSONResponse(await listing.page(origin, call.access.tenant, after or "", limit or _PAGE_ROWS))
+        tenant, verdicts = call.access.tenant, bool(call.body.flag("verdicts"))
+        page = await listing.page(origin, tenant, after or "", limit or _PAGE_ROWS, verdicts=verdicts)
+        return JSONResponse(page)
 
     @router.post("/published-audio")
     async def published_audio(call: Admin) -> Response:
@@ -96,6 +97,4 @@ def _row(given: Any) -> Row:
 
 
 def _options(body: Fields) -> WarmOptions:
-    pattern = pattern_from(body.object("like").rest)
-    formats = [format_named(name) for name in dict.fromkeys(strings(body, "formats"))]
-    return WarmOptions(pattern, formats or [pattern.format], bool(body.flag("pieces")))
+    return WarmOptions.of(body.object("like").rest, strings(body, "formats"), bool(body.flag("pieces")))

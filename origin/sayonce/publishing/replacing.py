@@ -1,0 +1,73 @@
+"""After a clip has been replaced in the store, getting its old take out of everything else.
+
+First every rendition that holds the clip, whichever row it is of, is rebuilt and overwritten in place, so a
+caller gets the old take or the new one and never a miss. Only then is the old take purged from memory and the
+edges: any earlier, an edge could cache an old rendition again.
+"""
+
+import asyncio
+from collections.abc import AsyncIterator, Collection, Iterable
+from contextlib import asynccontextmanager
+
+from sayonce.cache.policy import Keep
+from sayonce.cache.purger import batches
+from sayonce.origin import Origin
+from sayonce.publishing.publisher import Interrupted
+from sayonce.publishing.renditions import Recipe, build_rendition
+from sayonce.publishing.row_plan import RowPlan
+from sayonce_edge.errors import Refusal
+from sayonce_edge.model.formats import format_named
+from sayonce_edge.model.records import Address, Pool, Record
+from sayonce_edge.state.published import rendition_key
+from sayonce_edge.state.purge_notices import HASH_LENGTH, Removal
+
+_MAX_NAMED_CLIPS = 2000
+"""Every process reads the shared state often, so a notice of more clips than this says "all" instead."""
+
+
+@asynccontextmanager
+async def retaking(origin: Origin, plan: RowPlan) -> AsyncIterator[None]:
+    """Wraps a row's retake, and then spreads the new clips, even if only some were written."""
+    job, keys = plan.job, {part.key for part in plan.parts}
+    try:
+        yield
+    finally:
+        try:
+            await render_again(origin, job.access.tenant, job.generation, keys)
+        finally:
+            learned = [job.spec(part, Keep.PUBLISHED).address(Pool.LEARNED) for part in plan.parts]
+            await drop_copies(origin, job.access.tenant, keys, learned)
+
+
+async def drop_copies(origin: Origin, tenant: str, keys: Collection[str], learned: Iterable[Address]) -> None:
+    """Has every process drop these clips from memory, and its edge cache. Also deletes `learned`."""
+    named = Removal(pools=(), keys=frozenset(key[:HASH_LENGTH] for key in keys))
+    removal = named if len(keys) <= _MAX_NAMED_CLIPS else Removal(pools=(), everything=True)
+    async with origin.purger.purging(tenant, removal):
+        for address in learned:
+            await origin.store.delete(address)
+
+
+async def render_again(origin: Origin, tenant: str, generation: int, keys: Collection[str]) -> None:
+    renditions = (each async for each in origin.store.scan(Pool.PUBLISHED, tenant) if rendition_key(each))
+    async for batch in batches(renditions):
+        for address, old in zip(batch, await asyncio.gather(*map(origin.store.head, batch)), strict=True):
+            if old and any(key in keys for _, key in old.meta["clips"]):
+                await _overwrite(origin, address, old, generation)
+
+
+async def _overwrite(origin: Origin, address: Address, old: Record, generation: int) -> None:
+    recipe = Recipe(old.meta["sources"], old.meta["clips"], old.meta["speed"])
+    audio_format = format_named(address.key.partition(".")[2])
+    try:
+        rendition, takes = await build_rendition(
+            origin.store, address.tenant, recipe, audio_format, timestamps=bool(old.meta["timings"])
+        )
+    except Refusal:
+        # One of its other clips is gone. It must not go on playing the old take.
+        await origin.store.delete(address)
+        return
+    meta = {**old.meta, **rendition.to_meta(), "takes": takes}
+    record = Record(meta, rendition.audio, origin.clock(), None)
+    if takes != old.meta["takes"] and not await origin.tiers.put(address, record, generation):
+        raise Interrupted
