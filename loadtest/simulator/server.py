@@ -10,7 +10,7 @@ from typing import Self
 
 from aiohttp import web
 
-from loadtest.simulator import azure, cartesia, elevenlabs, openai, sarvam
+from loadtest.simulator import azure, cartesia, elevenlabs, google, openai, sarvam
 from loadtest.simulator.account import Account
 from loadtest.simulator.api import Alignment, Answer, Api, Call, Faulted, Invalid
 from loadtest.simulator.script import Fault, Hold, Latency, draw
@@ -73,6 +73,7 @@ class Simulator:
         self.clock_restarts = False
         """Time each chunk's alignment from the start of that chunk."""
         self.account = Account()
+        self.google = google.Project()
 
         self.url = ""
         self.calls: list[Call] = []
@@ -84,10 +85,10 @@ class Simulator:
         self._holds: list[Hold] = []
         self._renditions: Lru[tuple[bytes, AudioFormat], bytes] = Lru(_MAX_ENCODED_BYTES)
         self.app = app = web.Application()
-        for api in (elevenlabs.API, sarvam.API, openai.API, cartesia.API, azure.API):
+        for api in (elevenlabs.API, sarvam.API, openai.API, cartesia.API, azure.API, google.API):
             for path in api.paths:
                 app.router.add_post(path, partial(self._call, api))
-        app.router.add_routes(self.account.routes())
+        app.router.add_routes([*self.account.routes(), *self.google.routes()])
         self.azure = azure.Sockets(self._take, lambda: self.api_key)
         app.router.add_routes(self.azure.routes())
         app.router.add_get("/stats", self._stats)
@@ -139,6 +140,9 @@ class Simulator:
                 self.refused += 1
                 return unsupported
             answer = self.account.applied_to(answer)
+        if api is google.API and (refusal := self.google.refusal(call)) is not None:
+            self.refused += 1
+            return refusal
         fault = self._fault_for(api, call)
         if (error := _error_reply(api, fault)) is not None:
             self.refused += 1

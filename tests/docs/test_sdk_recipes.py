@@ -11,7 +11,10 @@ from tests.support.audio import seconds
 from tests.support.gateway import key_for
 
 
-@pytest.mark.parametrize("title", ["ElevenLabs SDK", "Sarvam SDK", "OpenAI SDK", "Cartesia SDK"])
+@pytest.mark.parametrize(
+    "title",
+    ["ElevenLabs SDK", "Sarvam SDK", "OpenAI SDK", "Cartesia SDK", "Google SDK", "Google SDK over gRPC"],
+)
 async def test_an_sdk_recipe_speaks_and_then_hits(start, sim, store, title):
     async with start(**settings(sim.url, store)) as gateway:
         for _ in range(2):

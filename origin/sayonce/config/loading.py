@@ -200,7 +200,7 @@ def _engines(sections: Mapping[str, Any], folder: Path) -> dict[str, EngineSetti
         if name == _BUILT_IN_ENGINE and kind != "espeak":
             raise ConfigError(f"{key}.kind: the built-in voices use this engine, so choose another name")
         for setting, value in values.items():
-            if setting.endswith("_dir") and isinstance(value, str):
+            if setting.endswith(("_dir", "_file")) and isinstance(value, str):
                 values[setting] = _absolute(value, folder, f"{key}.{setting}")
         engines[name] = _section(KINDS[kind], values, key)
     return engines

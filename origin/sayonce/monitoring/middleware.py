@@ -16,7 +16,7 @@ _QUIET_PATHS = frozenset({"/healthz", "/readyz", "/metrics"})
 # A path can hold a voice, a link or a typing mistake, so only its fixed start is ever shown.
 _ROUTE = re.compile(
     r"/(?:v1/audio|origin)/transcriptions|"
-    r"/v1/(?:text-to-speech|text-to-dialogue|audio/speech|speech|links|admin)|/text-to-speech|/origin/(?:speech|links)"
+    r"/v1/(?:text-to-speech|text-to-dialogue|text:synthesize|audio/speech|speech|links|admin)|/text-to-speech|/origin/(?:speech|links)"
 )
 
 

@@ -24,8 +24,8 @@ from sayonce_edge.model.voice_params import VoiceParams
 from sayonce_edge.text.align import retime
 from sayonce_edge.text.screen import speakable
 
-BUSY_DELAYS = (0.5, 1, 2, 4, 8, 15)
-"""Seconds between tries while the queue is full of calls, or the provider says to slow down."""
+BUSY_DELAYS = (0.5, 1, 2, 4, 8, 15, 15, 15)
+"""Seconds between tries while the queue is full or the provider refuses. They outlast a minute's quota."""
 _WIDEST_PLAN = 30
 """Where an engine's limit is learned, warming queues enough calls for a plan this wide."""
 

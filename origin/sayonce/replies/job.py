@@ -17,8 +17,9 @@ from sayonce_edge.keys.profiles import ResolvedVoice
 from sayonce_edge.model.outcome import Fallback
 from sayonce_edge.model.request import SpeechRequest
 from sayonce_edge.model.rules import StoreMode
-from sayonce_edge.model.voice_params import DIALOGUE, VoiceParams
+from sayonce_edge.model.voice_params import DIALOGUE, MARKUP, VoiceParams
 from sayonce_edge.state.edge_state import EdgeState
+from sayonce_edge.text.markup import strip_markup
 from sayonce_edge.text.repair import repair
 
 _PLANNED_IN_A_THREAD_CHARACTERS = 400
@@ -94,7 +95,8 @@ class Job:
             continues=asked.continues or has_begun,
         )
         if kind is Fallback.VOICE:
-            return speech
+            has_tags = resolved.params.options.get(MARKUP)
+            return replace(speech, text=strip_markup(unsaid)) if has_tags else speech
         own_voice = VoiceParams(resolved.profile or resolved.params.voice)
         return replace(speech, text=resolved.rules.apology or "", params=own_voice, store=StoreMode.NONE)
 

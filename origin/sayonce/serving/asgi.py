@@ -120,7 +120,7 @@ async def call(app: ASGIApp, request: Request) -> Response:
         return await inbox.get()
 
     async def run() -> None:
-        await app(_scope(request), receive, send)
+        await app(scope_for(request), receive, send)
 
     async def next_message() -> Message:
         message = await outbox.get()
@@ -153,7 +153,7 @@ async def call(app: ASGIApp, request: Request) -> Response:
     return Response(start["status"], headers, body(), close)
 
 
-def _scope(request: Request) -> Scope:
+def scope_for(request: Request) -> Scope:
     return {
         "type": "http",
         "method": request.method,

@@ -7,7 +7,7 @@ from sayonce_edge.dialects.dialect import Dialect, VoiceList
 from sayonce_edge.http.messages import Request
 
 # To register a dialect, name its folder here. Where two claim a path or a key, the earlier one wins.
-_FOLDERS = ("elevenlabs", "sarvam", "openai", "cartesia", "azure", "vapi", "jambonz", "native")
+_FOLDERS = ("elevenlabs", "sarvam", "openai", "cartesia", "azure", "google", "vapi", "jambonz", "native")
 
 # A Worker's imports are snapshotted when it is deployed, so the folders are imported now and not on demand.
 _ALL: list[Dialect] = [import_module(f"{__name__}.{folder}").DIALECT for folder in _FOLDERS]

@@ -9,7 +9,7 @@ from sayonce_edge.dialects.dialect import Dialect
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.model.request import SpeechRequest
 from sayonce_edge.model.rules import Mode, Rules
-from sayonce_edge.model.voice_params import DIALOGUE, GROUPS, SCALARS, VoiceParams
+from sayonce_edge.model.voice_params import DIALOGUE, GROUPS, MARKUP, SCALARS, VoiceParams
 from sayonce_edge.text.language import primary
 
 _NEUTRAL = {"speed": 1, "pitch": 0}
@@ -69,6 +69,8 @@ def without_fields(values: Mapping[str, Any], names: Collection[str]) -> dict[st
 def _without_ignored(asked: VoiceParams, client: Dialect, names: Collection[str]) -> VoiceParams:
     if not names:
         return asked
+    if f"options.{MARKUP}" in client.sound_fields:
+        names = [name for name in names if name != MARKUP]  # Its tags would be read aloud.
     known = [parameter for parameter, name in client.sound_fields.items() if name in names]
     asked = asked.without([*known, *(name for name in names if name in SCALARS)])
     return replace(
@@ -83,6 +85,9 @@ def _unmatched(asked: VoiceParams, client: Dialect, engine: Dialect) -> tuple[st
     """The names of the provider's own fields that the client has set. Refuses one that shapes the sound."""
     given = without_defaults(asked.flat(), client)
     for parameter, name in () if client.is_lenient and engine.is_lenient else client.sound_fields.items():
+        if given.get(parameter) and name == MARKUP:
+            message = f"This voice's engine does not read the tags in `{name}`. Send plain text."
+            raise Refusal(Cause.UNSUPPORTED_OPTION, message)
         if given.get(parameter):
             raise Refusal(
                 Cause.UNSUPPORTED_OPTION,

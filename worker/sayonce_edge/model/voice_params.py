@@ -6,6 +6,8 @@ from typing import Any
 
 DIALOGUE = "dialogue"
 """The option that holds the turns of a dialogue between several voices: a list of `text` and `voice_id`."""
+MARKUP = "markup"
+"""The option that is true when the text has tags that its engine acts on, such as `[pause long]`."""
 SCALARS = ("model", "language", "speed", "pitch", "style")
 GROUPS = ("settings", "options", "query")
 

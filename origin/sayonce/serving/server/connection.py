@@ -1,18 +1,21 @@
 """One client's connection: uvicorn's, with the bounds that it lacks."""
 
 import asyncio
+from typing import Any
 
 import httptools
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
 
 from sayonce.serving import asgi, sockets
+from sayonce.serving.grpc.pipe import GrpcPipes
 
 KEEP_ALIVE_SECONDS = 75
 MAX_HEAD_BYTES = 128 * 1024
 SLOWEST_UPLOAD = 32 * 1024
 """Bytes a second. An upload of audio may take that much longer than other requests."""
 _UPLOAD_URLS = (b"/v1/audio/transcriptions", b"/origin/transcriptions")
+_HTTP2_OPENING = b"PRI "
 
 
 class Connection(HttpToolsProtocol):
@@ -22,6 +25,12 @@ class Connection(HttpToolsProtocol):
     _alarm: asyncio.TimerHandle | None = None
     _head_bytes: int | None = None
     """`None` outside a request's head."""
+
+    def __init__(self, grpc: GrpcPipes | None = None, **options: Any) -> None:
+        super().__init__(**options)
+        self._grpc = grpc
+        """`None` once the client is known to speak HTTP/1."""
+        self._opening = b""
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
@@ -33,6 +42,14 @@ class Connection(HttpToolsProtocol):
         super().connection_lost(exc)
 
     def data_received(self, data: bytes) -> None:
+        if self._grpc:
+            data = self._opening = self._opening + data
+            if data.startswith(_HTTP2_OPENING):
+                self._hand_to(self._grpc.connection(self.connections), data)
+                return
+            if _HTTP2_OPENING.startswith(data):
+                return
+            self._grpc, self._opening = None, b""
         self._unset_keepalive_if_required()
         if self._due is None:
             # Blank lines before a request end the keep-alive timer without beginning a message.
@@ -68,6 +85,14 @@ class Connection(HttpToolsProtocol):
             # A request that was answered before it had all arrived leaves no keep-alive timer behind.
             is_idle = not self.parser.should_upgrade() and self.cycle.response_complete
             self._cut_off_in(KEEP_ALIVE_SECONDS if is_idle else None)
+
+    def _hand_to(self, protocol: asyncio.Protocol, data: bytes) -> None:
+        if self._alarm:
+            self._alarm.cancel()
+        self.connections.discard(self)
+        self.transport.set_protocol(protocol)
+        protocol.connection_made(self.transport)
+        protocol.data_received(data)
 
     def _parse(self, data: bytes) -> None:
         while data:

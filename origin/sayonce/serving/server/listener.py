@@ -18,6 +18,7 @@ from starlette.types import ASGIApp
 
 from sayonce.config.loading import Config, ConfigError, secret
 from sayonce.config.settings import ServerSettings
+from sayonce.extras import has_extra
 from sayonce.monitoring import traces
 from sayonce.monitoring.metrics import CONTENT_TYPE, Metrics
 from sayonce.monitoring.middleware import MonitoringMiddleware
@@ -25,6 +26,7 @@ from sayonce.origin import Origin, Purpose
 from sayonce.serving import asgi, reloading
 from sayonce.serving.app import create_app
 from sayonce.serving.gateway import Gateway
+from sayonce.serving.grpc.pipe import GrpcPipes
 from sayonce.serving.server.connection import KEEP_ALIVE_SECONDS, Connection, SocketConnection
 from sayonce.serving.server.fast_path import FastPathConnection
 from sayonce_edge.auth.access import AccessKeys, loopback_guard
@@ -56,7 +58,11 @@ def gateway_for(origin: Origin) -> Gateway:
 
 @contextlib.asynccontextmanager
 async def listening(
-    app: ASGIApp, settings: ServerSettings, key: str = "listen", fast_path: Gateway | None = None
+    app: ASGIApp,
+    settings: ServerSettings,
+    key: str = "listen",
+    fast_path: Gateway | None = None,
+    grpc: GrpcPipes | None = None,
 ) -> AsyncIterator[str]:
     """Gives the URL. On the way out, running replies get `drain_seconds` to finish."""
     host, port = settings.address
@@ -75,11 +81,12 @@ async def listening(
     # Accepted sockets inherit this. Without it, a small last chunk waits for a delayed acknowledgement.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     url = f"{settings.url.rpartition(':')[0]}:{listener.getsockname()[1]}"
+    connection = partial(FastPathConnection, fast_path) if fast_path else Connection
     config = uvicorn.Config(
         app,
         interface="asgi3",
         lifespan="off",
-        http=partial(FastPathConnection, fast_path) if fast_path else Connection,  # type: ignore[arg-type]
+        http=partial(connection, grpc=grpc),  # type: ignore[arg-type]
         ws=SocketConnection,
         ws_max_size=MAX_BODY_BYTES,
         ws_per_message_deflate=False,
@@ -98,6 +105,9 @@ async def listening(
     except OSError as error:
         listener.close()
         raise ConfigError(f"server.tls_cert: the certificate and key cannot be used: {error}") from None
+    if grpc and config.ssl:
+        # The first that a client offers is chosen, so only one that has no HTTP/1.1 gets HTTP/2.
+        config.ssl.set_alpn_protocols(["http/1.1", "h2"])
     server = _Server(config)
     serving = asyncio.create_task(server.serve([listener]))
     try:
@@ -128,7 +138,14 @@ async def serving(origin: Origin, app: ASGIApp) -> AsyncIterator[str]:
         # The fast path writes no log line and no span.
         fast_path = app if isinstance(app, Gateway) and not (server.log_requests or server.traces) else None
         monitored = MonitoringMiddleware(app, metrics, log_all=server.log_requests)
-        yield await stack.enter_async_context(listening(monitored, server, fast_path=fast_path))
+        grpc = None
+        if isinstance(app, Gateway) and has_extra("grpc"):
+            grpc = GrpcPipes(monitored, idle_seconds=KEEP_ALIVE_SECONDS, drain_seconds=server.drain_seconds)
+            stack.push_async_callback(grpc.close)
+        url = await stack.enter_async_context(listening(monitored, server, fast_path=fast_path, grpc=grpc))
+        if grpc:
+            log.info("Google's gRPC calls are answered at %s", url.partition("://")[2])
+        yield url
 
 
 def _metrics_app(metrics: Metrics) -> ASGIApp:

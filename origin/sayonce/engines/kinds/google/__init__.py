@@ -1,0 +1,1 @@
+"""The Google Cloud Text-to-Speech engine."""
