@@ -9,6 +9,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from sayonce.monitoring import request_context, traces
 from sayonce.monitoring.metrics import Metrics
 from sayonce.monitoring.request_context import RequestContext, request_id
+from sayonce_edge.dialects import DIALECTS
+from sayonce_edge.http.url_names import bare_path
 
 log = logging.getLogger(__name__)
 
@@ -75,5 +77,7 @@ class MonitoringMiddleware:
 
 
 def _route(scope: Scope) -> str:
-    known = _ROUTE.match(scope["path"])
-    return known[0] if known else "other"
+    path = bare_path(scope["path"])
+    if known := _ROUTE.match(path):
+        return known[0]
+    return next((name for name, each in DIALECTS.items() if each.route.fullmatch(path)), "other")

@@ -32,5 +32,7 @@ async def test_the_earlier_dialects_key_header_is_read_first(start):
             later = names[index + 1 :]
             good_first = dict.fromkeys(later, "Bearer wrong") | {name: key_for()}
             assert (await gateway.client.post("/v1/speech", json=body, headers=good_first)).status_code == 200
-            bad_first = {name: "wrong", "authorization": f"Bearer {key_for()}"}
+            bad_first = {name: "sayonce_wrong", "authorization": f"Bearer {key_for()}"}
             assert (await gateway.client.post("/v1/speech", json=body, headers=bad_first)).status_code == 401
+            proxied = bad_first | {name: "a proxy's own key"}
+            assert (await gateway.client.post("/v1/speech", json=body, headers=proxied)).status_code == 200

@@ -123,7 +123,7 @@ def test_naming_a_template_and_sending_its_text_use_the_same_clips():
         ("t0", {"order": " "}, "{order} cannot be spoken"),
         ("t0", {"order": '<break time="9s"/>'}, "not markup"),
         ("t0", {"order": "[shouts] 1"}, "not markup"),
-        ("t9", {}, "No template 't9'"),
+        ("t9", {}, "No template or prompt 't9'"),
     ],
 )
 def test_a_bad_request_names_its_fault(template, values, cause):

@@ -22,6 +22,7 @@ if TYPE_CHECKING:  # Every command imports this file, and the state brings in al
 
 DEFAULT_TENANT = "default"
 TENANT_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,62}")
+_KEY_PREFIX = "sayonce_"
 _LOOPBACK = r"(?:localhost|127(?:\.[0-9]{1,3}){3}|\[::1\])(?::[0-9]{1,5})?"
 _LOOPBACK_HOST = re.compile(_LOOPBACK, re.IGNORECASE)
 _LOOPBACK_ORIGIN = re.compile(f"https?://{_LOOPBACK}", re.IGNORECASE)
@@ -83,7 +84,7 @@ class AccessKeys:
         self._claims = lru_cache(maxsize=4096)(self._verified)
 
     def issue(self, access: Access) -> str:
-        claims = f"sayonce_{access.role}.{b64(json_bytes(access.to_json()))}"
+        claims = f"{_KEY_PREFIX}{access.role}.{b64(json_bytes(access.to_json()))}"
         return f"{claims}.{self._signer.sign(claims.encode())}"
 
     def __call__(self, request: Request, state: "EdgeState", now: float) -> Access:
@@ -115,8 +116,12 @@ class AccessKeys:
 
 
 def _key_in(headers: Mapping[str, str]) -> str:
+    """A proxy may put a key of its own in a header such as `X-API-Key`, so one that looks like ours wins."""
+    other = ""
     for name in KEY_HEADERS:
         if key := headers.get(name):
-            return key
+            if key.startswith(_KEY_PREFIX):
+                return key
+            other = key
     scheme, _, key = headers.get("authorization", "").partition(" ")
-    return key.strip() if scheme.lower() == "bearer" else ""
+    return (key.strip() if scheme.lower() == "bearer" else "") or other
