@@ -54,6 +54,13 @@ _UNITS = {
 }
 _AM, _PM = "a.m.", "p.m."
 _PARTS_OF_DAY = frozenset(["morning", "afternoon", "evening", "night", "tonight", "noon", "midnight"])
+_DETERMINERS = frozenset(["the", "your", "our", "my", "this"])
+NOT_NOUNS = _words(
+    "a an the and or but so if then of to for from at on in into by with as per is was are were will would "
+    "has have had can should must that which when you your we it i they he she please now today again only "
+    "each not no any until before after away ago left long more off out up down"
+)
+"""Words that a number before them cannot be counting or describing."""
 
 _NUMBER = ("digits", "teens and tens", "hundreds", "lakhs", "millions", "signs")
 _VOCABULARY = Vocabulary(
@@ -70,7 +77,7 @@ _VOCABULARY = Vocabulary(
         "day ordinals": _DAY_ORDINALS,
         "larger ordinals": _LARGER_ORDINALS,
         "oh": ("oh",),
-        "clock": (_AM, _PM, "o'clock"),
+        "clock": (_AM, _PM, "o'clock", "to"),
         **{one: tuple(dict.fromkeys((one, many))) for one, many in _UNITS.values()},
     },
     {
@@ -139,8 +146,18 @@ class English(Wording):
             words = [*_ordinal(date.day), "of", *words] if is_day_first else words + _ordinal(date.day)
         return words if date.year is None else words + _year(date.year)
 
+    def is_singular(self, is_one: bool, around: Neighbours) -> bool:
+        """As in "a five dollar fee" and "your twelve ounce latte"."""
+        describes_next = around.previous in _DETERMINERS and around.next not in ("", *NOT_NOUNS)
+        return is_one or describes_next or around.previous in ("a", "an")
+
+    def time_range(self, start: Time, end: Time) -> list[str] | None:
+        if start.is_pm is not None and not start.has_meridiem:
+            return None
+        return [*_clock(start), *_half(start), "to", *_clock(end), *_half(end)]
+
     def time(self, time: Time, around: Neighbours) -> list[str] | None:
-        words = _below_100(time.hour) + (_pair(time.minute) if time.minute else [])
+        words = _clock(time)
         follows = "".join(around.after[:2]) if around.next in ("a", "p", "o") else around.next
         if follows in ("hours", "hrs", "h"):
             return None
@@ -149,7 +166,7 @@ class English(Wording):
         is_told = not time.has_meridiem and not _PARTS_OF_DAY.isdisjoint(around.after[:3])
         if time.is_pm is None or is_told:
             return words if time.minute or follows in ("noon", "midnight") else [*words, "o'clock"]
-        return [*words, _PM if time.is_pm else _AM]
+        return words + _half(time)
 
 
 def _below_100(number: int) -> list[str]:
@@ -167,6 +184,14 @@ def _ordinal(number: int) -> list[str]:
 def _pair(number: int) -> list[str]:
     """The minutes of a time, or the end of a year: "oh five"."""
     return _below_100(number) if number >= 10 else ["oh", _DIGITS[number] if number else "oh"]
+
+
+def _clock(time: Time) -> list[str]:
+    return _below_100(time.hour) + (_pair(time.minute) if time.minute else [])
+
+
+def _half(time: Time) -> list[str]:
+    return [] if time.is_pm is None else [_PM if time.is_pm else _AM]
 
 
 def _year(year: int) -> list[str]:

@@ -159,7 +159,7 @@ def _ordinals(stems: str, endings: str) -> dict[tuple[int, str], str]:
     }
 
 
-MARATHI_POSTPOSITIONS = table(
+_MARATHI_POSTPOSITIONS = table(
     "ला ने नी त चा ची चे चं च्या पर्यंत पासून साठी मध्ये मधून वर वरून पेक्षा हून नंतर पूर्वी आधी प्रमाणे ऐवजी सह"
 )
 
@@ -197,13 +197,13 @@ class Marathi(_Indic):
     oclock, past, one_minute, minutes = "वाजता", "वाजून", "मिनिटाने", "मिनिटांनी"
 
     def inflects(self, around: Neighbours) -> bool:
-        return around.next in MARATHI_POSTPOSITIONS  # "₹500 चा" is पाचशे रुपयांचा.
+        return around.next in _MARATHI_POSTPOSITIONS  # "₹500 चा" is पाचशे रुपयांचा.
 
     def _hundreds(self, count: int, *, is_alone: bool) -> list[str]:
         return [self.hundreds[0 if count == 1 and is_alone else count]]
 
     def _stands_for_oclock(self, word: str) -> bool:
-        return word.startswith("वाज") or word in ("वा", "ते") or word in MARATHI_POSTPOSITIONS
+        return word.startswith("वाज") or word in ("वा", "ते") or word in _MARATHI_POSTPOSITIONS
 
 
 _HINDI_POSTPOSITIONS = table("का की के को से में पर तक ने वाला वाली वाले")
@@ -241,8 +241,8 @@ class Hindi(_Indic):
     own_times = {(1, 30): "डेढ़", (2, 30): "ढाई"}
     oclock, past, one_minute, minutes = "बजे", "बजकर", "मिनट", "मिनट"
 
-    def takes_plural(self, around: Neighbours) -> bool:
-        return around.next in _HINDI_POSTPOSITIONS  # "₹1 का" is एक रुपये का.
+    def is_singular(self, is_one: bool, around: Neighbours) -> bool:
+        return is_one and around.next not in _HINDI_POSTPOSITIONS  # "₹1 का" is एक रुपये का.
 
     def _hundreds(self, count: int, *, is_alone: bool) -> list[str]:
         return [self.to_99[count], *self.hundreds]

@@ -8,21 +8,22 @@ from sayonce.planning.readings import written
 from sayonce.planning.readings.english import English
 from sayonce.planning.readings.indic import Hindi, Marathi
 from sayonce.planning.readings.wording import Kind, Neighbours, Reading, Vocabulary, Wording
+from sayonce_edge.text import number_words
 from sayonce_edge.text.characters import DEVANAGARI
 
 _LONGEST_VALUE = 80
 _LONGEST_BREATH = 8
 """In words. A longer number is broken after each of its scales."""
 _LONGEST_UNBROKEN_CODE = 5
-_REACH = 40
+REACH = 40
 """How many characters on each side of a value may bear on its reading."""
 
 _WORD = re.compile(rf"[a-z{DEVANAGARI}]+|[0-9]+|[₹$£€%]")
 _PAUSE = re.compile(r"[,;!?।॥()\n]|(?<!\b[ap])(?<!\brs)(?<!रु)\.")
 _ORDINAL = re.compile(r"([1-9][0-9]?)([^0-9 ]+)")
-_MEASURE = re.compile(r"(.*[0-9])[ -]?([^0-9 ]+)")
+_MEASURE = re.compile(r"(.*[0-9]) ?([^0-9 .]+)\.?")
 _CURRENCIES = written.CURRENCY_SIGNS | written.CURRENCY_NAMES
-_OTHER_MONEY = re.compile("रुपय.*|रूपय.*|डॉलर.*|पैस[ाे]|पैशां.*|pais[ae]|cents?|pence|bucks?|credits?|points?")
+_OTHER_MONEY = re.compile("(?:र[ुू]पय|डॉलर|पैशां).*|पैस[ाे]|pais[ae]|cents?|pence|bucks|credits|points|yen|yuan")
 
 
 def read(
@@ -63,8 +64,8 @@ def wording_for(language: str | None) -> Wording | None:
 
 def neighbours(before: str, after: str) -> Neighbours:
     return Neighbours(
-        tuple(_WORD.findall(_PAUSE.split(written.plain(before[-_REACH:]))[-1])),
-        tuple(_WORD.findall(_PAUSE.split(written.plain(after[:_REACH]))[0])),
+        tuple(_WORD.findall(_PAUSE.split(written.plain(before[-REACH:]))[-1])),
+        tuple(_WORD.findall(_PAUSE.split(written.plain(after[:REACH]))[0])),
     )
 
 
@@ -81,6 +82,7 @@ def _money(text: str, wording: Wording, around: Neighbours) -> list[str] | None:
         around.previous in _CURRENCIES
         or around.next in _CURRENCIES
         or around.next in written.SCALES
+        or around.next in number_words.CURRENCIES
         or _OTHER_MONEY.fullmatch(around.next)
     )
     if is_named_outside:
@@ -97,8 +99,10 @@ def _date(text: str, wording: Wording, _around: Neighbours) -> list[str] | None:
 
 
 def _time(text: str, wording: Wording, around: Neighbours) -> list[str] | None:
-    time = written.time(text)
-    return wording.time(time, around) if time else None
+    if time := written.time(text):
+        return wording.time(time, around)
+    ends = written.time_range(text)
+    return wording.time_range(*ends) if ends else None
 
 
 def _ordinal(text: str, wording: Wording, _around: Neighbours) -> list[str] | None:
@@ -111,9 +115,8 @@ def _measure(text: str, wording: Wording, around: Neighbours) -> list[str] | Non
     if not found or found[2] not in wording.units or wording.inflects(around):
         return None
     one, many = wording.units[found[2]]
-    is_singular = found[1] == "1" or around.previous in ("a", "an")  # "a 12 oz latte"
     words = _number(found[1], wording, around)
-    return words and [*words, one if is_singular else many]
+    return words and [*words, one if wording.is_singular(found[1] == "1", around) else many]
 
 
 _READERS: dict[Kind, Callable[[str, Wording, Neighbours], list[str] | None]] = {

@@ -99,9 +99,12 @@ class Wording(ABC):
     @abstractmethod
     def time(self, time: Time, around: Neighbours) -> list[str] | None: ...
 
-    def takes_plural(self, around: Neighbours) -> bool:
-        """Whether the next word puts even a single rupee in the plural's form."""
-        return False
+    def time_range(self, start: Time, end: Time) -> list[str] | None:
+        return None
+
+    def is_singular(self, is_one: bool, around: Neighbours) -> bool:
+        """Whether a currency or a unit takes the singular's form, which the sentence can decide."""
+        return is_one
 
     def inflects(self, around: Neighbours) -> bool:
         """Whether the next word would change a currency's name to a form that is not in the vocabulary."""
@@ -124,22 +127,18 @@ class Wording(ABC):
             return None
         if amount.scale:
             words = self.number(amount)
-            return words and [*words, names.many]
+            return words and [*words, names.one if self.is_singular(False, around) else names.many]
         if len(amount.fraction) > 2:  # $1.500 is fifteen hundred dollars to some writers.
             return None
-        if self.takes_plural(around):
-            names = names._replace(one=names.many, one_hundredth=names.hundredths)
         hundredths = int(amount.fraction.ljust(2, "0"))
         words = [self.minus] * amount.is_negative
         if amount.whole or not hundredths:
             words += self.cardinal(amount.whole, in_lakhs=amount.in_lakhs)
-            words += [names.one if amount.whole == 1 else names.many]
+            words += [names.one if self.is_singular(amount.whole == 1, around) else names.many]
             words += self.before_hundredths if hundredths else ()
         if hundredths:
-            words += [
-                *self.cardinal(hundredths),
-                names.one_hundredth if hundredths == 1 else names.hundredths,
-            ]
+            words += self.cardinal(hundredths)
+            words += [names.one_hundredth if self.is_singular(hundredths == 1, around) else names.hundredths]
         return words
 
 

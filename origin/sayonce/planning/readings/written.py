@@ -119,7 +119,9 @@ def any_of(*tables: dict[str, int] | dict[str, Currency]) -> str:
     return f"(?:{'|'.join(map(re.escape, words))})"
 
 
-_PLAIN = str.maketrans("०१२३४५६७८९−‐‑’", "0123456789---'")
+_PLAIN = str.maketrans(
+    "०१२३४५६७८९−‐‑’\xa0\u202f\u0958\u0959\u095b\u095c\u095d\u095e", "0123456789---'  कखजडढफ"
+)
 _NUMERAL = re.compile(
     r"(?P<minus>-)?(?P<whole>0|[1-9][0-9]*|(?P<lakhs>[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3})|"
     r"[1-9][0-9]?,[0-9]{3}|(?P<millions>[1-9][0-9]{0,2}(?:,[0-9]{3})+))"
@@ -143,9 +145,13 @@ _TIME = re.compile(
 )
 
 
+def plain_characters(text: str) -> str:
+    """Folded, with Western digits."""
+    return folded(text).translate(_PLAIN)
+
+
 def plain(text: str) -> str:
-    """Folded, with Western digits and single spaces."""
-    return " ".join(folded(text).translate(_PLAIN).split())
+    return " ".join(plain_characters(text).split())
 
 
 def numeral(text: str) -> Numeral | None:
@@ -211,6 +217,12 @@ def _real(date: Date, written_year: str | None) -> Date | None:
         return None
     days = monthrange(date.year or _A_LEAP_YEAR, date.month)[1]
     return date if date.day is None or 1 <= date.day <= days else None
+
+
+def time_range(text: str) -> tuple[Time, Time] | None:
+    """Only if it ends in a.m. or p.m., since "10-12" could be many things."""
+    ends = [time(end) for end in re.split(" ?[-–] ?| to ", text)]
+    return (ends[0], ends[1]) if len(ends) == 2 and ends[0] and ends[1] and ends[1].has_meridiem else None
 
 
 def time(text: str) -> Time | None:
