@@ -14,7 +14,7 @@ from tempfile import NamedTemporaryFile
 from sayonce.audio.encode import encode
 from sayonce.auditing.auditor import Auditor
 from sayonce.auditing.findings import ClipFinding, Finding, patiently
-from sayonce.library.verdicts import BEST_FIRST, Verdict
+from sayonce.library.verdicts import BEST_FIRST, OK, Verdict
 from sayonce.publishing.page_checksum import own_page, stamped
 from sayonce.publishing.player_page import player_page
 from sayonce_edge.model.formats import format_named
@@ -113,7 +113,9 @@ def _row(finding: Finding, clips: Sequence[str]) -> str:
 def _clip(clip: ClipFinding, audio: str) -> str:
     text, heard = _text(clip.text), ""
     if clip.verdict.heard is not None:
-        text, words = _differences(clip.text[:_SHOWN_CHARACTERS], clip.verdict.heard[:_SHOWN_CHARACTERS])
+        words = _text(clip.verdict.heard)
+        if clip.verdict.verdict != OK:  # In a good take they are only spellings, such as "2" and "two".
+            text, words = _differences(clip.text[:_SHOWN_CHARACTERS], clip.verdict.heard[:_SHOWN_CHARACTERS])
         heard = f"<p>Heard: {words or '(nothing)'}</p>"
     played = f'<a href="{audio}">{text}</a>' if audio else f"<p>{text} (no audio here)</p>"
     return played + heard + _details(clip.verdict)

@@ -200,7 +200,7 @@ class Auditing:
         self.report.add(finding)
         verdict = finding.verdict
         if self.as_json:
-            print(json.dumps(finding.to_json()), flush=True)
+            print(_json_line(finding.to_json()), flush=True)
         elif verdict.verdict != "ok":
             lines = [f"{verdict.verdict}: {_name(finding)}, by {verdict.method}. {verdict.reason}"]
             lines.append(f"  text:  {finding.text}")
@@ -214,6 +214,12 @@ class Auditing:
 
     def _say(self, message: str) -> None:
         print(message, file=sys.stderr if self.as_json else sys.stdout, flush=True)
+
+
+def _json_line(fields: dict[str, Any]) -> str:
+    """Every script stays readable, but nothing in a text can end the line or steer a terminal."""
+    line = json.dumps(fields, ensure_ascii=False)
+    return "".join(char if char.isprintable() else json.dumps(char)[1:-1] for char in line)
 
 
 def _name(finding: "Finding") -> str:

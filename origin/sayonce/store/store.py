@@ -128,7 +128,7 @@ class Store:
             if record is None:
                 return None
             new = await self._checksummed(len(record.body), lambda: pack(name, record))
-            growth = self.blobs.footprint(max(len(new) - len(old), 0))
+            growth = max(self.blobs.footprint(len(new)) - self.blobs.footprint(len(old)), 0)
             async with self._space.claim(growth, refusable=address.pool != Pool.PUBLISHED):
                 return record if await self.blobs.swap(name, new, version) else None
 

@@ -10,6 +10,7 @@ import pytest
 import typer
 
 from devtools.processes import Finished, write_config
+from sayonce.auditing.auditor import _TRIAL_TONE
 from sayonce.cli import app
 from sayonce.cli.common import CommandError
 from sayonce.engines.kinds.elevenlabs.engine import ElevenLabs
@@ -55,7 +56,7 @@ class Studio:
 
     async def judge(self, pcm, sample_rate, text, language):
         self.before_judging(text)
-        if sample_rate != 24000:
+        if pcm == _TRIAL_TONE:
             return Judgement("bad", "fake", "", 1, 9, "It is the trial tone.")
         self.judged.append(text)
         if language == "xh":

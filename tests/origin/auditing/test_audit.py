@@ -10,6 +10,7 @@ from sayonce.judging import judge
 from sayonce.listening.models import ModelError
 from sayonce.store.blobs import StoreError
 from sayonce.store.store import Store
+from tests.origin.store.releases import opened, sha256
 from tests.support.catalogue import on_disk, said
 from tests.support.gateway import SHARED, VOICE
 
@@ -146,6 +147,25 @@ async def test_only_the_voice_and_the_tenant_asked_for(studio):
     assert await studio.verdicts("--tenant", "acme") == {"hello": "ok"}
     mistyped = await studio.run("audit", "--voice", "vioce2")
     assert (mistyped.code, "'vioce2'" in mistyped.err) == (1, True)
+
+
+async def test_a_store_of_the_first_release_is_audited_and_plays_as_before(studio, sim, tmp_path):
+    async with opened("0.1.0.tar.gz", sim, tmp_path) as old:
+        (tenant,) = (path.name for path in tmp_path.glob("store/v1/published/*"))
+        verdicts = await studio.verdicts("--learned", "--tenant", tenant)
+        assert (verdicts.pop("hello"), verdicts.pop("day"), set(verdicts.values())) == ("ok", "ok", {"ok"})
+        for name, request in old.manifest["requests"].items():
+            assert sha256((await old.ask(name)).content) == request["sha256"], name
+
+
+async def test_progress_stays_out_of_the_lines(studio, monkeypatch):
+    text = "नमस्कार.\u2028Hello."
+    await studio.warm({"hello": text})
+    monkeypatch.setattr("sayonce.cli.common._PROGRESS_SECONDS", 0)
+    logged = await studio.run("audit", "--json")
+    assert ("Listening: 1 of 1" in logged.err, "नमस्कार" in logged.out) == (True, True)
+    monkeypatch.setenv("FORCE_COLOR", "1")  # Standard error then counts as a terminal.
+    assert (await studio.audit())[1]["hello"]["text"] == text
 
 
 async def test_a_store_that_refuses_writes_is_still_audited(studio, monkeypatch):

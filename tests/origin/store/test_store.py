@@ -31,6 +31,22 @@ async def test_a_scan_keeps_to_its_pool_tenant_and_fingerprint(store):
     assert {found async for found in store.scan(Pool.LEARNED, "a")} == {*wanted, longer}
 
 
+@pytest.mark.parametrize("rival", ["none", "put", "delete"])
+async def test_an_amendment_never_undoes_another_writer(store, monkeypatch, rival):
+    async def swap_second(name, data, version):
+        if name == address(1).name and rival != "none":
+            await (store.put(address(1), newer) if rival == "put" else store.delete(address(1)))
+        return await swap(name, data, version)
+
+    old, swap = record(), store.blobs.swap
+    amended, newer = replace(old, meta={"noted": True}), replace(old, body=b"newer")
+    await store.put(address(1), old)
+    monkeypatch.setattr(store.blobs, "swap", swap_second)
+    assert await store.amend(address(1), lambda _: amended) == (amended if rival == "none" else None)
+    assert await store.get(address(1)) == {"none": amended, "put": newer, "delete": None}[rival]
+    assert await store.amend(address(2), lambda _: amended) is None
+
+
 DAMAGE = {
     "emptied": lambda data: b"",
     "cut short": lambda data: data[:-1],
