@@ -11,6 +11,8 @@ import time
 from collections.abc import Awaitable, Callable, Coroutine, Mapping
 from contextlib import suppress
 from contextvars import ContextVar
+from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import js
@@ -20,6 +22,7 @@ from workers import WorkerEntrypoint, import_from_javascript
 from sayonce_edge.errors import BrokenStream, Cause, Refusal
 from sayonce_edge.http.messages import MAX_BODY_BYTES, Chunks, Request, Response
 from sayonce_edge.http.websocket import CloseCode, Closed, Serve, Socket
+from sayonce_edge.pipeline.origin_protocol import DISCARD_HEADER, DISCARD_SECONDS
 from sayonce_edge.remote.buffered_socket import BufferedSocket
 from sayonce_edge.remote.gateway import RemoteGateway, log_failure
 from sayonce_edge.remote.platform import Unreachable
@@ -66,6 +69,8 @@ class Default(WorkerEntrypoint):  # type: ignore[misc]
         answer = await handle(
             Request(method, url["path"], url["query"], headers, body, url["scheme"], upload)
         )
+        if upload and isinstance(answer, Response) and not (incoming.bodyUsed or upload.locked):
+            answer = replace(answer, body=answer.chunks(), close=partial(_discard, upload))
         return await _outgoing(answer) if isinstance(answer, Response) else _upgraded(answer)
 
 
@@ -150,7 +155,7 @@ class _Cloudflare:
 
     async def upload(self, url: str, headers: Mapping[str, str], upload: Any) -> Response:
         """The runtime pipes the caller's stream, so none of it passes through Python."""
-        return await self.fetch("POST", url, headers, upload, None)
+        return await self.fetch("POST", url, {**headers, DISCARD_HEADER: "1"}, upload, None)
 
     async def connect(self, url: str, headers: Mapping[str, str]) -> Socket:
         options = {"headers": {**headers, "upgrade": "websocket"}, "redirect": "manual"}
@@ -214,6 +219,12 @@ async def _body(incoming: Any, headers: Mapping[str, str]) -> bytes:
         while len(body) <= MAX_BODY_BYTES and not (read := await reader.read()).done:
             body += read.value.to_bytes()
     return bytes(body)
+
+
+async def _discard(upload: Any) -> None:
+    """After a refusal is sent, and before it ends. With a body unread, the runtime resets the connection."""
+    with suppress(JsException):
+        await upload.pipeTo(js.WritableStream.new(), signal=js.AbortSignal.timeout(DISCARD_SECONDS * 1000))
 
 
 async def _outgoing(response: Response) -> Any:

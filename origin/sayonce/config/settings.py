@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue
 
+from sayonce.listening.transcript import DEFAULT_MODEL
 from sayonce_edge.model.request import MAX_SPEED, MIN_SPEED
 from sayonce_edge.model.rules import Context, Gate, Match, Mode, Reuse, Rules, StoreMode
 from sayonce_edge.text.language import canonical
@@ -108,7 +109,9 @@ class ClusterSettings(Section):
 
 class TranscriptionSettings(Section):
     enabled: bool = Field(default=True, description="Whether to transcribe. It needs the `listen` extra.")
-    model: str = Field(default="base", min_length=1, description="The Whisper model for every request.")
+    model: str = Field(
+        default=DEFAULT_MODEL, min_length=1, description="The Whisper model for every request."
+    )
     workers: int = Field(
         default=1, ge=1, description="The most processes for uploads, and again for sockets."
     )

@@ -14,6 +14,8 @@ from enum import StrEnum, auto
 from functools import cached_property
 from typing import IO, Any
 
+from prometheus_client import Counter
+
 from sayonce.config.settings import TranscriptionSettings
 from sayonce.engines.interface import EngineFailure
 from sayonce.engines.local.pool import ProcessPool
@@ -127,7 +129,7 @@ def _no_model() -> Refusal:
 class Place:
     """One upload's or socket's place in a process. `Transcriber.admitted` gives it."""
 
-    def __init__(self, process: _Process, number: int, seconds: Any) -> None:
+    def __init__(self, process: _Process, number: int, seconds: Counter) -> None:
         self._process = process
         self._number = number
         self._seconds = seconds
@@ -137,7 +139,7 @@ class Place:
         await self._process.ready()
 
     async def ask(self, do: str, attached: IO[bytes] | None = None, **details: Any) -> Answer:
-        """Raises a `Refusal`. `worker/__main__.py` has what may be asked."""
+        """Raises a `Refusal`. `worker/callers.py` has what may be asked."""
         job = {"do": do, "caller": self._number, "is_first": not self._has_begun, **details}
         self._has_begun = True
         answer = await self._process.ask(job, attached)

@@ -1,14 +1,20 @@
 """An uploaded file's life: a place in the queue, its form, its steps and its reply."""
 
+import time
 from collections.abc import AsyncIterator
 from contextlib import ExitStack
 
 from sayonce.transcription.form import read_form
-from sayonce.transcription.transcriber import Answer, Kind, Place, Transcriber
+from sayonce.transcription.transcriber import Answer, Kind, Transcriber
 from sayonce_edge.dialects import DIALECTS
-from sayonce_edge.errors import Refusal
+from sayonce_edge.errors import BrokenStream, Refusal
 from sayonce_edge.http.messages import Response, json_bytes
 
+WHOLE_REPLY_SECONDS = 5
+"""A reply that takes longer is sent as it is made.
+
+A proxy would give up on a silent one, and only a failed write tells a Worker that its caller has left.
+"""
 _CONTENT_TYPES = {
     "json": "application/json",
     "verbose_json": "application/json",
@@ -37,30 +43,54 @@ async def transcribe_upload(
             max_seconds=settings.upload_minutes * 60,
         )
         form.file.close()
-        # Even a stream waits for its first words, so that a bad file still gets an error status.
-        while "body" not in answer and not (form.streams and answer.get("text")):
+        while "text" not in answer:  # The file is still being checked.
             answer = await place.ask("continue")
-        if not form.streams:
-            return Response(200, {"content-type": _CONTENT_TYPES[form.format]}, answer["body"].encode())
+        said, due = answer["text"], time.monotonic() + WHOLE_REPLY_SECONDS
+        while not (form.streams or answer.get("is_last") or time.monotonic() > due):
+            answer = await place.ask("continue")
+            said += answer["text"]
+        headers = {"content-type": "text/event-stream" if form.streams else _CONTENT_TYPES[form.format]}
+        if answer.get("is_last"):
+            return Response(200, headers, said.encode())
         until_sent = held.pop_all()
 
-    async def events() -> AsyncIterator[bytes]:
+    async def steps() -> AsyncIterator[Answer]:
+        step: Answer = {"text": said}
+        yield step
         try:
-            async for event in _events(place, answer):
-                yield b"data: %b\n\n" % json_bytes(event)
+            while not step.get("is_last"):
+                yield (step := await place.ask("continue"))
         except Refusal as refusal:
             transcriber.count_failure(Kind.UPLOAD, tenant, refusal)
-            yield b"data: %b\n\n" % json_bytes(DIALECTS["openai"].error(refusal))
+            raise
 
     async def close() -> None:
         until_sent.close()
 
-    return Response(200, {"content-type": "text/event-stream"}, events(), close)
+    return Response(200, headers, _events(steps()) if form.streams else _pieces(steps(), form.format), close)
 
 
-async def _events(place: Place, answer: Answer) -> AsyncIterator[Answer]:
-    while "body" not in answer:
-        if answer.get("text"):
-            yield {"type": "transcript.text.delta", "delta": answer["text"]}
-        answer = await place.ask("continue")
-    yield {"type": "transcript.text.done", "text": answer["body"].removesuffix("\n")}
+async def _pieces(steps: AsyncIterator[Answer], format_name: str) -> AsyncIterator[bytes]:
+    """JSON comes whole at the end, so until then it has spaces."""
+    try:
+        async for step in steps:
+            if text := step["text"] or (" " if format_name.endswith("json") else ""):
+                yield text.encode()
+    except Refusal as refusal:
+        raise BrokenStream(refusal.cause) from None
+
+
+async def _events(steps: AsyncIterator[Answer]) -> AsyncIterator[bytes]:
+    def event(fields: Answer) -> bytes:
+        return b"data: %b\n\n" % json_bytes(fields)
+
+    text = ""
+    try:
+        async for step in steps:
+            if step.get("is_last"):
+                yield event({"type": "transcript.text.done", "text": text})
+            elif step["text"]:
+                text += step["text"]
+                yield event({"type": "transcript.text.delta", "delta": step["text"]})
+    except Refusal as refusal:
+        yield event(DIALECTS["openai"].error(refusal))

@@ -30,6 +30,13 @@ TRANSCRIPTIONS_PATH = "/origin/transcriptions"
 """Takes an upload, or a socket. A plain GET asks whether there is room for a socket."""
 UPLOAD_LENGTH_HEADER = "sayonce-upload-length"
 """The caller's `Content-Length`, which a Worker may not set for itself."""
+DISCARD_HEADER = "sayonce-discard"
+"""Asks the origin to take in the rest of an upload before it refuses it, for at most `DISCARD_SECONDS`.
+
+Once a Worker has its answer it stops piping, and resets the caller's connection. A client that sends its
+whole body before it reads would see that, and not the refusal.
+"""
+DISCARD_SECONDS = 30
 EARLY_HEADER = "sayonce-early"
 """Asks for the status as soon as the reply is admitted. A refusal may then come in place of the outcome."""
 _END = b"E\0\0\0\0"

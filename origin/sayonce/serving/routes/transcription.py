@@ -1,5 +1,8 @@
 """The route on which an edge passes on audio to transcribe: an upload, or a socket."""
 
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import suppress
 from functools import partial
 
 from starlette.types import Receive, Scope, Send
@@ -9,9 +12,15 @@ from sayonce.serving import asgi
 from sayonce.transcription.realtime import serve_socket
 from sayonce.transcription.transcriber import Kind
 from sayonce.transcription.uploads import transcribe_upload
+from sayonce_edge.errors import Refusal
 from sayonce_edge.http.messages import Request, Response, json_response
 from sayonce_edge.http.websocket import Serve
-from sayonce_edge.pipeline.origin_protocol import UPLOAD_LENGTH_HEADER, EdgeSignatures
+from sayonce_edge.pipeline.origin_protocol import (
+    DISCARD_HEADER,
+    DISCARD_SECONDS,
+    UPLOAD_LENGTH_HEADER,
+    EdgeSignatures,
+)
 
 
 class TranscriptionRoute:
@@ -31,7 +40,12 @@ class TranscriptionRoute:
                 return json_response({})
             content_type = request.headers.get("content-type", "")
             length = request.headers.get(UPLOAD_LENGTH_HEADER, "")
-            return await transcribe_upload(transcriber, tenant, content_type, length, upload.chunks)
+            try:
+                return await transcribe_upload(transcriber, tenant, content_type, length, upload.chunks)
+            except Refusal:
+                if DISCARD_HEADER in request.headers:
+                    await _discard(upload.chunks)
+                raise
 
         await asgi.answer(respond, upload.receive_after_body, send)
 
@@ -40,3 +54,10 @@ class TranscriptionRoute:
 
     def _tenant(self, request: Request) -> str:
         return self._signatures.caller(request, self._origin.clock()).tenant
+
+
+async def _discard(body: AsyncIterator[bytes]) -> None:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(DISCARD_SECONDS):
+            async for _ in body:
+                pass

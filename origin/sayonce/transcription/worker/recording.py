@@ -5,16 +5,14 @@ import math
 import statistics
 import zlib
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 from babel import Locale
 
 from sayonce.listening.audio_input import audio_blocks
-from sayonce.listening.recogniser import Recogniser
-from sayonce.listening.subtitles import to_srt, to_vtt
-from sayonce.listening.transcript import SAMPLE_RATE, Segment, Transcript
-from sayonce.listening.voice_activity import passages
+from sayonce.listening.recogniser import Recogniser, Transcription
+from sayonce.listening.subtitles import VTT_HEADER, srt_cue, vtt_cue
+from sayonce.listening.transcript import Segment, Transcript
 
 Json = dict[str, Any]
 
@@ -24,43 +22,38 @@ _LEAST_PROBABILITY = 1e-6
 
 
 def steps(recogniser: Recogniser, file: bytes, job: Json) -> Iterator[Json]:
-    """Each gives the new `text`, if any, and the last gives the reply's `body`.
+    """The whole file is decoded first, so that a damaged or overlong one is refused before a reply begins.
 
-    The whole file is decoded once before any is recognised, so a damaged or overlong one is refused early.
+    Each later step has a `text`. Joined, those are the reply's body.
     """
-    language, samples = recogniser.language_code(job["language"]), 0
-    for count, block in enumerate(audio_blocks(file, job["max_seconds"]), 1):
-        samples += len(block)
+    name = job["format"]
+    heard = Transcription(recogniser, job["language"], job["vocabulary"], name not in ("json", "text"))
+    for count, _ in enumerate(audio_blocks(file, job["max_seconds"]), 1):
         if count % _BLOCKS_IN_A_STEP == 0:
             yield {}
-    whole, counted = Transcript(language, samples / SAMPLE_RATE), 0.0
-    needs_times = job["format"] not in ("json", "text")
-    for passage in passages(audio_blocks(file)):
-        heard = recogniser.transcribe(passage.samples, whole.language, job["vocabulary"], needs_times)
-        later = tuple(_delayed(each, passage.start) for each in heard.segments)
-        told, whole = whole.text, replace(whole, language=heard.language, segments=whole.segments + later)
-        reached = min(passage.start + heard.duration, whole.duration)
-        yield {"text": whole.text[len(told) :], "seconds": max(reached - counted, 0)}
-        counted = max(reached, counted)
-    yield {"body": _body(whole, job["format"], job["lists_words"]), "seconds": whole.duration - counted}
+    yield {"text": VTT_HEADER if name == "vtt" else ""}
+    segments, counted = [], 0.0
+    for segment in heard.segments(audio_blocks(file)):
+        segments.append(segment)
+        yield {"text": _piece(name, len(segments), segment), "seconds": heard.duration - counted}
+        counted = heard.duration
+    whole = Transcript(heard.language, heard.duration, tuple(segments))
+    ending = _ending(name, whole, job["lists_words"])
+    yield {"text": ending, "seconds": heard.duration - counted, "is_last": True}
 
 
-def _delayed(segment: Segment, seconds: float) -> Segment:
-    words = tuple(replace(each, start=each.start + seconds, end=each.end + seconds) for each in segment.words)
-    return replace(segment, start=segment.start + seconds, end=segment.end + seconds, words=words)
+def _piece(name: str, number: int, segment: Segment) -> str:
+    if name == "text":
+        return segment.text if number == 1 else segment.spaced
+    return srt_cue(number, segment) if name == "srt" else vtt_cue(segment) if name == "vtt" else ""
 
 
-def _body(transcript: Transcript, response_format: str, lists_words: bool) -> str:
-    if response_format == "text":
-        return f"{transcript.text}\n"
-    if response_format in ("srt", "vtt"):
-        return to_srt(transcript) if response_format == "srt" else to_vtt(transcript)
-    reply = {
-        "text": transcript.text,
-        "usage": {"type": "duration", "seconds": math.ceil(transcript.duration)},
-    }
-    if response_format == "verbose_json":
-        reply |= _details(transcript, lists_words)
+def _ending(name: str, whole: Transcript, lists_words: bool) -> str:
+    if name not in ("json", "verbose_json"):
+        return "\n" if name == "text" else ""
+    reply = {"text": whole.text, "usage": {"type": "duration", "seconds": math.ceil(whole.duration)}}
+    if name == "verbose_json":
+        reply |= _details(whole, lists_words)
     return json.dumps(reply, ensure_ascii=False)
 
 
@@ -81,7 +74,7 @@ def _segment(number: int, segment: Segment) -> Json:
         "id": number,
         "start": round(segment.start, 2),
         "end": round(segment.end, 2),
-        "text": f" {segment.text}" if segment.words[0].space_before else segment.text,
+        "text": segment.spaced,
         "avg_logprob": round(statistics.fmean(logs), 4),
         "compression_ratio": round(len(text) / len(zlib.compress(text)), 4),
         # The SDKs' types require these, and the recogniser does not report them.
