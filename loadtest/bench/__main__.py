@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.table import Column, Table
 
 from devtools.programs import ToolError
-from loadtest.bench import filling, hits, in_flight, misses, piper, plan_limits
+from loadtest.bench import filling, hits, in_flight, misses, piper, plan_limits, transcription
 from loadtest.bench.findings import Findings, Target
 from loadtest.rig.machine import circumstances
 from loadtest.rig.processes import run_measurement
@@ -25,6 +25,8 @@ BENCHMARKS = {
     "memory": filling.memory,
     "growth": filling.growth,
 }
+# These download a model and recorded speech, so they run only when they are named.
+_ON_REQUEST = {"transcription": transcription.beside_hits, "long-socket": transcription.long_socket}
 
 
 def share(text: str) -> float:
@@ -36,7 +38,8 @@ def share(text: str) -> float:
 def _options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m loadtest.bench", description=__doc__)
     add = parser.add_argument
-    add("--only", nargs="+", choices=BENCHMARKS, default=list(BENCHMARKS), help="(default: all)")
+    usual = f"(default: all but {' and '.join(_ON_REQUEST)})"
+    add("--only", nargs="+", choices=BENCHMARKS | _ON_REQUEST, default=list(BENCHMARKS), help=usual)
     add("--scale", type=share, default=1.0, help="do this share of the work, and judge nothing")
     add("--out", type=Path, default=Path("reports"), help="the folder for bench.json (default: reports)")
     return parser.parse_args()
@@ -65,7 +68,7 @@ async def _main(options: argparse.Namespace) -> bool:
     print(f"{report['hardware']}. {report['software']}.")
     is_judged, targets = options.scale == 1, list[Target]()
     for name in options.only:
-        found = await BENCHMARKS[name](options.scale)
+        found = await (BENCHMARKS | _ON_REQUEST)[name](options.scale)
         for findings in found:
             _show(findings, judge=is_judged)
             targets += findings.targets

@@ -68,9 +68,9 @@ async def _crowding(gateway: Server, seconds: float) -> Findings:
         async def miss() -> TimedReply:
             return (await caller.say(next(texts))).expect("fwd=miss")
 
-        quiet = await _arriving(hit, _HITS_A_SECOND, seconds)
+        quiet = await arriving(hit, _HITS_A_SECOND, seconds)
         busy, misses = await asyncio.gather(
-            _arriving(hit, _HITS_A_SECOND, seconds), _arriving(miss, _MISSES_A_SECOND, seconds)
+            arriving(hit, _HITS_A_SECOND, seconds), arriving(miss, _MISSES_A_SECOND, seconds)
         )
     times = {"hits, quiet": quiet, "hits, among misses": busy, "the misses": misses}
     return Findings(
@@ -80,7 +80,7 @@ async def _crowding(gateway: Server, seconds: float) -> Findings:
     )
 
 
-async def _arriving(ask: Callable[[], Awaitable[TimedReply]], rate: int, seconds: float) -> dict[str, float]:
+async def arriving(ask: Callable[[], Awaitable[TimedReply]], rate: int, seconds: float) -> dict[str, float]:
     """At random moments, whether or not earlier requests have been answered: a stall delays many, not one."""
     chance = random.Random(rate)
     moments = sorted(chance.uniform(0, seconds) for _ in range(max(int(rate * seconds), 1)))

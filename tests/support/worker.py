@@ -206,6 +206,7 @@ async def deployed():
     async with SocketSimulator(api_key=PROVIDER_KEY) as sim:
         sections = {
             "engines": {"eleven": {"kind": "elevenlabs", "base_url": sim.url, "api_key_env": "PROVIDER_KEY"}},
+            "transcription": {"model": "tiny", "nice": 0},
             "voices": {
                 "asha": {"engine": "eleven", "voice": VOICE},
                 "mira": {"engine": "eleven", "voice": "voice2", "language": "mr", "gate": "refuse"},
