@@ -25,6 +25,7 @@ from sayonce.monitoring.stats import Stats
 from sayonce.replies.builder import ReplyBuilder
 from sayonce.replies.clip_source import ClipSource
 from sayonce.replies.edge_ttl import EdgeTtl
+from sayonce.replies.gatherer import Gatherer
 from sayonce.state.shared_state import SharedState
 from sayonce.state.watcher import START_SECONDS, ProviderWatcher
 from sayonce.store.blobs import Blobs, StoreError, UnsuitableStore
@@ -96,6 +97,7 @@ class Origin:
         self.library = Library(self.store, self.state, self.editions, self.watcher, clock)
         shadow = ShadowCache(self.policy, clip_bytes, store_bytes)
         self.budgets = Budgets(self.cluster, clock)
+        self.gatherer = Gatherer(self.clip_source, self.tiers, self.cluster, self.budgets, clock)
         self.replies = ReplyBuilder(
             self.state,
             self.library,
@@ -109,6 +111,7 @@ class Origin:
             self.budgets,
             self.stats,
             clock,
+            self.gatherer,
         )
         self.transcriber = Transcriber(config.transcription, metrics)
         self.purger = Purger(self.store, self.state, self.policy.sightings, clock)
@@ -140,6 +143,7 @@ class Origin:
                     await asyncio.wait_for(mended.wait(), _FIRST_READ_SECONDS)
             yield self
         finally:
+            await self.gatherer.stop()
             await self.clip_source.drain(self.config.server.drain_seconds)
             await cancel_all(tasks)
             await self._stop()

@@ -41,6 +41,7 @@ def _described(speech: SpeechRequest, job: Job, places: list[Place]) -> dict[str
     clips = [
         {"text": part.text, "key": part.key, "role": part.role, "class": keep, "source": source}
         | {"ipa": to_ipa(part.text, language), "personal": part.personal}
+        | ({"reading": part.composition.reading.text} if part.composition else {})
         for part, (source, keep) in zip(job.parts, places, strict=True)
     ]
     return {

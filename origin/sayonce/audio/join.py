@@ -270,6 +270,11 @@ def fade_in(samples: Samples, offset: int, length: int) -> Samples:
     return faded
 
 
+def at_level(samples: Samples, rate: int, level: float | None) -> Samples:
+    """Whole speech, matched to a level as a reply's later clips are."""
+    return _Gain(_matching_gain(samples, rate, level), rate).feed(samples, final=True)
+
+
 def _matching_gain(samples: Samples, rate: int, target: float | None) -> float:
     """The decibels that bring this speech to the `target` level, or 0 if it is nearly there."""
     level = speech_level(samples, rate)

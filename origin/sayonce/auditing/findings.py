@@ -10,6 +10,7 @@ from sayonce.auditing.auditor import UNCHECKED, Auditor, JudgedClip
 from sayonce.cache.purger import AT_ONCE
 from sayonce.library.entries import Entry, read_entry
 from sayonce.library.verdicts import BAD, DOUBTFUL, Verdict, clip_addresses, worst
+from sayonce.planning.planner import WORD_SETS
 from sayonce.publishing.client import PAUSE, STORE_TRIES
 from sayonce.publishing.renditions import take_id
 from sayonce.store.blobs import StoreError
@@ -58,7 +59,9 @@ async def learned_addresses(auditor: Auditor, tenant: str) -> list[Address]:
     """Oldest first. Storing a verdict renews an object's date, and this keeps the order of eviction."""
     listing = auditor.origin.store.blobs.list(prefix_of(Pool.LEARNED, tenant))
     dated = sorted([(each.modified, each.name) async for each in listing])
-    return [address for _, name in dated if (address := Address.parse(name))]
+    return [
+        address for _, name in dated if (address := Address.parse(name)) and address.fingerprint != WORD_SETS
+    ]
 
 
 async def findings(

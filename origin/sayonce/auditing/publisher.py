@@ -9,12 +9,12 @@ from sayonce.auditing import takes
 from sayonce.auditing.auditor import UNCHECKED, UNSPREAD, Auditor, JudgedClip, basis_of, passes
 from sayonce.auditing.findings import language_of
 from sayonce.auditing.spreading import Spreading
-from sayonce.cache.clip_spec import ClipSpec, voice_tag
+from sayonce.cache.clip_spec import ClipSpec, unfindable, voice_tag
 from sayonce.cache.policy import Keep
 from sayonce.library.verdicts import OK, Verdict, verdict_in
 from sayonce.listening.models import ModelError
 from sayonce.planning.planner import Example, Part
-from sayonce.publishing.publisher import Interrupted, Publisher, fixed_clips, unfindable
+from sayonce.publishing.publisher import Interrupted, Publisher, fixed_clips
 from sayonce.publishing.renditions import take_id
 from sayonce.publishing.row_plan import RowPlan
 from sayonce.replies.job import Job

@@ -1,7 +1,8 @@
 """Which clip a reply needs: its words, its voice, and what may be kept of it."""
 
 import hashlib
-from dataclasses import dataclass
+import secrets
+from dataclasses import dataclass, replace
 from typing import Any
 
 from sayonce.cache.policy import Keep
@@ -66,3 +67,9 @@ class ClipSpec:
         return (
             (Pool.PUBLISHED, Pool.LEARNED, Pool.PRIVATE) if self.subject else (Pool.PUBLISHED, Pool.LEARNED)
         )
+
+
+def unfindable(spec: ClipSpec) -> ClipSpec:
+    """The spec under a random key, so that no caller joins its fill and no tier keeps its clip."""
+    key = secrets.token_hex(32)
+    return replace(spec, part=replace(spec.part, key=key), key=key, keep=Keep.UNWANTED)

@@ -94,6 +94,8 @@ class Policy:
         """
         if mode in (StoreMode.NONE, StoreMode.CATALOGUE):
             return Keep.UNWANTED
+        if part.composition:
+            return Keep.PERSONAL
         if mode is StoreMode.PRIVATE:
             return Keep.PRIVATE
         if mode is StoreMode.AUTO and part.personal and part.personal not in MAY_STAY_IN_MEMORY:

@@ -14,6 +14,7 @@ class Syntax(Enum):
 
 
 _NAME = r"\w[\w.\-\u0900-\u097f]{0,60}"
+_TYPED = rf"\{{{_NAME}:(?:number|digits|money|date|time)\}}"
 # "50%off" and "20% discount" hold no placeholder, so a bare one may not follow a digit or have a space flag.
 _PRINTF = (
     rf"(?:%(?P<position>\d{{1,2}})\$|%[(<](?P<keyword>{_NAME})[)>]|(?<!\d)%)"
@@ -29,7 +30,8 @@ _TRANSLATION = re.compile(
             rf"{_PRINTF}(?:[sd@]|(?:[ifuxXcgerS]|t[A-Za-z])(?![A-Za-z]))",
             rf"\{{{{2,3}}-? *(?P<mustache>{_NAME}) *(?:[,|][^{{}}]{{0,80}})?\}}{{2,3}}",
             r"(?P<brace>\{\{|\}\})",
-            rf"(?P<sign>[%$])?\{{ *(?P<braced>{_NAME})? *(?:[,:!][^{{}}]{{0,80}})?\}}",
+            rf"(?P<typed>{_TYPED})",
+            rf"(?!.{_TYPED})(?P<sign>[%$])?\{{ *(?P<braced>{_NAME})? *(?:[,:!][^{{}}]{{0,80}})?\}}",
         ]
     )
 )
@@ -68,8 +70,8 @@ def with_slots(text: str, syntax: Syntax) -> str:
             return "%"
         if groups.get("newline"):
             return " "
-        if groups.get("brace"):
-            return found[0]
+        if groups.get("brace") or groups.get("typed"):
+            return found[0].replace(".", "_")
         name = next(filter(None, map(groups.get, _NAMING_GROUPS)), None) or str(next(unnamed))
         # The $ of `${name}` belongs to the placeholder, but that of `${amount}` is said.
         dollar = "$" if groups.get("sign") == "$" and _MONEY.search(name) else ""

@@ -193,6 +193,9 @@ class DefaultSettings(Section):
     splice_numbers: bool = Field(
         default=_RULES.splice_numbers, description="Speak numbers apart, and reuse the words around them."
     )
+    compose_numbers: bool = Field(
+        default=_RULES.compose_numbers, description="Make numbers from cached words, with no engine call."
+    )
     strip_markdown: bool = Field(
         default=_RULES.strip_markdown, description="Leave markdown and emoji out of the speech and the key."
     )

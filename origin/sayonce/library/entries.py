@@ -45,6 +45,10 @@ class Entry:
     renditions: Pairs = field(default_factory=list)
     words: list[str] = field(default_factory=list)
     """Fingerprints of the words that the gate must know for this row to pass."""
+    word_sets: Pairs = field(default_factory=list)
+    """The clips that the values of its typed slots are composed from."""
+    read_in: str | None = None
+    """The language of those values."""
     written_in: str | None = field(default=None, compare=False)
     """The row's own language. `language` is the voice's, and a voice with none may speak several."""
     request: dict[str, Any] | None = field(default=None, compare=False)

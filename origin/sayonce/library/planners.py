@@ -86,7 +86,9 @@ class CataloguePlanner(Planner):
 
     def cuts(self, sentence: str) -> list[Cut]:
         rules = self.resolved.rules
-        may_be_cut = self.templates or rules.reuse is Reuse.CLAUSE or rules.splice_numbers
+        may_be_cut = (
+            self.templates or rules.reuse is Reuse.CLAUSE or rules.splice_numbers or rules.compose_numbers
+        )
         if may_be_cut and self.cached != () and self.part(sentence, Role.WHOLE, {}).key in self.cached:
             return [Cut(sentence)]
         return super().cuts(sentence)
@@ -234,7 +236,12 @@ def templates_of(entries: list[Entry], resolved: ResolvedVoice, reader: Planner 
     """In order of id, so that every origin settles a tie between two templates the same way."""
     ordered = sorted(entries, key=lambda entry: entry.id)
     templates = [
-        Template(entry.id, entry.text, {slot: tuple(values) for slot, values in entry.values.items()})
+        Template(
+            entry.id,
+            entry.text,
+            {slot: tuple(values) for slot, values in entry.values.items()},
+            language=entry.read_in,
+        )
         for entry in ordered
     ]
     return Templates(map(reader.as_spoken, templates) if reader else templates, resolved)

@@ -5,6 +5,10 @@ templates         a catalogue's sentences with slots, and the cuts of a sentence
 patterns          the search for the template that a plain sentence fits
 numbers           the slots of a sentence with no template: each number, with its currency and unit
 cuts              a sentence as words, and from its slots to its `Cut`s
+readings/         a value to the words that say it
+composing         which cuts are composed from words: typed slots, and the numbers of `compose_numbers`
+values            such a cut's `Composition`, and a slot's type
+word_sets         the words that values need, and the carrier phrases that they are cut from
 personal          cuts that are personal only because of the text around them
 earlier_releases  where a published row was cut by an earlier release's rules
 reuse_choices     the reuse settings that replay and the console compare

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
+from sayonce.planning.values import Composition, SlotType
 from sayonce_edge.keys.cache_keys import Role
 from sayonce_edge.text.abbreviations import Shortening, shortening
 from sayonce_edge.text.characters import DIGITS, HAN, LINE_BREAKS, SPACES
@@ -56,6 +57,12 @@ class Slot(NamedTuple):
     first: int
     end: int
     personal: str | None = None
+    type: SlotType | None = None
+    """For an unlisted value in a typed slot."""
+    fits: bool = False
+    """Whether its words were seen to be of that type, when a template was chosen."""
+    found: tuple[str, Composition] | None = None
+    """For a value in free text: its characters, and how to say them."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +73,9 @@ class Cut:
     """A reason that its own text may not show."""
     listed: bool = False
     """A value that its template lists, which no test can make personal."""
+    slot: Slot | None = None
+    """The one slot in it, if that may be composed. `with_compositions` turns this into `composition`."""
+    composition: Composition | None = None
 
 
 def words_of(sentence: str, repair: Callable[[str], str]) -> list[SourceWord]:
@@ -104,7 +114,8 @@ def cut(sentence: str, words: Sequence[SourceWord], slots: Sequence[Slot]) -> li
         inside = [slot for slot in owners[first:end] if slot]
         role = Role.WHOLE if not starts else Role.SLOT if inside else Role.PART
         personal = next((slot.personal for slot in inside if slot.personal), None)
-        cuts.append(Cut(sentence[start:stop], role, personal))
+        is_one_value = inside and inside[0] is inside[-1] and (inside[0].type or inside[0].found)
+        cuts.append(Cut(sentence[start:stop], role, personal, slot=inside[0] if is_one_value else None))
     return cuts
 
 

@@ -47,7 +47,8 @@ def with_currencies(words: Sequence[SourceWord], slots: Sequence[Slot]) -> list[
     "₹ 25 lakh" is said as "25 lakh rupees", so no cut in the text has a matching one in the audio.
     """
     widened: list[Slot] = []
-    for index, (first, end, personal) in enumerate(slots):
+    for index, slot in enumerate(slots):
+        first, end = slot.first, slot.end
         floor = widened[-1].end if widened else 0
         ceiling = slots[index + 1].first if index + 1 < len(slots) else len(words)
         # In "5 rupees {name}", the currency is the number's.
@@ -57,7 +58,7 @@ def with_currencies(words: Sequence[SourceWord], slots: Sequence[Slot]) -> list[
         if _has_currency_first(words[first].text):
             while end < ceiling and not words[end - 1].after and _is_numeric(words[end].text):
                 end += 1
-        widened.append(Slot(first, end, personal))
+        widened.append(slot._replace(first=first, end=end))
     return widened
 
 

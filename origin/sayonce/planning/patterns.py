@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from sayonce.planning.cuts import Slot, SourceWord
+from sayonce.planning.values import SlotType
 
 UNLISTED = "slot"
 """Why a value that its template does not list is personal."""
@@ -45,6 +46,17 @@ class Placeholder:
     suffix: str
     listed: frozenset[tuple[str, ...]]
     """The sounds of the whole word, for each listed value."""
+    type: SlotType | None = None
+
+    def slot(self, sentence: Tokenized, first: int, end: int) -> Slot | None:
+        """If the words are a listed value, or one of its type."""
+        if sentence.sounds[first:end] in self.listed:
+            return Slot(first, end)
+        if self.type is None:
+            return None
+        *inner, last = sentence.words[first:end]
+        text = " ".join([*(word.text + word.after for word in inner), last.text])
+        return Slot(first, end, UNLISTED, self.type, fits=True) if self.type.composition(text) else None
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,22 +67,24 @@ class Wildcard:
     pauses: str
 
     def slots(self, sentence: Tokenized, first: int, end: int, most_words: int) -> list[Slot] | None:
-        """Listed values are taken off both ends. The rest is one slot, as nothing shows where to cut it."""
+        """Listed and typed values are taken off both ends. The rest is one slot: nothing shows its cuts."""
         if pauses(sentence.words[end - 1]) != self.pauses:
             return None
-        sounds, unfilled, left, right = sentence.sounds, list(self.placeholders), list[Slot](), list[Slot]()
+        unfilled, left, right = list(self.placeholders), list[Slot](), list[Slot]()
         while len(unfilled) > 1:
             inner = range(first + 1, end)
-            if at := next((at for at in reversed(inner) if sounds[first:at] in unfilled[0].listed), 0):
-                left.append(Slot(first, at))
-                first, unfilled = at, unfilled[1:]
-            elif at := next((at for at in inner if sounds[at:end] in unfilled[-1].listed), 0):
-                right.insert(0, Slot(at, end))
-                end, unfilled = at, unfilled[:-1]
+            openings = (unfilled[0].slot(sentence, first, at) for at in reversed(inner))
+            endings = (unfilled[-1].slot(sentence, at, end) for at in inner)
+            if slot := next(filter(None, openings), None):
+                left.append(slot)
+                first, unfilled = slot.end, unfilled[1:]
+            elif slot := next(filter(None, endings), None):
+                right.insert(0, slot)
+                end, unfilled = slot.first, unfilled[:-1]
             else:
                 break
-        if len(unfilled) == 1 and sounds[first:end] in unfilled[0].listed:
-            return [*left, Slot(first, end), *right]
+        if len(unfilled) == 1 and (slot := unfilled[0].slot(sentence, first, end)):
+            return [*left, slot, *right]
         words = sentence.words[first:end]
         fits = (
             len(words) >= len(unfilled)
@@ -80,7 +94,9 @@ class Wildcard:
             and sum(map(_weight, words)) <= min(most_words + len(unfilled) - 1, _MOST_WORDS)
             and sum(len(word.text) for word in words) <= _MOST_CHARACTERS
         )
-        return [*left, Slot(first, end, UNLISTED), *right] if fits else None
+        # With the words around it, such as "Rs." or "rupees", it may yet be read.
+        its_type = unfilled[0].type if len(unfilled) == 1 else None
+        return [*left, Slot(first, end, UNLISTED, its_type), *right] if fits else None
 
 
 def _weight(word: SourceWord) -> float:
@@ -116,7 +132,7 @@ class Pattern:
 
 
 def _unlisted(slots: Sequence[Slot]) -> int:
-    return sum(slot.end - slot.first for slot in slots if slot.personal)
+    return sum(slot.end - slot.first for slot in slots if slot.personal and not slot.fits)
 
 
 class Patterns:

@@ -3,15 +3,18 @@
 import re
 from bisect import bisect_right
 from collections.abc import Container, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import partial, reduce
+from dataclasses import dataclass, field, replace
+from functools import reduce
 from itertools import accumulate, groupby
 from typing import Any, NamedTuple
 
+from sayonce.planning.composing import WrittenValue, around, found_slots, values_in, with_compositions
 from sayonce.planning.cuts import HAS_DIGIT, Cut, cut, slot_text, with_lone_signs, words_of
 from sayonce.planning.numbers import number_slots
 from sayonce.planning.personal import inherit_reason, with_lead_ins
 from sayonce.planning.templates import Template, Templates, sentences, skeleton_cuts, sliced_like
+from sayonce.planning.values import COMPOSED, Composition
+from sayonce.planning.word_sets import WordSet
 from sayonce_edge.gate.judge import judge
 from sayonce_edge.keys.cache_keys import Keys, Role
 from sayonce_edge.keys.profiles import ResolvedVoice
@@ -19,16 +22,25 @@ from sayonce_edge.model.request import SpeechRequest
 from sayonce_edge.model.rules import Gate, Reuse
 from sayonce_edge.text.breaks import without_silent_tags
 from sayonce_edge.text.characters import DEVANAGARI, HAN
-from sayonce_edge.text.personal import Personal, personal_reason, stricter
+from sayonce_edge.text.personal import MAY_STAY_IN_MEMORY, Personal, personal_reason, stricter
 from sayonce_edge.text.personal.public_values import without_public_values
 from sayonce_edge.text.repair import repair
-from sayonce_edge.text.reply_language import LANGUAGE, LANGUAGES, ReplyHints, is_short, sentence_hint
+from sayonce_edge.text.reply_language import (
+    LANGUAGE,
+    LANGUAGES,
+    ReplyHints,
+    guess_language,
+    is_short,
+    sentence_hint,
+)
 from sayonce_edge.text.screen import is_worth_saying
 from sayonce_edge.text.split import split
 from sayonce_edge.text.spoken import with_plain_signs
 
 # Reverb and background noise would stop and start at every join, and a dialogue's turns are one take.
 _INDIVISIBLE = ("options.audio_effects", "options.dialogue")
+WORD_SETS = "vocabulary"
+"""Stands for a fingerprint, so that the store has them in one folder."""
 _EVERY_LANGUAGE = [{LANGUAGE: language} for language in LANGUAGES]
 _WORDY_SLOT = re.compile("name|city|place|town|person|customer|agent|नाव|नाम|शहर|गाव", re.IGNORECASE)
 _SAMPLE_NAMES = ((re.compile(f"[{DEVANAGARI}]"), "आशा"), (re.compile(f"[{HAN}]"), "小明"))
@@ -53,6 +65,8 @@ class Part:
     plausible: bool
     unmarked: str = ""
     """`source` with what is not spoken hidden, if it has any."""
+    composition: Composition | None = None
+    """For a value that is made of words, if all of `composition.sets` are at hand."""
 
     @property
     def written(self) -> str:
@@ -77,6 +91,8 @@ class Example:
     fixed: tuple[FixedSpan, ...]
     alone: tuple[Part, ...]
     """To be spoken as they are: the listed values, or the sentence itself if it has no slot."""
+    word_sets: tuple[WordSet, ...] = ()
+    """For its typed slots."""
 
     @property
     def text(self) -> str:
@@ -98,6 +114,8 @@ class Planner:
     templates: Templates | None = None
     cached: Container[str] = ()
     """Keys of clips that are at hand. A sentence among them is played whole, even if a template fits it."""
+    reply_language: str | None = field(default=None, kw_only=True)
+    """For composing the numbers of a sentence that shows no language, in a voice that names none."""
 
     def plan(self, speech: SpeechRequest) -> list[Part]:
         """Empty if there is nothing to say. Raises a `Refusal` for an unknown template, or unfit values."""
@@ -108,7 +126,8 @@ class Planner:
             texts, cuts = templates.cut_filled(template, speech.values)
         else:
             text, texts = speech.text, self.spoken_sentences(speech.text)
-            cuts = [each for sentence in texts for each in self.cuts(sentence)]
+            cutter = self._in_language_of(text)
+            cuts = [each for sentence in texts for each in cutter.cuts(sentence)]
             written = sliced_like(texts, without_public_values(text, self.resolved.rules.public_values))
             cuts = with_lead_ins(cuts, written, speech.said_before, self.resolved.params.language)
         shown = "".join(texts)
@@ -140,6 +159,14 @@ class Planner:
         sent, personal = with_plain_signs(text), self.personal_reason(text)
         return Part(source, sent, spoken, role, context, key, fingerprint, personal, plausible)
 
+    def word_set(self, words: WordSet) -> Part:
+        """The clip that holds a set. No text has a line break in its spoken form, so none has this key."""
+        resolved, text = self.resolved, words.listing.text
+        context = {LANGUAGE: words.language} if resolved.guesses_language else {}
+        spoken = f"\nwords\n{words.language}\n{resolved.respelt(text)}"
+        key = self.keys.clip(spoken, resolved, Role.PART, context)
+        return Part(text, text, spoken, Role.PART, context, key, WORD_SETS, None, True)
+
     def personal_reason(self, repaired: str) -> Personal | None:
         return personal_reason(without_public_values(repaired, self.resolved.rules.public_values))
 
@@ -164,11 +191,18 @@ class Planner:
             return [Cut(sentence)] if is_at_hand else cuts
         rules = self.resolved.rules
         clauses = self.clauses(sentence) if rules.reuse is Reuse.CLAUSE else [sentence]
-        splices = rules.splice_numbers and HAS_DIGIT.search(self._repair(sentence))
+        splices = (rules.splice_numbers or rules.compose_numbers) and HAS_DIGIT.search(self._repair(sentence))
         if len(clauses) == 1 and not splices:
             return [Cut(sentence)]
         reason = self.personal_reason(self._repair(sentence))
-        cuts = [each for one in clauses for each in (self._spliced(one, reason) if splices else [Cut(one)])]
+        cuts = self._spliced(sentence, clauses, reason) if splices else [Cut(one) for one in clauses]
+        if len(cuts) == 1 and not (rules.splice_numbers or cuts[0].composition):
+            return [Cut(sentence)]
+        if splices and reason and reason not in MAY_STAY_IN_MEMORY:
+            # One number can give away another, even one that was left among the fixed words.
+            cuts = [
+                replace(each, personal=reason) if HAS_DIGIT.search(each.source) else each for each in cuts
+            ]
         return inherit_reason(cuts, [self._repair(each.source) for each in cuts], reason) if reason else cuts
 
     def examples(self, template: Template) -> list[Example]:
@@ -202,18 +236,39 @@ class Planner:
                     fixed.append(FixedSpan(part, start, cursor))
                 else:
                     alone[part.key] = part
-        return Example(whole, tuple(fixed), tuple(alone.values()))
+        types = template.slot_types(words_of(sentence, self._repair), self.resolved).values()
+        sets = dict.fromkeys(each for its in types for each in its.sets)
+        return Example(whole, tuple(fixed), tuple(alone.values()), tuple(sets))
 
-    def _spliced(self, clause: str, reason: str | None) -> list[Cut]:
-        # An address that is spelt out has no edges to cut at.
-        if reason is Personal.EMAIL and personal_reason(self._repair(clause)) is Personal.EMAIL:
-            return [Cut(clause)]
-        words = words_of(clause, partial(repair, language=self.resolved.params.language))
-        return cut(clause, words, with_lone_signs(words, number_slots(words, reason)))
+    def _in_language_of(self, text: str) -> "Planner":
+        is_needed = self.resolved.rules.compose_numbers and not self.resolved.params.language
+        return replace(self, reply_language=guess_language(text)) if is_needed else self
+
+    def _spliced(self, sentence: str, clauses: Sequence[str], reason: str | None) -> list[Cut]:
+        rules, cuts, offset = self.resolved.rules, [], 0
+        values = self._values(sentence) if rules.compose_numbers else []
+        for clause in clauses:
+            start, offset = offset, offset + len(clause)
+            # An address that is spelt out has no edges to cut at.
+            if reason is Personal.EMAIL and personal_reason(self._repair(clause)) is Personal.EMAIL:
+                cuts.append(Cut(clause))
+                continue
+            words = words_of(clause, self._repair)
+            slots = number_slots(words, reason) if rules.splice_numbers else []
+            found = list(found_slots(values, words, start, offset))
+            cuts += cut(clause, words, with_lone_signs(words, around(slots, found) if found else slots))
+        return with_compositions(cuts, self._repair)
+
+    def _values(self, sentence: str) -> list[WrittenValue]:
+        language = self.resolved.params.language or guess_language(sentence) or self.reply_language
+        return values_in(sentence, language, self.resolved.rules.public_values) if language else []
 
     def _part_for(self, each: Cut, context: Mapping[str, Any]) -> Part:
         part = self.part(each.source, each.role, context)
         personal = None if each.listed else stricter(part.personal, each.personal)
+        # A value that `say_as` respells is said as the user asked.
+        if each.composition and self.resolved.respelt(part.text) == part.text:
+            return replace(part, personal=stricter(personal, COMPOSED), composition=each.composition)
         return part if personal == part.personal else replace(part, personal=personal)
 
     def _needs_hint(self, part: Part) -> bool:

@@ -6,15 +6,19 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from itertools import accumulate, groupby, islice, pairwise, product
 
+from sayonce.planning.composing import language_of_row, with_compositions
 from sayonce.planning.cuts import Cut, Slot, SourceWord, cut, words_of
 from sayonce.planning.numbers import with_currencies
 from sayonce.planning.patterns import UNLISTED, Pattern, Patterns, Placeholder, Tokenized, Wildcard, pauses
+from sayonce.planning.readings import Kind
+from sayonce.planning.values import SLOT_KINDS, SlotType
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.keys.cache_keys import Role
 from sayonce_edge.keys.profiles import ResolvedVoice
 from sayonce_edge.model.request import SpeechRequest
 from sayonce_edge.model.rules import Reuse
 from sayonce_edge.text.characters import DEVANAGARI
+from sayonce_edge.text.language import primary
 from sayonce_edge.text.markdown import unmarked
 from sayonce_edge.text.markup import strip_markup
 from sayonce_edge.text.repair import repair
@@ -25,7 +29,7 @@ MAX_SLOTS = 32
 MAX_LISTED = 10_000
 """For one slot; and for slots that share a word, such as `{hour}:{minute}`, of their combinations."""
 
-_SYNTAX = re.compile(r"\{\{|\}\}|\{([^{}]*)\}|[{}]")
+_SYNTAX = re.compile(r"\{\{|\}\}|\{([^{}:]*)(?::([^{}]*))?\}|[{}]")
 _NAME = re.compile(rf"[\w\-{DEVANAGARI}]{{1,40}}")
 _MARKUP = re.compile(r"[<>\[\]]")
 # A template is cut with an ordinary-looking word in each slot, so no value can move a cut.
@@ -46,15 +50,25 @@ class Template:
     """The skeleton as one voice cuts and reads it. See `as_spoken`."""
     is_earlier_cut: bool = False
     """Its `sentences` are those of the earlier release that published it."""
+    language: str | None = None
+    """Its row's own."""
 
     @classmethod
-    def parse(cls, id: str, text: str, values: Mapping[str, Iterable[str]] | None = None) -> "Template":
+    def parse(
+        cls,
+        id: str,
+        text: str,
+        values: Mapping[str, Iterable[str]] | None = None,
+        language: str | None = None,
+    ) -> "Template":
         """Raises `ValueError`, with a cause that can be shown to the catalogue's author."""
         try:
             screen(text)
             _check_syntax(text)
             listed = {name: _checked_list(name, given) for name, given in (values or {}).items()}
-            template = cls(id, text, {name: given for name, given in listed.items() if given})
+            template = cls(
+                id, text, {name: given for name, given in listed.items() if given}, language=language
+            )
             skeleton, slots = template.skeleton, template.slots
         except Refusal as refusal:
             raise ValueError(refusal.message) from None
@@ -68,6 +82,31 @@ class Template:
     def slots(self) -> tuple[str, ...]:
         """The names, each once, in order."""
         return tuple(dict.fromkeys(found[1] for found in _SYNTAX.finditer(self.text) if found[1]))
+
+    @property
+    def kinds(self) -> dict[str, Kind]:
+        """Of the typed slots, by name."""
+        return {found[1]: Kind(found[2].lower()) for found in _SYNTAX.finditer(self.text) if found[2]}
+
+    def read_in(self, resolved: ResolvedVoice) -> str | None:
+        """The language of its typed values: the voice's, with the row's region if the voice has none."""
+        spoken = resolved.params.language
+        if spoken and spoken != primary(self.language):
+            return spoken
+        return self.language or language_of_row(_SYNTAX.sub(" ", self.text))
+
+    def slot_types(self, words: Sequence[SourceWord], resolved: ResolvedVoice) -> dict[int, SlotType]:
+        """For a sentence of the skeleton, by the place of each word that holds one typed slot alone."""
+        if not (kinds := self.kinds) or not (language := self.read_in(resolved)):
+            return {}
+        types, places = {}, _placeholders(words)
+        for at, slot in zip(places, with_currencies(words, [Slot(at, at + 1) for at in places]), strict=True):
+            before, index, *after = _STOOD_IN.split(
+                " ".join(word.text for word in words[slot.first : slot.end])
+            )
+            if len(after) == 1 and (kind := kinds.get(self.slots[int(index)])):
+                types[at] = SlotType.of(kind, language, before, after[0])
+        return types
 
     @property
     def skeleton(self) -> str:
@@ -124,7 +163,7 @@ def escaped(text: str) -> str:
 
 
 def _check_syntax(text: str) -> None:
-    slots = 0
+    slots, kinds = 0, dict[str, str]()
     for found in _SYNTAX.finditer(text):
         if len(found[0]) == 1:
             raise ValueError(
@@ -135,6 +174,11 @@ def _check_syntax(text: str) -> None:
             raise ValueError(
                 f"{found[0][:44]} is not a slot: name one with letters, digits, - and _, as in {{order_id}}."
             )
+        if (kind := found[2]) is not None:
+            if kind.lower() not in SLOT_KINDS:
+                raise ValueError(f"{found[0][:60]} has an unknown type. Use one of: {', '.join(SLOT_KINDS)}.")
+            if kinds.setdefault(found[1], kind.lower()) != kind.lower():
+                raise ValueError(f"{{{found[1]}}} has two types. Give each its own name.")
         slots += found[1] is not None
     if slots > MAX_SLOTS:
         raise ValueError(f"The text has {slots} slots; the limit is {MAX_SLOTS}.")
@@ -191,10 +235,10 @@ class Tokenizer:
         words = words_of(text, self.repair)
         return Tokenized(words, tuple([self.spoken(word.text) for word in words]))
 
-    def placeholder(self, template: Template, word: SourceWord) -> Placeholder:
+    def placeholder(self, template: Template, word: SourceWord, its_type: SlotType | None) -> Placeholder:
         around = _STOOD_IN.split(word.text)
         listed = frozenset(self.tokenize(each).sounds for each in template.listed_fillings(word.text))
-        return Placeholder(around[0], around[-1], listed)
+        return Placeholder(around[0], around[-1], listed, its_type)
 
 
 class Templates:
@@ -248,7 +292,9 @@ class Templates:
             return None
         tokenized = self._tokenizer.tokenize(sentence)
         slots = self._patterns.match(tokenized)
-        return None if slots is None else _cuts(sentence, tokenized.words, slots)
+        if slots is None:
+            return None
+        return with_compositions(_cuts(sentence, tokenized.words, slots), self._tokenizer.repair)
 
     def cut_filled(self, template: Template, values: Mapping[str, str]) -> tuple[list[str], list[Cut]]:
         """Its sentences and its cuts, with markdown hidden. `Template.filled` must have checked `values`."""
@@ -258,25 +304,31 @@ class Templates:
         cuts = []
         for sentence in template.sentences:
             words, slots = words_of(sentence, self._tokenizer.repair), list[Slot]()
+            types = template.slot_types(words, self._resolved)
             for at in _placeholders(words):
                 sounds = self._tokenizer.tokenize(template.fill_in(words[at].text, values)).sounds
                 personal = None if sounds in self._listed.get((template.id, words[at].text), ()) else UNLISTED
                 # Unlisted neighbours, such as {first} {last}, are spoken in one breath.
                 joins = personal and slots and slots[-1].personal and slots[-1].end == at
-                slots.append(Slot(slots.pop().first if joins else at, at + 1, personal))
-            cuts += _cuts(sentence, words, slots) if slots else [Cut(sentence)]
-        texts = [template.fill_in(each, values) for each in template.sentences]
-        return texts, [replace(each, source=template.fill_in(each.source, values)) for each in cuts]
+                first = slots.pop().first if joins and not types.keys() & {at - 1, at} else at
+                slots.append(Slot(first, at + 1, personal, types.get(at) if personal else None))
+            skeleton = _cuts(sentence, words, slots) if slots else [Cut(sentence)]
+            filled = [replace(each, source=template.fill_in(each.source, values)) for each in skeleton]
+            cuts += with_compositions(filled, self._tokenizer.repair)
+        return [template.fill_in(each, values) for each in template.sentences], cuts
 
     def _pattern(self, template: Template, sentence: str, tokenizer: Tokenizer) -> Pattern:
         tokenized, steps = tokenizer.tokenize(sentence), list[str | Wildcard]()
-        places = set(_placeholders(tokenized.words))
+        places, types = (
+            set(_placeholders(tokenized.words)),
+            template.slot_types(tokenized.words, self._resolved),
+        )
         for is_wildcard, run in groupby(range(len(tokenized.words)), places.__contains__):
             if not is_wildcard:
                 steps += map(tokenized.token, run)
                 continue
-            words = [tokenized.words[at] for at in run]
-            placeholders = tuple(tokenizer.placeholder(template, word) for word in words)
+            words, its_types = zip(*((tokenized.words[at], types.get(at)) for at in run), strict=True)
+            placeholders = tuple(map(partial(tokenizer.placeholder, template), words, its_types))
             for word, placeholder in zip(words, placeholders, strict=True):
                 if placeholder.listed:
                     self._listed[template.id, word.text] = placeholder.listed

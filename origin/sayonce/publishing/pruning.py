@@ -34,7 +34,7 @@ async def _unneeded(store: Store, tenant: str, tags: Collection[str]) -> list[Ad
     """The rows of every voice are checked, since two profiles that sound alike share their clips."""
     needed = set[str]()
     async for entry in entries_after(store, tenant):
-        needed.update(key for _, key in (*entry.clips, *entry.renditions))
+        needed.update(key for _, key in (*entry.clips, *entry.renditions, *entry.word_sets))
     pool = store.scan(Pool.PUBLISHED, tenant)
     unneeded = []
     async for batch in batches(each async for each in pool if not (is_entry(each) or each.key in needed)):

@@ -4,19 +4,22 @@ import asyncio
 import secrets
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 from typing import Any
 from weakref import WeakValueDictionary
 
 from sayonce.alignment.checker import Checker
 from sayonce.audio.clip import Clip
-from sayonce.cache.clip_spec import ClipSpec
+from sayonce.cache.clip_spec import ClipSpec, unfindable
 from sayonce.cache.policy import Keep
 from sayonce.origin import Origin
 from sayonce.planning.planner import Example, Part
+from sayonce.planning.word_sets import WordSet
 from sayonce.publishing.renditions import take_id
 from sayonce.publishing.row_plan import RowPlan
 from sayonce.replies.job import Job
+from sayonce.replies.word_takes import record
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.model.outcome import Source
 from sayonce_edge.model.records import Pool
@@ -47,8 +50,8 @@ class Publisher:
 
     async def published(self, job: Job, part: Part) -> int | None:
         """The clip's `take_id`, if it is in the pool and undamaged."""
-        record = await self._origin.tiers.stored(job.spec(part, Keep.PUBLISHED).address(Pool.PUBLISHED))
-        return take_id(record.body) if record else None
+        stored = await self._origin.tiers.stored(job.spec(part, Keep.PUBLISHED).address(Pool.PUBLISHED))
+        return take_id(stored.body) if stored else None
 
     async def is_approved(self, plan: RowPlan) -> bool:
         """Whether a row's published clips may stay as they are. Only an audit asks more of them."""
@@ -85,6 +88,36 @@ class Publisher:
                     await self._write(spec, clip)
                 else:
                     await self._write_once(spec, await self._spoken(job, spec, paid))
+
+    async def missing_words(self, plan: RowPlan) -> list[WordSet]:
+        """The sets that its typed slots need, and that are not in the pool."""
+        takes = await asyncio.gather(*(self.published(plan.job, part) for part in plan.word_sets.values()))
+        return [words for words, take in zip(plan.word_sets, takes, strict=True) if take is None]
+
+    async def carriers(
+        self, plan: RowPlan, missing: Sequence[WordSet], *, afresh: bool = False
+    ) -> list[Part]:
+        """What the engine will be given for these sets. Rows share a set, but each retakes it for itself."""
+        carriers = []
+        for words in missing:
+            part, text = plan.word_sets[words], words.carrier(is_timed=self._is_timed(plan.job)).text
+            if afresh or not await self._is_cached(plan.job, part):
+                carriers.append(replace(part, text=text, key=secrets.token_hex(32) if afresh else part.key))
+        return carriers
+
+    async def publish_words(self, plan: RowPlan, paid: list[Part], *, afresh: bool = False) -> None:
+        job, checker = plan.job, self._origin.clip_source.checker
+        speak = partial(self._spoken, job, paid=paid)
+        for words, part in plan.word_sets.items():
+            async with self._lock(part):
+                if afresh or await self.published(job, part) is None:
+                    spec = job.spec(part, Keep.PUBLISHED)
+                    clip = None if afresh else await self._cached(spec)
+                    clip = clip or await record(words, spec, speak, checker, is_timed=self._is_timed(job))
+                    await self._write(spec, clip)
+
+    def _is_timed(self, job: Job) -> bool:
+        return self._origin.queues[job.resolved.engine].engine.has_timings
 
     async def _cut(self, job: Job, example: Example, paid: list[Part], afresh: bool) -> set[str]:
         """Gives the keys of the parts that it published. The example itself is not kept."""
@@ -144,12 +177,6 @@ class Publisher:
     async def _write(self, spec: ClipSpec, clip: Clip, notes: Mapping[str, Any] | None = None) -> None:
         if not await self._origin.tiers.write(spec, clip, Pool.PUBLISHED, notes=notes):
             raise Interrupted
-
-
-def unfindable(spec: ClipSpec) -> ClipSpec:
-    """The spec under a random key, so that no caller joins its fill and no tier keeps its clip."""
-    key = secrets.token_hex(32)
-    return replace(spec, part=replace(spec.part, key=key), key=key, keep=Keep.UNWANTED)
 
 
 async def fixed_clips(

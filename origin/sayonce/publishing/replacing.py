@@ -28,14 +28,15 @@ _MAX_NAMED_CLIPS = 2000
 @asynccontextmanager
 async def retaking(origin: Origin, plan: RowPlan) -> AsyncIterator[None]:
     """Wraps a row's retake, and then spreads the new clips, even if only some were written."""
-    job, keys = plan.job, {part.key for part in plan.parts}
+    job, parts = plan.job, [*plan.parts, *plan.word_sets.values()]
+    keys = {part.key for part in parts}
     try:
         yield
     finally:
         try:
             await render_again(origin, job.access.tenant, job.generation, keys)
         finally:
-            learned = [job.spec(part, Keep.PUBLISHED).address(Pool.LEARNED) for part in plan.parts]
+            learned = [job.spec(part, Keep.PUBLISHED).address(Pool.LEARNED) for part in parts]
             await drop_copies(origin, job.access.tenant, keys, learned)
 
 

@@ -13,6 +13,7 @@ from sayonce.library.entries import Entry
 from sayonce.library.planners import CataloguePlanner, Library
 from sayonce.planning.planner import Example, Part, Planner
 from sayonce.planning.templates import Template, sliced_like
+from sayonce.planning.word_sets import WordSet
 from sayonce.publishing.example_request import pattern_from
 from sayonce.publishing.row_voices import request_for
 from sayonce.replies.job import Job, spoken_whole
@@ -61,6 +62,8 @@ class RowPlan:
     """Sentences that fixed parts are cut from."""
     renditions: dict[Address, Job]
     entry: Entry
+    word_sets: dict[WordSet, Part]
+    """For its typed slots, each with the clip that holds it."""
 
     @property
     def parts(self) -> list[Part]:
@@ -85,13 +88,17 @@ async def plan_row(
 def _planned(row: Row, options: WarmOptions, job: Job) -> RowPlan:
     speech, planner = job.speech, job.planner
     try:
-        template = Template.parse(row.id, row.text, row.values)
+        template = Template.parse(row.id, row.text, row.values, row.language)
     except ValueError as error:
         raise Refusal(Cause.INVALID_REQUEST, str(error)) from None
 
     examples = planner.examples(template) if template.slots else []
     if template.slots and not examples:
         raise Refusal(Cause.UNSUPPORTED_OPTION, "This voice's audio effects rule out joining a template.")
+    if template.kinds and template.read_in(job.resolved) is None:
+        message = "A typed slot needs a language. Give the row or its voice one, such as mr, hi or en-IN."
+        raise Refusal(Cause.INVALID_REQUEST, message)
+    word_sets = {words: planner.word_set(words) for example in examples for words in example.word_sets}
     texts = [] if template.slots else [template.filled({})]
     if options.pieces:
         sentences = sliced_like(planner.as_spoken(template).sentences, template.skeleton)
@@ -103,7 +110,7 @@ def _planned(row: Row, options: WarmOptions, job: Job) -> RowPlan:
     renditions = dict(_renditions(job, plans, options.formats))
 
     of_template = list({part.key: part for example in examples for part in example.parts}.values())
-    own = of_template or plans[texts[0]]
+    own = of_template if template.slots else plans[texts[0]]
     planned = [part for parts in plans.values() for part in parts]
     alone = [*(part for example in examples for part in example.alone), *planned]
     keys = {part.key for part in own}
@@ -122,8 +129,12 @@ def _planned(row: Row, options: WarmOptions, job: Job) -> RowPlan:
         clips=[[part.fingerprint, part.key] for part in (*own, *(p for p in planned if p.key not in keys))],
         renditions=[[address.fingerprint, address.key] for address in renditions],
         words=_words(planner, [*own, *planned]),
+        word_sets=[[part.fingerprint, part.key] for part in word_sets.values()],
+        read_in=template.read_in(job.resolved) if template.kinds else None,
     )
-    return RowPlan(job, alone, [example for example in examples if example.fixed], renditions, entry)
+    return RowPlan(
+        job, alone, [example for example in examples if example.fixed], renditions, entry, word_sets
+    )
 
 
 def _recorded(speech: SpeechRequest) -> dict[str, Any]:
@@ -135,10 +146,10 @@ def _recorded(speech: SpeechRequest) -> dict[str, Any]:
 def _in_whole_sentences(planner: Planner) -> Planner:
     """Clauses and spliced numbers trade intonation for reuse, and a prompt has no need to."""
     rules = planner.resolved.rules
-    if rules.reuse is not Reuse.CLAUSE and not rules.splice_numbers:
+    if rules.reuse is not Reuse.CLAUSE and not (rules.splice_numbers or rules.compose_numbers):
         return planner
     reuse = Reuse.SENTENCE if rules.reuse is Reuse.CLAUSE else rules.reuse
-    whole = replace(rules, reuse=reuse, splice_numbers=False)
+    whole = replace(rules, reuse=reuse, splice_numbers=False, compose_numbers=False)
     return replace(planner, resolved=replace(planner.resolved, rules=whole))
 
 

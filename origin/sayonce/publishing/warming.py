@@ -129,12 +129,14 @@ class Warmer:
         self, plan: RowPlan, result: RowResult, filters: Filters | None, afresh: bool
     ) -> RowStatus:
         if afresh:
-            result.note([*(example.whole for example in plan.examples), *plan.alone])
+            carriers = await self._publisher.carriers(plan, list(plan.word_sets), afresh=True)
+            result.note([*(example.whole for example in plan.examples), *plan.alone, *carriers])
             return RowStatus.WANTING
         gaps = await self._gaps(plan)
         to_speak = await self._publisher.to_speak(plan, gaps.clips)
-        result.note(to_speak)
-        if gaps or not await self._publisher.is_approved(plan):
+        missing = await self._publisher.missing_words(plan)
+        result.note([*to_speak, *await self._publisher.carriers(plan, missing)])
+        if gaps or missing or not await self._publisher.is_approved(plan):
             return RowStatus.WANTING
         return RowStatus.PUBLISHED if filters and _is_listed(plan, filters) else RowStatus.UNLISTED
 
@@ -143,6 +145,7 @@ class Warmer:
         try:
             async with retaking(self._origin, plan) if afresh else nullcontext():
                 await self._publisher.publish(plan, paid, afresh=afresh)
+                await self._publisher.publish_words(plan, paid, afresh=afresh)
                 await self._complete(plan)
         finally:
             result.note(paid)

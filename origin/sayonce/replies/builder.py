@@ -33,6 +33,7 @@ from sayonce.monitoring.stats import Stats
 from sayonce.replies.clip_source import REPLY_BYTES, ClipSource
 from sayonce.replies.cursor import Place, Stretches, is_outage
 from sayonce.replies.edge_ttl import EdgeTtl
+from sayonce.replies.gatherer import Gatherer
 from sayonce.replies.job import Job
 from sayonce.replies.playlist import Playlist
 from sayonce.replies.render import render, silence
@@ -97,6 +98,7 @@ class ReplyBuilder:
     budgets: Budgets
     stats: Stats
     clock: Callable[[], float]
+    gatherer: Gatherer
 
     async def speak(
         self, speech: SpeechRequest, access: Access, on_admitted: Callable[[], None] = lambda: None
@@ -240,6 +242,7 @@ class ReplyBuilder:
         except BaseException:
             playlist.close()
             raise
+        self.gatherer.gather(job, playlist)
         return playlist
 
     async def _specs(self, job: Job) -> list[ClipSpec]:

@@ -18,6 +18,7 @@ from sayonce.fills.engine_queue import EngineQueue
 from sayonce.fills.leases import Lease
 from sayonce.fills.run import PASSING_BYTES, Run
 from sayonce.monitoring.stats import Stats
+from sayonce.replies.composer import Composer
 from sayonce.replies.cursor import ClipCursor, Place, RunCursor
 from sayonce.replies.grouping import RUN_CHARACTERS, Availability
 from sayonce_edge.errors import Cause, Refusal
@@ -54,6 +55,7 @@ class ClipSource:
         self.queues = queues
         self.memory = memory
         self.checker = Checker()
+        self.composer = Composer(tiers, self.find, self.locate)
         self.fills: dict[tuple[str, int], Fill] = {}
         self.uncut: Lru[str, bool] = Lru(_REMEMBERED_UNCUT)
         """Keys of clips that could not be cut from their run. Each is made alone when it is next wanted."""
@@ -65,6 +67,8 @@ class ClipSource:
 
     async def find(self, spec: ClipSpec) -> CachedClip | None:
         """A crowd shares one read. A read each could overrun the store's timeout, and lose the hit."""
+        if spec.part.composition and (found := await self.composer.compose(spec)):
+            return found
         await self._settled(spec)
         if found := self._tiers.recall(spec):
             return found
@@ -77,6 +81,8 @@ class ClipSource:
 
     async def locate(self, spec: ClipSpec) -> Place:
         """Where the clip would come from, without fetching or starting anything."""
+        if spec.part.composition and (place := await self.composer.locate(spec)):
+            return place
         await self._settled(spec)
         if found := self._tiers.recall(spec):
             return Place(found.source, effective_keep(spec.keep, found.pool))
@@ -160,8 +166,11 @@ class ClipSource:
         run.task.add_done_callback(lambda _: self._runs.discard(run))
         return self._cursor(specs, copies, Source.ENGINE, run, 0)
 
-    async def make(self, spec: ClipSpec) -> Clip:
-        """For warming: the whole clip, however long it waits behind calls. A take in doubt is made again."""
+    async def make(self, spec: ClipSpec, paid: list[ClipSpec] | None = None) -> Clip:
+        """For warming: the whole clip, however long it waits behind calls. A take in doubt is made again.
+
+        `paid` gets the spec for each take that the engine spoke any of, even if this then raises.
+        """
         takes = 0
         while takes < _TAKES_TO_WARM:
             if _name(spec) in self.fills:
@@ -172,6 +181,8 @@ class ClipSource:
                 await cursor.run.ended()
             finally:
                 cursor.close()
+                if paid is not None and cursor.run.is_billed:
+                    paid.append(spec)
             if cursor.run.refusal and cursor.streams:
                 raise cursor.run.refusal.copy()
             if clip := (cursor.run.clips or [None])[cursor.first]:

@@ -4,6 +4,7 @@ from collections.abc import Container, Sequence
 from enum import Enum, auto
 
 from sayonce.cache.clip_spec import ClipSpec
+from sayonce_edge.text.durations import pause_ms
 
 RUN_CHARACTERS = 500
 """About half a minute of speech. This bounds what a hang-up wastes, and how long a clip waits to be cut."""
@@ -37,10 +38,16 @@ def run_length(
         if index and (is_taken or size > RUN_CHARACTERS or spec.resolved != specs[0].resolved):
             break
         if state is Availability.CACHED:
-            cached += len(spec.part.source)
+            cached += respeaking_cost(spec)
             if cached > respoken_characters:
                 break
         else:
             length, cached = index + 1, 0
             keys.add(spec.key)
     return length
+
+
+def respeaking_cost(spec: ClipSpec) -> int:
+    """A composed value counts as nothing, so a sentence that is new on both sides of it is spoken whole."""
+    is_inside = spec.part.composition is not None and not pause_ms(spec.part.written)
+    return 0 if is_inside else len(spec.part.source)

@@ -20,7 +20,13 @@ from sayonce.fills.engine_queue import EngineQueue
 from sayonce.fills.run import Run, needs_language_hint
 from sayonce.replies.clip_source import REPLY_BYTES, ClipSource
 from sayonce.replies.cursor import ClipCursor, Cursor, Place, RunCursor, Stretches, is_outage
-from sayonce.replies.grouping import RESPOKEN_CHARACTERS, RUN_CHARACTERS, Availability, run_length
+from sayonce.replies.grouping import (
+    RESPOKEN_CHARACTERS,
+    RUN_CHARACTERS,
+    Availability,
+    respeaking_cost,
+    run_length,
+)
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.model.outcome import Source
 from sayonce_edge.model.records import Pool
@@ -249,7 +255,7 @@ class Playlist:
             spec = self.specs[index]
             is_cached = self._clip_source.state(spec, found[-1])[0] is Availability.CACHED
             size += len(spec.part.source)
-            cached = cached + len(spec.part.source) if is_cached else 0
+            cached = cached + respeaking_cost(spec) if is_cached else 0
             needs_next = index == start and index + 1 < stop and self._needs_neighbour(index + 1)
             if not needs_next and (
                 size > RUN_CHARACTERS or cached > respoken or (is_cached and index == start)

@@ -64,6 +64,7 @@ class Keys:
             "splice_numbers" if resolved.rules.splice_numbers else "",
             request.text if request.timestamps else "",
             *keyed_hint(hint),
+            *["compose_numbers"] * resolved.rules.compose_numbers,
         )
 
     def subject(self, subject: str) -> str:

@@ -263,7 +263,14 @@ def _rules_for_ssml(rules: Rules, facts: EngineFacts, params: VoiceParams) -> Ru
             Cause.UNSUPPORTED_OPTION,
             f"This voice's engine ({facts.kind}) does not read SSML inside the text. Send plain text.",
         )
-    return replace(rules, reuse=Reuse.WHOLE, splice_numbers=False, strip_markdown=False, fallback=None)
+    return replace(
+        rules,
+        reuse=Reuse.WHOLE,
+        splice_numbers=False,
+        compose_numbers=False,
+        strip_markdown=False,
+        fallback=None,
+    )
 
 
 def _parameters(facts: EngineFacts, params: VoiceParams) -> dict[str, Any]:

@@ -63,6 +63,7 @@ class Rules:
     ignore_fields: tuple[str, ...] = ()
     public_values: tuple[str, ...] = ()
     say_as: tuple[tuple[str, str], ...] = ()
+    compose_numbers: bool = False
 
     @classmethod
     def from_json(cls, values: Mapping[str, Any]) -> "Rules":

@@ -1,0 +1,58 @@
+"""A clip that holds a set of words, and a value put together from such clips.
+
+All the work on a word is done once, when its set is made, so composing a value only copies bytes.
+"""
+
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+
+from sayonce.audio.clip import Clip
+from sayonce.audio.join import FADE_MS, at_level, fade_in
+from sayonce.audio.levels import sample_count, samples_of, speech_bounds
+from sayonce_edge.timings import Timings
+
+_APART_MS = 20
+_BETWEEN_GROUPS_MS = 150
+_ENDING_MS = 40
+
+
+def trimmed(pcm: bytes, rate: int, level: float | None) -> bytes:
+    """A word at this level, with no silence around it. It starts and ends at zero, so no join can click."""
+    samples = samples_of(pcm)
+    start, end = speech_bounds(samples, rate)
+    samples, fade = at_level(samples[start:end], rate, level), sample_count(FADE_MS, rate)
+    return fade_in(fade_in(samples, 0, fade)[::-1], 0, fade)[::-1].astype("<i2").tobytes()
+
+
+def listed(text: str, words: Iterable[tuple[tuple[int, int], bytes]], rate: int) -> Clip:
+    """Each word comes with its place in `text`. It starts on a whole millisecond, so its timings find it."""
+    pcm, edges = bytearray(), [0]
+    for (start, end), word in words:
+        start_ms = _length_ms(len(pcm), rate) + _APART_MS
+        pcm += bytes(2 * sample_count(start_ms, rate) - len(pcm)) + word
+        end_ms = _length_ms(len(pcm), rate)
+        edges += [start_ms] * (start + 1 - len(edges))
+        edges += [start_ms + (end_ms - start_ms) * (at + 1) // (end - start) for at in range(end - start)]
+    edges += [edges[-1]] * (len(text) + 1 - len(edges))
+    pcm += bytes(2 * sample_count(_APART_MS, rate))
+    return Clip(bytes(pcm), rate, Timings(text, tuple(edges[:-1]), tuple(edges[1:])))
+
+
+def word_in(clip: Clip, span: tuple[int, int]) -> bytes:
+    """From a clip that `listed` made."""
+    start, end = clip.timings.starts[span[0]], clip.timings.ends[span[1] - 1]
+    return clip.pcm[2 * sample_count(start, clip.sample_rate) : 2 * sample_count(end, clip.sample_rate)]
+
+
+def composed(groups: Sequence[Sequence[bytes]], text: str, rate: int, speed: float | None) -> Clip:
+    """A group's words follow each other with no gap. The characters of `text` share the time evenly."""
+    pause = bytes(2 * sample_count(round(_BETWEEN_GROUPS_MS / (speed or 1)), rate))
+    pcm = pause.join(b"".join(group) for group in groups)
+    length = _length_ms(len(pcm), rate)
+    starts, ends = zip(*pairwise(length * at // len(text) for at in range(len(text) + 1)), strict=True)
+    return Clip(pcm + bytes(2 * sample_count(_ENDING_MS, rate)), rate, Timings(text, starts, ends))
+
+
+def _length_ms(size: int, rate: int) -> int:
+    """Rounded up."""
+    return -(-size * 500 // rate)

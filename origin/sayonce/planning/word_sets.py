@@ -1,0 +1,94 @@
+"""The words that values are composed of, and the carrier phrases that they are cut from.
+
+Words are made, stored and read a whole set at a time, and a value needs every set of its kind, whichever
+words it has. So nothing that the engine or the store sees depends on a value.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+from sayonce.planning.readings import Kind, vocabulary
+
+_FRAMES = {"en": ("At ", ", at "), "hi": ("", ", "), "mr": ("", ", ")}
+"""What is said before a word in its continuing tune, and then before it in its closing one."""
+
+
+class Tune(StrEnum):
+    """Each is named by the mark that asks an engine for it."""
+
+    CONTINUING = ","
+    CLOSING = "."
+
+
+class Word(NamedTuple):
+    text: str
+    tune: Tune
+
+    @property
+    def written(self) -> str:
+        return self.text.removesuffix(self.tune) + self.tune
+
+
+class Carrier(NamedTuple):
+    """One call to the engine, and where in its text each word is to be cut from."""
+
+    text: str
+    spans: Mapping[Word, tuple[int, int]]
+
+
+@dataclass(frozen=True)
+class WordSet:
+    """It is kept as one clip, which says each word in each tune, with silence between."""
+
+    language: str
+    """Without a region."""
+    words: tuple[str, ...]
+
+    @cached_property
+    def listing(self) -> Carrier:
+        """The text of that clip."""
+        return on_lines(Word(each, tune) for each in self.words for tune in Tune)
+
+    def carrier(self, *, is_timed: bool = True) -> Carrier:
+        """Cutting a word from running speech takes the engine's timings. Without them, it needs a pause."""
+        return self._framed if is_timed else self.listing
+
+    def cost(self, *, is_timed: bool = True) -> int:
+        """The characters that making it sends to the engine, if no cut is in doubt."""
+        return len(self.carrier(is_timed=is_timed).text)
+
+    @cached_property
+    def _framed(self) -> Carrier:
+        """A sentence for each word, which has it once in the middle and once at the end."""
+        text, spans = "", {}
+        for each in self.words:
+            for before, tune in zip(_FRAMES[self.language], Tune, strict=True):
+                spans[Word(each, tune)] = len(text + before), len(text + before + each)
+                text += before + each
+            text = f"{text.removesuffix('.')}. "
+        return Carrier(text.rstrip(), spans)
+
+
+def on_lines(words: Iterable[Word]) -> Carrier:
+    text, spans = "", {}
+    for word in words:
+        spans[word] = len(text), len(text) + len(word.text)
+        text += f"{word.written}\n"
+    return Carrier(text.rstrip(), spans)
+
+
+@lru_cache(maxsize=256)
+def word_sets(kind: Kind, language: str) -> tuple[WordSet, ...]:
+    """Empty for a language that has no readings."""
+    known = vocabulary(language)
+    return tuple(word_set(language, known.sets[name]) for name in known.needs[kind]) if known else ()
+
+
+def word_set(language: str, words: Iterable[str]) -> WordSet:
+    return _shared(language.partition("-")[0], tuple(words))
+
+
+_shared = lru_cache(maxsize=1024)(WordSet)
