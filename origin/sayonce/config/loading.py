@@ -118,7 +118,7 @@ def parse(values: Mapping[str, Any], folder: Path = Path()) -> Config:
     """Relative paths are taken from `folder`, so every command finds the same store from anywhere."""
     for name in values:
         if name not in _SECTIONS:
-            raise ConfigError(f"{name}: unknown section{_suggestion(name, _SECTIONS)}")
+            raise ConfigError(f"{name}: unknown section{_engine_hint(name) or _suggestion(name, _SECTIONS)}")
     store = _section(StoreSettings, values.get("store", {}), "store")
     if "://" not in store.url and store.url:
         store = store.model_copy(update={"url": _absolute(store.url, folder, "store.url")})
@@ -311,7 +311,7 @@ def _section(model: type[Model], values: Any, key: str) -> Model:
         name = str(error["loc"][0]) if error["loc"] else ""
         problem = error["msg"].removeprefix("Value error, ")
         if error["type"] == "extra_forbidden":
-            problem = f"unknown key{_suggestion(name, model.model_fields)}"
+            problem = f"unknown key{_engine_hint(name) or _suggestion(name, model.model_fields)}"
         raise ConfigError(f"{key}.{name}: {problem}" if name else f"{key}: {problem}") from None
 
 
@@ -320,6 +320,13 @@ def _is_in_range(value: Any) -> bool:
     if isinstance(value, dict | list):
         return all(map(_is_in_range, value.values() if isinstance(value, dict) else value))
     return not isinstance(value, int | float) or abs(value) <= 2**63
+
+
+def _engine_hint(name: str) -> str:
+    """For an engine's setting that was put somewhere else."""
+    kinds = [kind for kind, settings in KINDS.items() if name in settings.model_fields]
+    only = f" whose kind is {' or '.join(kinds)}" if len(kinds) < len(KINDS) else ""
+    return f" (it goes in an [engines.NAME] section{only})" if kinds else ""
 
 
 def _suggestion(name: str, choices: Any) -> str:

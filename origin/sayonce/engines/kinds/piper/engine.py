@@ -2,19 +2,23 @@
 
 import asyncio
 import json
+import logging
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import Field
 
-from sayonce.engines.interface import EngineSetupError, unsupported
+from sayonce.engines.interface import EngineFailure, EngineSetupError, unsupported
 from sayonce.engines.kinds.piper.files import digest_of, files_of
 from sayonce.engines.local.engine import TIMEOUT, LocalEngine, LocalSettings
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.model.voice_params import VoiceParams
+
+log = logging.getLogger(__name__)
 
 # The other phonemizers need further packages, and one downloads a model in the middle of a request.
 _PHONEME_TYPES = ("espeak", "text")
@@ -41,9 +45,18 @@ class PiperSettings(LocalSettings):
     download_dir: str | None = Field(
         default=None,
         min_length=1,
-        description="Where downloaded voices are kept. The default is in the user's cache folder.",
+        description="Where downloaded voices are kept, and INT8 copies. The default is in the user's cache.",
+    )
+    precision: Literal["float32", "int8"] = Field(
+        default="float32", description="`int8` speaks faster, from a copy of each voice that is made once."
     )
     not_in_key = LocalSettings.not_in_key | {"voices_dir", "download_dir"}
+
+    def identity(self) -> dict[str, Any]:
+        identity = super().identity()
+        if self.precision == "float32":  # As in the keys from before there was a choice.
+            del identity["precision"]
+        return identity
 
 
 class Piper(LocalEngine[PiperSettings]):
@@ -70,10 +83,14 @@ class Piper(LocalEngine[PiperSettings]):
         for name in names:
             if name not in self._voices:
                 self._voices[name] = await asyncio.to_thread(_read_voice, name, folder)
+        for name in voices:
+            await self._quantise(name)
         return {name: voice.digest for name, voice in self._voices.items()}
 
     def check(self, params: VoiceParams) -> None:
         _speaker(self._voice(params), params)
+        if "precision" in params.settings or "precision" in params.options:
+            raise unsupported("For Piper, precision goes in the engine's section, [engines.NAME].")
         super().check(params)
 
     def has_voice(self, voice: str) -> bool:
@@ -87,6 +104,7 @@ class Piper(LocalEngine[PiperSettings]):
         return {
             "model": str(voice.model),
             "digest": voice.digest,
+            "int8_copy": str(self._int8_copy(voice)) if self.settings.precision == "int8" else None,
             "speaker": _speaker(voice, params),
             "speed": params.speed or 1,
         }
@@ -95,14 +113,31 @@ class Piper(LocalEngine[PiperSettings]):
         return self._voice(params).espeak_voice
 
     async def _download(self, voices: Collection[str]) -> Path:
-        from platformdirs import user_cache_path
-
         from sayonce.engines.kinds.piper.download import download_voice
 
-        folder = _folder(self.settings.download_dir or str(user_cache_path("sayonce") / "piper"))
         for name in voices:
-            await download_voice(name, folder)
-        return folder
+            await download_voice(name, self._cache_folder)
+        return self._cache_folder
+
+    async def _quantise(self, name: str) -> None:
+        """A worker makes the copy when it first loads the voice. No caller should wait for that."""
+        if self.settings.precision != "int8" or self._int8_copy(self._voices[name]).is_file():
+            return
+        log.warning("Making an INT8 copy of the Piper voice %s. This is done once.", name)
+        try:
+            async for _ in self._pool.run({**self._job(VoiceParams(name)), "text": ""}):
+                pass
+        except EngineFailure as error:
+            raise EngineSetupError(str(error)) from error
+
+    def _int8_copy(self, voice: PiperVoice) -> Path:
+        return self._cache_folder.absolute() / "int8" / f"{voice.model.stem}.{voice.digest[:32]}.onnx"
+
+    @cached_property
+    def _cache_folder(self) -> Path:
+        from platformdirs import user_cache_path
+
+        return _folder(self.settings.download_dir or str(user_cache_path("sayonce") / "piper"))
 
     def _voice(self, params: VoiceParams) -> PiperVoice:
         if params.voice not in self._voices:

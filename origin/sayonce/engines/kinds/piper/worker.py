@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import accumulate, groupby, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from sayonce.engines.kinds.piper.files import digest_of
-from sayonce.engines.local.frames import Mark, Output, WorkerError, serve
+from sayonce.engines.local.frames import FrameKind, Mark, Output, WorkerError, serve
 
 if TYPE_CHECKING:
     from piper import PiperVoice
@@ -27,19 +27,29 @@ _WORD = re.compile(r"\S[^\s，、；：。？！]*[，、；：。？！]*")
 
 
 @lru_cache(maxsize=_LOADED_VOICES)
-def _load(model: str, digest: str) -> "PiperVoice":
-    from piper import PiperVoice  # Here, a broken installation is reported. At the top it would be a crash.
-
+def _load(model: str, digest: str, int8_copy: str | None, output: Output) -> "PiperVoice":
     if digest_of(Path(model)) != digest:
         raise WorkerError(f"{model} has changed since the gateway started. Restart it.")
+    if int8_copy and not Path(int8_copy).is_file():
+        from sayonce.engines.kinds.piper.int8 import write_int8_copy
+
+        # Empty frames show the gateway that a slow machine is not stuck.
+        on_progress = partial(output.frame, FrameKind.AUDIO)
+        write_int8_copy(_opened(model, f"{model}.json"), Path(model), Path(int8_copy), on_progress)
+    return _opened(int8_copy or model, f"{model}.json")
+
+
+def _opened(model: str, config: str) -> "PiperVoice":
+    from piper import PiperVoice  # Here, a broken installation is reported. At the top it would be a crash.
+
     try:
-        return PiperVoice.load(model, include_alignments=True)
+        return PiperVoice.load(model, config, include_alignments=True)
     except Exception as error:
         raise WorkerError(f"{model} could not be loaded ({type(error).__name__}).") from error
 
 
 def speak(job: dict[str, Any], output: Output) -> None:
-    voice = _load(job["model"], job["digest"])
+    voice = _load(job["model"], job["digest"], job["int8_copy"], output)
     from piper import SynthesisConfig
 
     config = SynthesisConfig(speaker_id=job["speaker"], length_scale=voice.config.length_scale / job["speed"])
