@@ -21,7 +21,12 @@ class Candidate(NamedTuple):
     value: str
     after: str
     around: Neighbours
-    is_english: bool
+    language: str | None
+    """Without a region."""
+
+    @property
+    def is_english(self) -> bool:
+        return self.language == "en"
 
 
 _NOT_COUNTED = table(*NOT_NOUNS, "है था पर को से का की के में और या डालें दर्ज बताएं आहे होता असा हा वर आणि किंवा टाका")
@@ -49,7 +54,7 @@ _BEFORE_NEGATIVE = table("is was be of to at around about तापमान")
 _ALSO_VERBS = table("may march mar")
 
 _SHORT_WORDS = table(
-    *NOT_NOUNS, "day box bag cup bed car bus set way new big hot old men top via all yet too"
+    *NOT_NOUNS, "day box bag cup bed car bus set way new big hot old men top via all yet too may"
 )
 _ABBREVIATIONS = table(
     "mins secs kcal mbps kbps gbps tbsp tsps sqft kmph amps gals approx",
@@ -68,6 +73,8 @@ def is_date_in_words(found: Candidate) -> bool:
     """Not "In March 5 people left", nor "Only 5 may enter"."""
     has_more = bool(re.search("[0-9](?:st|nd|rd|th)|[0-9].*[0-9]{4}", found.text))
     month = next(word for word in re.findall(_WORD, found.text) if word in written.MONTHS)
+    if month == "मे" and found.language == "hi":  # A common spelling of में, "in".
+        return False
     if month in _ALSO_VERBS:
         opens_sentence = found.text.startswith(month) and not found.before.strip()
         if month in found.value or (opens_sentence and not has_more):
@@ -83,8 +90,11 @@ def is_date_in_figures(found: Candidate) -> bool:
 
 
 def is_time_with_half(found: Candidate) -> bool:
-    """In Marathi and Hindi the part of the day takes the place of a.m., so a suffix could not follow it."""
-    return found.is_english or found.around.next not in ("वा", "ला")
+    """ "From 2-4 pm" is a range. "Option 1 - 4 pm" is not."""
+    if not re.match("[0-9:.]+ ?[-–]", found.text):
+        return True
+    previous = found.around.previous
+    return previous in _BEFORE_TIME or previous in ("open", "hours") or previous.endswith("day")
 
 
 def is_time(found: Candidate) -> bool:
@@ -104,8 +114,8 @@ def is_money(found: Candidate) -> bool:
         return False  # "A 5 dollar bill" and "2.5 pounds of rice" are a number and a word.
     if found.text.startswith("-") and found.around.previous not in _BEFORE_NEGATIVE:
         return False
-    if re.search("(?:rs|रु|रू)\\.$", found.text):
-        return False  # The stop may be the sentence's.
+    if found.text.startswith(("₹", "£", "€")):  # Letters before "$" may say whose dollar it is.
+        return _has_plain_word_after(found)
     return _stands_apart(found)
 
 
@@ -116,6 +126,8 @@ def is_measure(found: Candidate) -> bool:
 
 
 def is_ordinal(found: Candidate) -> bool:
+    if found.text.endswith("वा") and (found.after.startswith(".") or found.around.previous in _PARTS_OF_DAY):
+        return False  # It is short for वाजता.
     return found.around.previous not in written.MONTHS and found.around.next not in written.MONTHS
 
 
@@ -127,6 +139,8 @@ def is_code(found: Candidate) -> bool:
         return False  # "Call 100 customers."
     if found.text.startswith("+"):
         return digits >= 10
+    if digits >= 10 and not {"call", "dial"}.isdisjoint(found.around.before[-3:]):
+        return True
     if digits < 3 and not found.text.startswith("0"):
         return False
     if found.around.previous in _LABELS and _RANGE.match(found.value + found.after):
@@ -146,8 +160,8 @@ def is_number(found: Candidate) -> bool:
         return True
     if number.fraction:
         return _is_decimal(found, number)
-    if re.search("[0-9०-९], $", found.before) or re.match(", [0-9०-९]", found.after):
-        return number.whole < 10  # "1, 250" may be one number, badly typed.
+    if re.match(r", \d{3}", found.after) or (number.whole >= 100 and re.search(r"\d, $", found.before)):
+        return False  # "1, 250" may be one number, badly typed.
     return number.whole < 100 or _is_quantity(found, number.whole)
 
 
@@ -168,6 +182,8 @@ def _is_quantity(found: Candidate, number: int) -> bool:
     """With no commas, 911 may be a code and 1990 a year. The words around it must show that it counts."""
     around = found.around
     if _follows_code_word(found) and around.next not in _COUNTED:
+        return False
+    if around.next == "hours" and around.previous in _BEFORE_TIME:  # "at 2200 hours"
         return False
     if around.next.startswith(("रुपय", "रुपए")):
         return True
@@ -252,6 +268,8 @@ def _has_plain_word_after(found: Candidate) -> bool:
             "long",
             "tall",
         )
+    if key == "o":
+        return found.around.after[1:2] == ("clock",)
     if key == "a":
         return len(found.around.after) > 1 and found.around.after[1] != "m"
     return key in _SHORT_WORDS or (len(key) > 3 and bool(re.search("[aeiouy]", key)))

@@ -53,12 +53,13 @@ _UNITS = {
     for spelling in spellings.split()
 }
 _AM, _PM = "a.m.", "p.m."
+"""eSpeak NG, and so Piper, says "AM" as the verb. It misreads "a.m." straight after "at", as "at a dot m"."""
 _PARTS_OF_DAY = frozenset(["morning", "afternoon", "evening", "night", "tonight", "noon", "midnight"])
 _DETERMINERS = frozenset(["the", "your", "our", "my", "this"])
 NOT_NOUNS = _words(
     "a an the and or but so if then of to for from at on in into by with as per is was are were will would "
     "has have had can should must that which when you your we it i they he she please now today again only "
-    "each not no any until before after away ago left long more off out up down"
+    "each not no any until before after away ago left long more off out up down worth"
 )
 """Words that a number before them cannot be counting or describing."""
 
@@ -148,7 +149,8 @@ class English(Wording):
 
     def is_singular(self, is_one: bool, around: Neighbours) -> bool:
         """As in "a five dollar fee" and "your twelve ounce latte"."""
-        describes_next = around.previous in _DETERMINERS and around.next not in ("", *NOT_NOUNS)
+        may_be_noun = around.next not in ("", *NOT_NOUNS) and not around.next.endswith("ed")
+        describes_next = around.previous in _DETERMINERS and may_be_noun
         return is_one or describes_next or around.previous in ("a", "an")
 
     def time_range(self, start: Time, end: Time) -> list[str] | None:

@@ -36,7 +36,8 @@ _LETTER = re.compile(r"[^\W\d_]")
 _CLEAR_BEFORE = r"""(?:(?<!\S)|(?<=[('"‘“])(?<!\S.))"""
 _CLEAR_AFTER = r"""(?=[)'"”]?[.,;:!?।…]*[)'"”]?(?:\s|$))"""
 _NUMBER = r"[0-9]+(?:,[0-9]+)*(?:\.[0-9]+)?"
-_SCALED = rf"{_NUMBER}(?: {written.any_of(written.SCALES)})?"
+_SCALE = written.any_of(written.SCALES)
+_SCALED = rf"{_NUMBER}(?: {_SCALE})?"
 _SIGN = written.any_of(written.CURRENCY_SIGNS)
 _CURRENCY = written.any_of(written.CURRENCY_SIGNS, written.CURRENCY_NAMES)
 _MONTH = written.any_of(written.MONTHS)
@@ -48,6 +49,13 @@ _HALF = r" ?[ap](?:m|\.m\.?)"
 def _shape(pattern: str) -> re.Pattern[str]:
     return re.compile(f"{_CLEAR_BEFORE}(?:{pattern}){_CLEAR_AFTER}")
 
+
+_JOINED = " (?:to|and|or|through|से|ते|या|और|आणि|किंवा) "
+_SHARED_WORD = re.compile(
+    rf"{_SIGN} ?{_NUMBER}(?:{_JOINED}(?:{_SCALED}|{_SIGN} ?{_NUMBER} {_SCALE})| and a half)|"
+    rf"{_DAY}{_JOINED}{_DAY} {_MONTH}(?![a-z])|{_MONTH} {_DAY}{_JOINED}{_DAY}(?![0-9:]|{_HALF})"
+)
+"""Two numbers with one currency, scale or month between them: "$5 to 10 million". Neither is read alone."""
 
 # The first rule to take a stretch of the sentence keeps it.
 _RULES: tuple[tuple[Kind, re.Pattern[str], Callable[[Candidate], bool]], ...] = (
@@ -90,7 +98,7 @@ def find_values(sentence: str, language: str | None) -> list[FoundValue]:
         return []
     text, offsets = _plain_with_offsets(sentence)
     inside_numbers = {at for start, end in _numbers(text) for at in range(start + 1, end)}
-    taken: set[int] = set()
+    taken = {at for match in _SHARED_WORD.finditer(text) for at in range(*match.span())}
     found = []
     for kind, shape, is_certain in _RULES:
         for match in shape.finditer(text):
@@ -99,10 +107,8 @@ def find_values(sentence: str, language: str | None) -> list[FoundValue]:
             start, end = offsets[match.start()], offsets[match.end()]
             before, value, after = sentence[:start][-REACH:], sentence[start:end], sentence[end:][:REACH]
             reading = read(value, kind, language, before=before, after=after)
-            is_english = primary(language) == "en"
-            if reading and is_certain(
-                Candidate(match[0], before, value, after, neighbours(before, after), is_english)
-            ):
+            around = neighbours(before, after)
+            if reading and is_certain(Candidate(match[0], before, value, after, around, primary(language))):
                 taken.update(range(*match.span()))
                 found.append(FoundValue(start, end, kind, reading))
     return sorted(found, key=lambda value: value.start)

@@ -31,6 +31,8 @@ class _Indic(Wording):
     nineteen_hundred: tuple[str, ...]
     ordinals: Mapping[tuple[int, str], str]
     """By the number and the ending that is written after it."""
+    obliques: Mapping[str, str] = {}
+    """The form that a currency or a unit takes before a postposition."""
     parts_of_day: tuple[str, ...]
     """Morning, afternoon, evening and night."""
     any_part_of_day: frozenset[str]
@@ -48,10 +50,11 @@ class _Indic(Wording):
         self.digits = self.to_99[:10]
         tens = {f"{ten} to {ten + 9}": self.to_99[ten : ten + 10] for ten in range(10, 100, 10)}
         clock = (self.quarter_past, self.half_past, self.quarter_to, *self.own_times.values())
-        endings = dict.fromkeys(ending for _, ending in self.ordinals)
         ordinals = {
-            f"ordinals in {ending}": tuple(word for key, word in self.ordinals.items() if key[1] == ending)
-            for ending in endings
+            f"ordinals to {last}": tuple(
+                word for (at, _), word in self.ordinals.items() if 0 <= last - at < 4
+            )
+            for last in (4, 8, 12)
         }
         number = ("digits", *tens, "hundreds", "scales", "signs")
         self.vocabulary = Vocabulary(
@@ -62,13 +65,13 @@ class _Indic(Wording):
                 "scales": tuple(self.scales.values()),
                 "signs": (self.minus, self.point),
                 "plus": (self.plus,),
-                **currency_sets(self.currencies),
+                **{name: self._in_each_form(words) for name, words in currency_sets(self.currencies).items()},
                 "months": (*self.months, *(word for word in self.nineteen_hundred if word.endswith("शे"))),
                 "clock": tuple(
                     dict.fromkeys((*clock, self.oclock, self.past, self.one_minute, self.minutes))
                 ),
                 "parts of the day": self.parts_of_day,
-                "percent": tuple(dict.fromkeys(self.units["%"])),
+                "percent": self._in_each_form(self.units["%"]),
                 **ordinals,
             },
             {
@@ -81,6 +84,9 @@ class _Indic(Wording):
                 Kind.MEASURE: (*number, "percent"),
             },
         )
+
+    def _in_each_form(self, words: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys((*words, *(self.obliques.get(word, word) for word in words))))
 
     @abstractmethod
     def _hundreds(self, count: int, *, is_alone: bool) -> list[str]: ...
@@ -117,7 +123,7 @@ class _Indic(Wording):
         if around.next in ("am", "pm", "a", "p"):
             return None
         words = []
-        if time.is_pm is not None and self.any_part_of_day.isdisjoint(around.before[-2:]):
+        if time.is_pm is not None and self.any_part_of_day.isdisjoint(around.before[-2:] + around.after[:1]):
             hour = time.hour % 12 + 12 * time.is_pm
             morning, afternoon, evening, night = self.parts_of_day
             words = [
@@ -149,13 +155,12 @@ class _Indic(Wording):
         }.get(time.minute)
 
 
-def _ordinals(stems: str, endings: str) -> dict[tuple[int, str], str]:
-    """From the fifth to the twelfth, whose written endings cannot be taken for anything else."""
+def _ordinals(*lines: str) -> dict[tuple[int, str], str]:
+    """A line for each number from one: the stem, then each ending as it is written after the figure."""
     return {
         (number, written.plain(ending)): stem + ending
-        for number, stem in enumerate(stems.split(), start=5)
-        for ending in endings.split()
-        if stem != "-"
+        for number, (stem, *endings) in enumerate(map(str.split, lines), start=1)
+        for ending in endings
     }
 
 
@@ -188,16 +193,26 @@ class Marathi(_Indic):
         Currency.EUROS: CurrencyWords("युरो", "युरो", "सेंट", "सेंट"),
     }
     units = {"%": ("टक्का", "टक्के")}
+    obliques = {"रुपये": "रुपयां", "पैसा": "पैशा", "पैसे": "पैशां", "टक्का": "टक्क्या", "टक्के": "टक्क्यां"}
     months = _words("जानेवारी फेब्रुवारी मार्च एप्रिल मे जून जुलै ऑगस्ट सप्टेंबर ऑक्टोबर नोव्हेंबर डिसेंबर")
-    ordinals = _ordinals("पाच सहा सात आठ नव दहा अकरा बारा", "वा वी वे व्या")
+    ordinals = _ordinals(
+        "पहि ली ले ल्या",  # "1ला" is also "on the first".
+        "दुस रा री रे ऱ्या",
+        "तिस रा री रे ऱ्या",
+        "चौ था थी थे थ्या",
+        *(f"{stem} वा वी वे व्या" for stem in _words("पाच सहा सात आठ नव दहा अकरा बारा")),
+    )
     parts_of_day = _words("सकाळी दुपारी संध्याकाळी रात्री")
     any_part_of_day = table(*parts_of_day, "पहाटे सायंकाळी मध्यरात्री सकाळचे दुपारचे संध्याकाळचे रात्रीचे")
     quarter_past, half_past, quarter_to = "सव्वा", "साडे", "पावणे"
     own_times = {(12, 45): "पाऊण", (1, 15): "सव्वा", (1, 30): "दीड", (2, 30): "अडीच"}
     oclock, past, one_minute, minutes = "वाजता", "वाजून", "मिनिटाने", "मिनिटांनी"
 
-    def inflects(self, around: Neighbours) -> bool:
-        return around.next in _MARATHI_POSTPOSITIONS  # "₹500 चा" is पाचशे रुपयांचा.
+    def inflected(self, words: list[str], around: Neighbours) -> list[str] | None:
+        """ "₹500 चा" is पाचशे रुपयांचा. A few postpositions change too: "₹500 ला" is पाचशे रुपयांना."""
+        if around.next not in _MARATHI_POSTPOSITIONS or words[-1] not in self.obliques:
+            return words
+        return None if around.next in ("ला", "ने", "त") else [*words[:-1], self.obliques[words[-1]]]
 
     def _hundreds(self, count: int, *, is_alone: bool) -> list[str]:
         return [self.hundreds[0 if count == 1 and is_alone else count]]
@@ -234,9 +249,17 @@ class Hindi(_Indic):
     }
     units = {"%": ("प्रतिशत", "प्रतिशत")}
     months = _words("जनवरी फ़रवरी मार्च अप्रैल मई जून जुलाई अगस्त सितंबर अक्टूबर नवंबर दिसंबर")
-    ordinals = _ordinals("पाँच - सात आठ नौ दस ग्यारह बारह", "वाँ वीं वें")  # The sixth is irregular.
+    ordinals = _ordinals(
+        "पह ला ली ले",
+        "दूस रा री रे",
+        "तीस रा री रे",
+        "चौ था थी थे",
+        "पाँच वाँ वीं वें",
+        "छ ठा ठी ठे",
+        *(f"{stem} वाँ वीं वें" for stem in to_99[7:13]),
+    )
     parts_of_day = _words("सुबह दोपहर शाम रात")
-    any_part_of_day = table(*parts_of_day, "सवेरे तड़के प्रातः सायं रात्रि दिन")
+    any_part_of_day = table(*parts_of_day, "सवेरे तड़के प्रातः सायं रात्रि")
     quarter_past, half_past, quarter_to = "सवा", "साढ़े", "पौने"
     own_times = {(1, 30): "डेढ़", (2, 30): "ढाई"}
     oclock, past, one_minute, minutes = "बजे", "बजकर", "मिनट", "मिनट"

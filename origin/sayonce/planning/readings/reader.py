@@ -10,6 +10,7 @@ from sayonce.planning.readings.indic import Hindi, Marathi
 from sayonce.planning.readings.wording import Kind, Neighbours, Reading, Vocabulary, Wording
 from sayonce_edge.text import number_words
 from sayonce_edge.text.characters import DEVANAGARI
+from sayonce_edge.text.tokens import table
 
 _LONGEST_VALUE = 80
 _LONGEST_BREATH = 8
@@ -18,12 +19,24 @@ _LONGEST_UNBROKEN_CODE = 5
 REACH = 40
 """How many characters on each side of a value may bear on its reading."""
 
-_WORD = re.compile(rf"[a-z{DEVANAGARI}]+|[0-9]+|[₹$£€%]")
+_WORD = re.compile(rf"[a-z{DEVANAGARI}]+|[0-9]+|[$¢£¥₠-⃀%]")
 _PAUSE = re.compile(r"[,;!?।॥()\n]|(?<!\b[ap])(?<!\brs)(?<!रु)\.")
 _ORDINAL = re.compile(r"([1-9][0-9]?)([^0-9 ]+)")
 _MEASURE = re.compile(r"(.*[0-9]) ?([^0-9 .]+)\.?")
-_CURRENCIES = written.CURRENCY_SIGNS | written.CURRENCY_NAMES
-_OTHER_MONEY = re.compile("(?:र[ुू]पय|डॉलर|पैशां).*|पैस[ाे]|pais[ae]|cents?|pence|bucks|credits|points|yen|yuan")
+_CURRENCIES = number_words.CURRENCIES.union(
+    written.CURRENCY_SIGNS,
+    written.CURRENCY_NAMES,
+    table("aed aud bdt brl cad chf cny dkk hkd idr jpy kes krw kwd lkr mxn myr ngn nok npr nzd omr pkr qar"),
+    table("rmb sar sek sgd thb zar yen yuan riyal riyals rand ringgit baht naira shillings bucks"),
+)
+_OTHER_CURRENCY = re.compile("[¢¥₠-⃀]|(?:र[ुू]पय|डॉलर).+")
+_UNITS_OF_MONEY = table("paisa paise cent cents pence credits points पैसा पैसे")
+_SCALE = re.compile(
+    "hundred|grand|k|m|mn|bn|cr|(?:thousand|la[ck]h?|crore|.{1,2}illion)s?|सौ|शे|"
+    "(?:हजार|लाख|कोट[ी्]|करोड|अरब|खरब|अब्ज|[मब]िलियन|दशलक्ष).*"
+)
+_ORDINAL_ENDINGS = table("st nd rd th वा वी वे व्या ऱ्या रा री वां वीं वें")
+_LETTER_A = re.compile(r"(?<=\w )A\b")
 
 
 def read(
@@ -63,34 +76,39 @@ def wording_for(language: str | None) -> Wording | None:
 
 
 def neighbours(before: str, after: str) -> Neighbours:
+    before = _LETTER_A.sub("letter", before[-REACH:])  # In "Plan A: $5" it is no article.
     return Neighbours(
-        tuple(_WORD.findall(_PAUSE.split(written.plain(before[-REACH:]))[-1])),
+        tuple(_WORD.findall(_PAUSE.split(written.plain(before))[-1])),
         tuple(_WORD.findall(_PAUSE.split(written.plain(after[:REACH]))[0])),
     )
 
 
-def _number(text: str, wording: Wording, _around: Neighbours) -> list[str] | None:
+def _number(text: str, wording: Wording, around: Neighbours) -> list[str] | None:
     number = written.numeral(text)
-    return wording.number(number) if number else None
+    return wording.number(number) if number and around.next not in _ORDINAL_ENDINGS else None
 
 
 def _money(text: str, wording: Wording, around: Neighbours) -> list[str] | None:
     if not (found := written.amount(text)):
         return None
     amount, currency = found
-    is_named_outside = (
-        around.previous in _CURRENCIES
-        or around.next in _CURRENCIES
-        or around.next in written.SCALES
-        or around.next in number_words.CURRENCIES
-        or _OTHER_MONEY.fullmatch(around.next)
+    is_named_beside = (
+        _is_currency(around.previous)
+        or _is_currency(around.next)
+        or around.next in _UNITS_OF_MONEY
+        or _SCALE.fullmatch(around.next)  # The currency would have to come after it.
     )
-    if is_named_outside:
-        if currency:
-            return None
+    if currency and is_named_beside:
+        return None
+    # "Your balance in dollars is 500" must not get the locale's rupees.
+    if not currency and (is_named_beside or any(map(_is_currency, around.before + around.after))):
         return wording.number(amount if amount.fraction.strip("0") else amount._replace(fraction=""))
     currency = currency or wording.currency
     return wording.money(amount, currency, around) if currency else None
+
+
+def _is_currency(word: str) -> bool:
+    return word in _CURRENCIES or bool(_OTHER_CURRENCY.fullmatch(word))
 
 
 def _date(text: str, wording: Wording, _around: Neighbours) -> list[str] | None:
@@ -112,11 +130,12 @@ def _ordinal(text: str, wording: Wording, _around: Neighbours) -> list[str] | No
 
 def _measure(text: str, wording: Wording, around: Neighbours) -> list[str] | None:
     found = _MEASURE.fullmatch(text)
-    if not found or found[2] not in wording.units or wording.inflects(around):
+    if not found or found[2] not in wording.units:
         return None
     one, many = wording.units[found[2]]
     words = _number(found[1], wording, around)
-    return words and [*words, one if wording.is_singular(found[1] == "1", around) else many]
+    unit = one if wording.is_singular(found[1] == "1", around) else many
+    return words and wording.inflected([*words, unit], around)
 
 
 _READERS: dict[Kind, Callable[[str, Wording, Neighbours], list[str] | None]] = {

@@ -106,9 +106,9 @@ class Wording(ABC):
         """Whether a currency or a unit takes the singular's form, which the sentence can decide."""
         return is_one
 
-    def inflects(self, around: Neighbours) -> bool:
-        """Whether the next word would change a currency's name to a form that is not in the vocabulary."""
-        return False
+    def inflected(self, words: list[str], around: Neighbours) -> list[str] | None:
+        """With the last word, a currency or a unit, in the form that the next word asks for."""
+        return words
 
     def number(self, number: Numeral) -> list[str] | None:
         words = [self.minus] * number.is_negative + self.cardinal(number.whole, in_lakhs=number.in_lakhs)
@@ -123,11 +123,10 @@ class Wording(ABC):
 
     def money(self, amount: Numeral, currency: Currency, around: Neighbours) -> list[str] | None:
         names = self.currencies[currency]
-        if self.inflects(around):
-            return None
         if amount.scale:
             words = self.number(amount)
-            return words and [*words, names.one if self.is_singular(False, around) else names.many]
+            name = names.one if self.is_singular(False, around) else names.many
+            return words and self.inflected([*words, name], around)
         if len(amount.fraction) > 2:  # $1.500 is fifteen hundred dollars to some writers.
             return None
         hundredths = int(amount.fraction.ljust(2, "0"))
@@ -139,7 +138,7 @@ class Wording(ABC):
         if hundredths:
             words += self.cardinal(hundredths)
             words += [names.one_hundredth if self.is_singular(hundredths == 1, around) else names.hundredths]
-        return words
+        return self.inflected(words, around)
 
 
 def currency_sets(currencies: Mapping[Currency, CurrencyWords]) -> dict[str, tuple[str, ...]]:
