@@ -87,6 +87,7 @@ class Alignment:
     reference_ms: int
     """How long eSpeak took, without its pauses."""
     path: WarpPath
+    resemblance: float
 
     def timings(self, sound: Sound) -> Timings:
         """The reference's timings, moved into the take's time."""
@@ -135,7 +136,7 @@ class Alignment:
         return costs
 
 
-def align(sound: Sound, reference: Reference) -> Alignment | None:
+def align(sound: Sound, reference: Reference, least_resemblance: float = _RESEMBLANCE) -> Alignment | None:
     """`None` if the two are not alike. That says nothing against the take: the voice may just be unusual."""
     highest_hz = sound.rate * 19 // 40
     take = _features_of(sound.samples, sound.rate, highest_hz)
@@ -148,9 +149,9 @@ def align(sound: Sound, reference: Reference) -> Alignment | None:
     if not _is_usual(tempo := len(take) / (path.columns[-1] + 1), _USUAL_TEMPO):
         model = read.stretched(min(tempo, 2) * len(model) / len(read))
         path = _warp(take.vectors, model.vectors)
-    if _resemblance(take, model, path) < _RESEMBLANCE:
+    if (resemblance := _resemblance(take, model, path)) < least_resemblance:
         return None
-    return Alignment(take, model, reference.timings, len(read) * _HOP_MS, path)
+    return Alignment(take, model, reference.timings, len(read) * _HOP_MS, path, resemblance)
 
 
 def _is_usual(ratio: float, limit: float) -> bool:
@@ -160,16 +161,16 @@ def _is_usual(ratio: float, limit: float) -> bool:
 def _resemblance(take: Features, reference: Features, path: WarpPath) -> float:
     rows = min(len(take), _COMPARED_FRAMES)
     columns = len(reference) if rows == len(take) else path.columns[rows] + 1
-    costs = _distances(take.vectors[:rows], reference.vectors[: min(columns, 3 * rows)])
-    forwards = path.end_costs if rows == len(take) else _accumulate(costs)[-1]
-    return float(_accumulate(costs[:, ::-1])[-1].min() - forwards.min()) / rows
+    costs = distances(take.vectors[:rows], reference.vectors[: min(columns, 3 * rows)])
+    forwards = path.end_costs if rows == len(take) else accumulate(costs)[-1]
+    return float(accumulate(costs[:, ::-1])[-1].min() - forwards.min()) / rows
 
 
-def _distances(take: Matrix, reference: Matrix) -> Matrix:
+def distances(take: Matrix, reference: Matrix) -> Matrix:
     return 1 - _product(take, reference)
 
 
-def _accumulate(costs: Matrix) -> Matrix:
+def accumulate(costs: Matrix) -> Matrix:
     """The cost of the cheapest path from the first cell to each cell."""
     stay, _, skip, leap = _STEP_COSTS
     totals = np.full((len(costs) + 1, costs.shape[1] + 3), _UNREACHABLE, np.float32)
@@ -186,7 +187,7 @@ def _warp(take: Matrix, reference: Matrix) -> WarpPath:
     row = column = 0
     while True:
         rows = take[row : row + _BLOCK_ROWS]
-        totals = _accumulate(_distances(rows, reference[column : column + 2 * _BLOCK_ROWS]))
+        totals = accumulate(distances(rows, reference[column : column + 2 * _BLOCK_ROWS]))
         columns = column + _trace(totals)
         if row + _BLOCK_ROWS >= len(take):
             end_costs = np.full(len(reference), _UNREACHABLE, np.float32)
@@ -198,8 +199,8 @@ def _warp(take: Matrix, reference: Matrix) -> WarpPath:
 
 def _detours(take: Matrix, reference: Matrix) -> Matrix:
     """For each cell, how much dearer the path from corner to corner is if it must pass through that cell."""
-    costs = _distances(take, reference)
-    through: Matrix = _accumulate(costs) + _accumulate(costs[::-1, ::-1])[::-1, ::-1] - costs
+    costs = distances(take, reference)
+    through: Matrix = accumulate(costs) + accumulate(costs[::-1, ::-1])[::-1, ::-1] - costs
     through -= through.min()
     return through
 

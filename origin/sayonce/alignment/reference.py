@@ -75,11 +75,15 @@ class References:
         await self._espeak.close()
 
 
+def voice_of_language(language: str | None, installed: Container[str]) -> str | None:
+    voices = (_BY_LANGUAGE.get(name, name) for name in (language, primary(language)) if name)
+    return next((voice for voice in voices if voice in installed), None)
+
+
 def voice_for(text: str, language: str | None, installed: Container[str]) -> str | None:
     """By the language if eSpeak has it, and otherwise by the script."""
-    for name in (language, primary(language)):
-        if name and (voice := _BY_LANGUAGE.get(name, name)) in installed:
-            return voice
+    if voice := voice_of_language(language, installed):
+        return voice
     letters = filter(str.isalpha, text[:_SAMPLED_CHARACTERS])
     scripts = Counter(unicodedata.name(letter, "").partition(" ")[0] for letter in letters)
     # Every voice reads Latin letters as English, so another script decides even if it has fewer letters.

@@ -9,10 +9,10 @@ import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
+from sayonce.listening.audio_input import Samples
 from sayonce.listening.models import prepared_model
 
 REPOSITORY = "facebook/wav2vec2-base-960h"
-BLANK = 0
 _FRAME = 320
 _MARGIN = 10 * _FRAME
 """Silence at each end. The model was trained on speech that has some."""
@@ -32,11 +32,16 @@ class CtcModel:
         self._session = onnxruntime.InferenceSession(folder / "model.onnx", options, ["CPUExecutionProvider"])
         numbers = json.loads((folder / "vocab.json").read_bytes())
         names = (name.lower().replace("|", " ") for name in sorted(numbers, key=numbers.get))
-        self.alphabet = [name if len(name) == 1 else "" for name in names]
-        """What each column of the scores writes."""
+        self._alphabet = [name if len(name) == 1 else "" for name in names]
 
-    def scores(self, samples: NDArray[np.float32]) -> NDArray[np.float32]:
-        """Log probabilities, with a row for each frame of this 16 kHz audio."""
+    def transcribe(self, samples: Samples) -> str:
+        """From 16 kHz audio. A word that it does not know is spelt by ear."""
+        best = self._scores(samples).argmax(axis=1)
+        return " ".join(
+            "".join(self._alphabet[each] for each in best[np.diff(best, prepend=-1) != 0]).split()
+        )
+
+    def _scores(self, samples: Samples) -> NDArray[np.float32]:
         padded = np.pad((samples - samples.mean()) / (samples.std() + 1e-7), _MARGIN)
         frames = len(padded) // _FRAME
         size = -(-frames // -(-frames // _WINDOW_FRAMES))

@@ -14,27 +14,30 @@ class WordGraph:
 
     words: list[str] = field(default_factory=lambda: [""])
     before: list[list[int]] = field(default_factory=lambda: [[]])
-    written: list[str] = field(default_factory=lambda: [""])
-    """The piece of the text that each word is a reading of."""
+    places: list[int] = field(default_factory=lambda: [-1])
+    """For each word, which piece of the text it is a reading of."""
+    pieces: list[str] = field(default_factory=list)
+    """The text's words, numbers and marks, as written."""
     last: list[int] = field(default_factory=lambda: [0])
 
     @classmethod
     def of(cls, pieces: Iterable[tuple[str, Reading]]) -> "WordGraph":
         graph = cls()
         for written, reading in pieces:
-            graph.last = graph._add(reading, graph.last, written)
+            graph.pieces.append(written)
+            graph.last = graph._add(reading, graph.last)
         return graph
 
-    def _add(self, reading: Reading, ends: list[int], written: str) -> list[int]:
+    def _add(self, reading: Reading, ends: list[int]) -> list[int]:
         if isinstance(reading, list):
-            return sorted({end for each in reading for end in self._add(each, ends, written)})
+            return sorted({end for each in reading for end in self._add(each, ends)})
         if not isinstance(reading, str):
             for part in reading:
-                ends = self._add(part, ends, written)
+                ends = self._add(part, ends)
             return ends
         for word in reading.split():
             self.words.append(word)
             self.before.append(ends)
-            self.written.append(written)
+            self.places.append(len(self.pieces) - 1)
             ends = [len(self.words) - 1]
         return ends

@@ -87,3 +87,9 @@ def test_any_text_agrees_with_itself():
     for _ in range(300):
         text = "".join(chance.choices(parts, k=chance.randint(1, 7)))
         assert word_errors(text, text, chance.choice(["en", "de", "mr", "xx"]))[0] == 0, text
+
+
+def test_a_long_text_is_compared_whole():
+    words = random.Random(1).choices(["please", "hold", "line", "agent", "soon", "order"], k=200)
+    assert word_errors(" ".join(words), " ".join(words[:50] + words[90:]), "en") == (40, 200)
+    assert word_errors(" ".join(words), "", "en") == (200, 200)
