@@ -3,6 +3,7 @@
     python -m scripts.measure_transcription simulated   # one thread; the clock advances by its CPU time
     python -m scripts.measure_transcription live        # the real command, through a pipe, in real time
     python -m scripts.measure_transcription memory      # an hour through the real command
+    python -m scripts.measure_transcription stock       # faster-whisper's defaults, on the same weights
 
 The thresholds were chosen on `--part tuning`. No text is in both parts.
 """
@@ -32,6 +33,7 @@ from sayonce.listening.transcript import SAMPLE_RATE, Word, joined
 
 BLOCK = SAMPLE_RATE // 50
 GAP = SAMPLE_RATE
+TEST_RECORDINGS = 63
 Printed = list[tuple[Word, float]]
 """Each word, and when it came out, in seconds from the start of the audio."""
 
@@ -59,9 +61,11 @@ def clips_of(part: str, seconds: float) -> list[Clip]:
         return zlib.crc32(recording.text.lower().encode())
 
     prompts = {bare(each.text): each for each in telephone_prompts() if 4 <= len(each.text.split()) <= 60}
-    chosen = sorted((each for each in prompts.values() if rank(each) % 2 == (part == "test")), key=rank)
+    shuffled = sorted(prompts.values(), key=rank)
+    test = [each for each in shuffled if rank(each) % 2][-TEST_RECORDINGS:]
+    tuning = [*read_aloud(), *(each for each in shuffled if each not in test)]
     clips: list[Clip] = []
-    for recording in [*read_aloud(), *chosen] if part == "test" else chosen:
+    for recording in test if part == "test" else tuning:
         clip = Clip(recording.text, np.pad(recording.samples(), GAP // 2))
         if (seconds := seconds - clip.seconds) < 0:
             break

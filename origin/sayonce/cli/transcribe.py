@@ -59,6 +59,8 @@ def transcribe(
 ) -> None:
     """Turn speech into text, on this machine. With - it prints words as they settle."""
     require_extra("listen", "sayonce transcribe")
+    # numpy's share of the work is tiny, and its idle threads would spin on the cores that Whisper needs.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from sayonce.listening.audio_input import BadAudio, audio_blocks
     from sayonce.listening.piped_audio import ReadAhead, piped_blocks
 

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from sayonce.listening.whisper import MAX_TOKENS, WINDOW_SECONDS, Decoded, Langu
 
 # The sizes on which a short window was measured.
 _SHORT_WINDOW_MODELS = frozenset({"tiny", "tiny.en", "base", "base.en", "small"})
-_SILENCE_SECONDS = 3.0
+SILENCE_SECONDS = 3.0
 _MIN_HALVED_SECONDS = 6.0
 _MAX_UNHEARD_SECONDS = 1.5
 _LOOP_COMPRESSION = 2.4
@@ -74,7 +75,7 @@ class Transcription:
         self._guess = LanguageGuess(self._whisper, recogniser.language_code(language))
         self._vocabulary = self._whisper.vocabulary_tokens(vocabulary)
         self._word_times = word_times
-        self._silence = _SILENCE_SECONDS if recogniser.model in _SHORT_WINDOW_MODELS else WINDOW_SECONDS
+        self._silence = SILENCE_SECONDS if recogniser.model in _SHORT_WINDOW_MODELS else WINDOW_SECONDS
         self._samples = 0
 
     @property
@@ -106,6 +107,7 @@ class Transcription:
             encoded = self._whisper.encode(passage.samples)
             decoded = self._whisper.decode(encoded, language, self._vocabulary, limit=limit, beams=5)
         if decoded.is_noise:
+            self._guess.disregard()
             return
         if not (self._word_times or can_halve or decoded.is_cut_off):
             if text := self._whisper.text_of(decoded.tokens):
@@ -116,6 +118,8 @@ class Transcription:
             for half in passage.halves():
                 yield from self._heard_in(half)
         else:
+            last = self.duration  # The last frame was filled out with silence.
+            words = [replace(each, start=min(each.start, last), end=min(each.end, last)) for each in words]
             yield from segments_of(without_echo(words))
 
     def _is_broken(self, decoded: Decoded) -> bool:

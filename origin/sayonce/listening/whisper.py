@@ -182,11 +182,15 @@ class LanguageGuess:
             self._evidence = self._past + Counter(milliseconds)
             [(self.code, most)] = self._evidence.most_common(1)
             self.confidence = most / self._evidence.total()
-            needed = self._SURE_SECONDS if self.confidence >= self._SURE else self._MAX_SECONDS
-            if self._evidence.total() >= needed * 1000:
-                self._is_fixed, self.confidence = True, 1.0
         assert self.code
         return self.code
 
     def move_on(self) -> None:
         self._past = self._evidence
+        needed = self._SURE_SECONDS if self.confidence >= self._SURE else self._MAX_SECONDS
+        if self._past.total() >= needed * 1000:
+            self._is_fixed, self.confidence = True, 1.0
+
+    def disregard(self) -> None:
+        """The audio of the last call was not speech."""
+        self._evidence = self._past

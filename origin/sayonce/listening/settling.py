@@ -1,0 +1,86 @@
+"""Deciding which words of a pass are new, and which of those are safe to print. No model is needed here."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import accumulate
+
+from rapidfuzz.distance import Levenshtein
+
+from sayonce.listening.transcript import Word
+
+# A second's difference in time counts as much as this many letters. More if spelling says little, as when
+# one pass writes "3" and the next "three".
+_LETTERS_A_SECOND, _LETTERS_A_SECOND_WITH_DIGITS = 10, 30
+
+
+class Settler:
+    """Follows the passes over one stretch of audio. They may disagree with what has been printed already."""
+
+    def __init__(self) -> None:
+        self.until = 0.0
+        """The end of the last settled word."""
+        self.heard: list[Word] = []
+        """The settled part of the audio, as the latest pass heard it."""
+        self._unsettled: list[Word] = []
+
+    def _covered(self, words: Sequence[Word]) -> int:
+        """How many of a pass's words stand for those that have settled, judged by spelling and by time."""
+        if not (self.heard and words):
+            return sum(word.start + word.end < 2 * self.until for word in words)
+        settled = "".join(word.bare for word in self.heard)
+        has_digits = any(each.isdigit() for word in (*self.heard, *words) for each in word.text)
+        weight = _LETTERS_A_SECOND_WITH_DIGITS if has_digits else _LETTERS_A_SECOND
+        costs = [
+            Levenshtein.distance(text, settled) + weight * abs(word.end - self.heard[-1].end)
+            for text, word in zip(accumulate(word.bare for word in words), words, strict=True)
+        ]
+        none = len(settled) + weight * abs(words[0].start - self.heard[-1].end)
+        return 1 + costs.index(min(costs)) if min(costs) <= none else 0
+
+    def restart(self) -> None:
+        """The settled audio has been dropped."""
+        self.heard, self._unsettled = [], []
+
+    def settle(self, words: Sequence[Word], now: float, is_last: bool, wait: bool = False) -> list[Word]:
+        """The words of this pass that settle now: all if it `is_last`, and else none if it has to `wait`."""
+        words = [part for word in words for part in self._parts(word)]
+        covered = self._covered(words)
+        fresh = words[covered:]
+        count = len(fresh) if is_last else 0 if wait else self._safe(fresh, now)
+        self._unsettled = list(fresh[count:])
+        if count:
+            self.heard = list(words[: covered + count])
+        settled = []
+        for word in fresh[:count]:  # Each pass times them a little differently.
+            start = max(word.start, self.until)
+            self.until = max(word.end, start)
+            settled.append(replace(word, start=start, end=self.until))
+        return settled
+
+    def _parts(self, word: Word) -> list[Word]:
+        """If "cold" has settled and proves to be "cold-hearted", then "-hearted" is new."""
+        if self.heard and word.start < (self.heard[-1].start + self.heard[-1].end) / 2 < word.end:
+            last = self.heard[-1]
+            rest = replace(word, text=word.text.removeprefix(last.text), start=last.end, space_before=False)
+            if rest.bare and rest.text != word.text:
+                return [last, rest]
+        return [word]
+
+    def _safe(self, fresh: Sequence[Word], now: float) -> int:
+        earlier = [word.bare for word in self._unsettled]
+        # The last word may be cut short, and its punctuation depends on what follows.
+        for at, word in enumerate(fresh[:-1]):
+            agreed = earlier[at : at + 1] == [word.bare]
+            if now - word.end < _seconds_to_wait(word, agreed, is_first=not (at or self.heard)):
+                return at
+        return max(len(fresh) - 1, 0)
+
+
+def _seconds_to_wait(word: Word, agreed: bool, is_first: bool) -> float:
+    """How much audio must follow a word. `agreed` says that the pass before heard it too."""
+    # A caller is waiting for the first word, whose probability is split between a capital and a small letter.
+    if is_first and word.probability >= 0.25:
+        return 0.3 if agreed else 0.6
+    if word.probability >= 0.8:
+        return 0.2 if agreed else 0.35
+    return 0.7 if agreed and word.probability >= 0.35 else 2.0
