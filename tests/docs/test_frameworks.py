@@ -25,14 +25,19 @@ pytestmark = [
     pytest.mark.timeout(600),
 ]
 
-OVER_HTTP = ["Pipecat: ElevenLabs HTTP", "Pipecat: Sarvam HTTP", "LiveKit: OpenAI"]
+A_REQUEST_A_SENTENCE = [
+    "Pipecat: ElevenLabs HTTP",
+    "Pipecat: Sarvam HTTP",
+    "LiveKit: OpenAI",
+    "Pipecat: Google",
+]
 TIMED_SOCKETS = [
     "Pipecat: ElevenLabs socket",
     "Pipecat: ElevenLabs dialogue socket",
     "LiveKit: ElevenLabs Flash",
     "LiveKit: ElevenLabs v3",
 ]
-CLIENTS = [*TIMED_SOCKETS, "Pipecat: Sarvam socket", "LiveKit: Sarvam", *OVER_HTTP]
+CLIENTS = [*TIMED_SOCKETS, "Pipecat: Sarvam socket", "LiveKit: Sarvam", *A_REQUEST_A_SENTENCE]
 
 ENGLISH = [
     "Welcome to the clinic today. How can I help you?",
@@ -126,7 +131,7 @@ async def test_a_repeated_conversation_makes_no_engine_call(agent, site, client)
 @pytest.mark.parametrize("client", CLIENTS)
 async def test_the_first_marathi_conversation_after_warming_makes_none(agent, site, warmed, client):
     site.sim.calls.clear()
-    key = key_for(tenant="pieces" if client in OVER_HTTP else "sentences")
+    key = key_for(tenant="pieces" if client in A_REQUEST_A_SENTENCE else "sentences")
     heard = await agent(RECIPES[client], names(site.url, key), MARATHI)
     assert [call.text for call in site.sim.calls] == []
     if client in TIMED_SOCKETS:
@@ -167,7 +172,7 @@ async def test_a_change_of_speed_does_not_cut_off_the_turn_before_it(agent, site
     await agent(recipe, given, ENGLISH, changes_speed=True)
 
 
-@pytest.mark.parametrize("client", [each for each in CLIENTS if each not in OVER_HTTP])
+@pytest.mark.parametrize("client", [each for each in CLIENTS if each not in A_REQUEST_A_SENTENCE])
 async def test_in_observe_mode_a_conversation_is_the_providers_own_socket(agent, site, client):
     site.sim.calls.clear()
     site.sim.connections.clear()

@@ -20,7 +20,7 @@ def frameworks_python():
     """A Python with Pipecat and LiveKit."""
     plugins = ("azure", "cartesia", "elevenlabs", "openai", "sarvam")
     requirements = (
-        "pipecat-ai[azure,cartesia,elevenlabs,openai,sarvam]==1.15.0",
+        "pipecat-ai[azure,cartesia,elevenlabs,google,openai,sarvam]==1.15.0",
         "livekit-agents[codecs]==1.8.9",
         *(f"livekit-plugins-{name}==1.8.9" for name in plugins),
     )

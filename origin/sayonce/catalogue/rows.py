@@ -48,6 +48,8 @@ class Row:
     """For a template: the slots' values that are known ahead, and so are not personal."""
     language: str | None = None
     """What the text is written in, if the file says. It picks the voice."""
+    arm: str | None = None
+    """If the voice is split: the profile that this copy of the row is for."""
 
 
 @dataclass(frozen=True, slots=True, order=True)

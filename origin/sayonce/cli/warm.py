@@ -87,6 +87,8 @@ def warm(
 
     async def steps(gateway: GatewayClient, warming: Warming) -> bool:
         voiced = await warming.client.assign_voices(chosen, keep_voice=bool(retake and voice))
+        if not (retake and voice):
+            await warming.client.add_arms(voiced)
         for note, lines in voiced.notes.items():
             print(printable(f"{rows_at(lines)} {note}."))
         survey = await warming.survey(voiced.rows, ([] if retake else catalogue.problems) + voiced.problems)

@@ -41,7 +41,8 @@ def _checked_listen(listen: str) -> str:
 
 class ServerSettings(Section):
     listen: Annotated[str, AfterValidator(_checked_listen)] = Field(
-        default="127.0.0.1:8787", description="The address to listen on. Port 0 takes any free port."
+        default="127.0.0.1:8787",
+        description="The address to listen on, for gRPC too. Port 0 takes any free port.",
     )
     auth: Literal["none", "keys"] = Field(
         default="none", description="`none` serves loopback only. `keys` needs `SAYONCE_SECRET`."

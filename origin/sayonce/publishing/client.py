@@ -119,6 +119,27 @@ class PublishingClient:
             voiced.rows.append(row)
         return voiced
 
+    async def add_arms(self, voiced: VoicedRows) -> None:
+        """A row in a split voice is published in each arm, so that neither has more misses than the other."""
+        arms = {}
+        for name, language in dict.fromkeys((row.voice, row.language) for row in voiced.rows):
+            arms[name, language] = await self.admin(
+                "arms", {**self.options, "voice": name, "language": language}
+            )
+        own_texts = {(row.voice, row.id): row.text for row in voiced.rows}
+        rows = []
+        for row in voiced.rows:
+            usual, *others = arms[row.voice, row.language] or [None]
+            rows.append(replace(row, arm=usual))
+            for arm in others:
+                # The file may have a row with this id in the arm's own name.
+                if (text := own_texts.get((arm, row.id))) != row.text:
+                    rows.append(replace(row, arm=arm, id=f"{row.id}-{usual}" if text else row.id))
+                    voiced.notes.setdefault(f"also spoken by {arm!r}, an arm of an A/B test", []).append(
+                        row.line
+                    )
+        voiced.rows = rows
+
     async def send(
         self,
         rows: Iterable[Row],
@@ -182,7 +203,7 @@ class PublishingClient:
 
 
 def _as_json(row: Row) -> dict[str, Any]:
-    return {name: getattr(row, name) for name in ("id", "text", "voice", "values", "language")}
+    return {name: getattr(row, name) for name in ("id", "text", "voice", "values", "language", "arm")}
 
 
 def _next_batch(waiting: deque[Row]) -> list[Row]:

@@ -15,7 +15,7 @@ from sayonce.planning.planner import Example, Part, Planner
 from sayonce.planning.templates import Template, sliced_like
 from sayonce.planning.word_sets import WordSet
 from sayonce.publishing.example_request import pattern_from
-from sayonce.publishing.row_voices import request_for
+from sayonce.publishing.row_voices import request_for, request_in_arm
 from sayonce.replies.job import Job, spoken_whole
 from sayonce_edge.auth.access import Access
 from sayonce_edge.errors import Cause, Refusal
@@ -77,6 +77,8 @@ async def plan_row(
 ) -> RowPlan:
     """Raises a `Refusal` that can be shown beside the row's line."""
     speech = replace(request_for(options.pattern, row.voice, row.language, state.voices), text=row.text)
+    if row.arm:
+        speech = request_in_arm(speech, row.arm, state.voices)
     resolved = await library.watcher.resolve(speech, state.voices)
     # A clip that was published without a language, or under other text rules, is not paid for again.
     published = await library.clip_keys(state, access.tenant)

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.keys.profiles import Profiles
+from sayonce_edge.keys.splits import arms_of, in_arm
 from sayonce_edge.model.request import SpeechRequest
 from sayonce_edge.text.language import primary
 
@@ -29,6 +30,14 @@ def request_for(
         if implied and (chosen := voice_for(implied, language, voices)) != implied:
             params = replace(params, voice=chosen)
     return replace(pattern, params=params)
+
+
+def request_in_arm(speech: SpeechRequest, name: str, voices: Profiles) -> SpeechRequest:
+    """What the edge makes of a request in a split voice, for a session in the arm `name`."""
+    for arm in arms_of(speech.params.voice or voices.unnamed_voice(speech), voices):
+        if arm.profile == name:
+            return replace(speech, params=in_arm(speech.params, arm, voices))
+    raise Refusal(Cause.VOICE_NOT_FOUND, f"{name!r} is no longer an arm of this voice's split.")
 
 
 def voice_for(named: str | None, language: str, voices: Profiles) -> str:

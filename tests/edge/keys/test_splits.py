@@ -1,9 +1,11 @@
 """A/B tests: a profile that splits its sessions between profiles."""
 
+import json
 from collections import Counter
 
 import pytest
 
+from devtools.processes import sayonce
 from sayonce.config.loading import ConfigError, parse
 from sayonce_edge.keys.profiles import Profiles
 from sayonce_edge.keys.splits import arm_for
@@ -127,3 +129,18 @@ async def test_sockets_links_and_dialogues_give_a_session_the_same_arm(gateway):
     assert dialogue.headers["sayonce-arm"] == "ravi"
     assert says(heard.audio, TEXT, voice="RAVI_ID")
     assert says(linked.content, TEXT, voice="RAVI_ID")
+
+
+async def test_warming_a_split_voice_publishes_every_arm_as_its_sessions_will_ask(gateway, sim, tmp_path):
+    (tmp_path / "menu.txt").write_text(TEXT)
+    like = {"path": "/v1/text-to-speech/menu?output_format=pcm_24000", "body": {"model_id": "eleven_v3"}}
+    (tmp_path / "like.json").write_text(json.dumps(like))
+    warmed = await sayonce("warm", "menu.txt", "--like", "like.json", "--url", gateway.url, cwd=tmp_path)
+    assert (warmed.code, "also spoken by 'flash'" in warmed.out) == (0, True), warmed.err
+    for arm in ("ravi", "flash"):
+        headers = {"Sayonce-Session": session_in(gateway, "menu", arm)}
+        assert (
+            status(await gateway.speak(TEXT, voice="menu", model_id="eleven_v3", headers=headers))
+            == "hit published"
+        )
+    assert len(sim.calls) == 2

@@ -43,7 +43,7 @@ def promtool(*arguments, stdin=None):
 async def metrics(start, sim, monkeypatch):
     """After a miss, a hit in each of two tiers, a refusal and a fallback."""
     monkeypatch.setattr(engine_queue, "RETRY_DELAYS", ())
-    asha = {"voice": VOICE, "language": "mr", "fallback": "marathi", "gate": "refuse"}
+    asha = {"voice": VOICE, "language": "mr", "fallback": "marathi", "gate": "refuse", "split": {"asha": 1}}
     async with start(voices={"asha": asha}, transcription={"upload_mb": 0.001}) as gateway:
         for format in ("pcm_24000", "pcm_24000", "ulaw_8000"):
             await gateway.speak("नमस्कार.", headers=SHARED, format=format)

@@ -7,6 +7,7 @@ from hashlib import sha256
 
 from sayonce_edge.keys.profiles import Profiles
 from sayonce_edge.model.request import Arm, SpeechRequest
+from sayonce_edge.model.voice_params import VoiceParams
 
 
 def with_arm(speech: SpeechRequest, voices: Profiles) -> SpeechRequest:
@@ -23,11 +24,23 @@ def with_arm(speech: SpeechRequest, voices: Profiles) -> SpeechRequest:
         return speech
     params, turns = speech.params, speech.turns
     if first := arms.get(named[0]):
-        params = replace(params.without(_tested_fields(first, voices)), voice=first.profile)
+        params = in_arm(params, first, voices)
     turns = tuple(
         each._replace(voice=arms[each.voice].profile) if each.voice in arms else each for each in turns
     )
     return replace(speech, params=params, turns=turns, arm=next(iter(arms.values())))
+
+
+def in_arm(params: VoiceParams, arm: Arm, voices: Profiles) -> VoiceParams:
+    return replace(params.without(_tested_fields(arm, voices)), voice=arm.profile)
+
+
+def arms_of(voice: str, voices: Profiles) -> list[Arm]:
+    """Every arm that can speak for this voice, the usual one first. Empty unless it is split."""
+    if (usual := arm_for(voice, None, voices)) is None:
+        return []
+    drawn = [name for name, weight in voices.profiles[usual.split].split if weight and name != usual.profile]
+    return [usual, *(Arm(usual.split, name, has_session=True) for name in drawn)]
 
 
 def arm_for(voice: str, session: str | None, voices: Profiles) -> Arm | None:

@@ -19,6 +19,7 @@ from sayonce.serving.routes.admin import strings
 from sayonce.serving.routes.signed import Admin
 from sayonce_edge.errors import Refusal
 from sayonce_edge.http.fields import Fields, invalid
+from sayonce_edge.keys.splits import arms_of
 from sayonce_edge.model.formats import DEFAULT_FORMAT, format_named
 
 _NAME = re.compile("[0-9a-f]{32}")
@@ -50,6 +51,18 @@ def routes(origin: Origin) -> APIRouter:
         speaker = resolved.profile or resolved.params.voice
         is_replaced = named and speaker != (voices.profile_named(named) or named)
         return {"voice": speaker, "tag": voice_tag(resolved), "instead_of": named if is_replaced else None}
+
+    @router.post("/arms")
+    async def arms(call: Admin) -> Any:
+        """The profiles that share the sessions of a row's voice, if it is split."""
+        pattern, voices = _options(call.body).pattern, origin.state.current.voices
+        try:
+            speech = request_for(pattern, call.body.name("voice"), call.body.language("language"), voices)
+            return [
+                arm.profile for arm in arms_of(speech.params.voice or voices.unnamed_voice(speech), voices)
+            ]
+        except Refusal:
+            return []  # The row is refused when it is sent.
 
     @router.post("/release")
     async def release(call: Admin) -> Any:
@@ -93,7 +106,7 @@ def _row(given: Any) -> Row:
     if name is None or text is None:
         raise invalid("rows", "a list of objects with `id` and `text`")
     listed = {slot: tuple(strings(values, slot)) for slot in list(values.rest)}
-    return Row(0, name, text, fields.name("voice"), listed, fields.language("language"))
+    return Row(0, name, text, fields.name("voice"), listed, fields.language("language"), fields.name("arm"))
 
 
 def _options(body: Fields) -> WarmOptions:

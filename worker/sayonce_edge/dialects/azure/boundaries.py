@@ -7,7 +7,6 @@ from typing import Any
 
 from sayonce_edge.dialects.azure.frames import TICKS_PER_MS
 from sayonce_edge.text.characters import HAN, category
-from sayonce_edge.text.split import Splitter
 from sayonce_edge.text.ssml import escaped
 from sayonce_edge.timings import Timings
 
@@ -42,6 +41,8 @@ class Boundaries:
     """For one request. Timings come in stretches that may end inside a word or a tag."""
 
     def __init__(self, kinds: frozenset[str], *, is_ssml: bool) -> None:
+        from sayonce_edge.text.split import Splitter  # Every command imports the dialects, and this is slow.
+
         self._kinds = kinds
         self._is_ssml = is_ssml
         self._held = _NOTHING

@@ -13,7 +13,6 @@ from sayonce_edge.dialects.google.speech import BY_LANGUAGE, CODECS, MARKED_INPU
 from sayonce_edge.http.fields import present
 from sayonce_edge.model.formats import AudioFormat
 from sayonce_edge.model.voice_params import VoiceParams
-from sayonce_edge.text.split import split
 from sayonce_edge.text.ssml import SSML, escaped, read_ssml, written
 
 ENCODINGS = {codec: name for name, codec in CODECS.items()}
@@ -116,6 +115,8 @@ def _markup_pieces(text: str, params: VoiceParams) -> Iterator[str]:
 
 
 def _sentences(text: str, params: VoiceParams) -> list[str]:
+    from sayonce_edge.text.split import split  # Its tables are slow to import.
+
     return split(text, params.language, markdown=False) or [text]
 
 
