@@ -58,17 +58,17 @@ class KnownWords:
         self._sounds = defaultdict[tuple[str, bool], list[bytes]](list)
         for text in texts:
             audio = audio_for(text, voice, 24000, **fields)
-            for word in re.finditer(r"(?:[ap]\.m\.|[^\s,;.।]+)", text):
-                closes = text[word.end() : word.end() + 1] in (".", "।")
+            for word in re.finditer(r"[^\s,.]+", text.lower()):
+                closes = text[word.end() : word.end() + 1] == "."
                 sound = audio[word.start() * _BYTES_A_CHARACTER : word.end() * _BYTES_A_CHARACTER]
-                for each in {closes, closes or word[0].endswith(".")}:
-                    self._sounds[word[0], each].append(sound[_FADED:-_FADED])
+                self._sounds[word[0], closes].append(sound[_FADED:-_FADED])
 
     def are_all_of(self, pcm: bytes, words: Sequence[str]) -> bool:
         """Whether 24 kHz `pcm` says these in order and nothing else, with only the last in a closing tune."""
         at = 0
         for index, word in enumerate(words, 1):
-            found = ((pcm.find(each, at), len(each)) for each in self._sounds[word, index == len(words)])
+            sounds = self._sounds[word.lower().replace(".", ""), index == len(words)]
+            found = ((pcm.find(each, at), len(each)) for each in sounds)
             start, size = min((each for each in found if each[0] >= 0), default=(-1, 0))
             if start < 0 or _sounding_ms(pcm[at:start]) > _LONGEST_REST_MS:
                 return False

@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.table import Column, Table
 
 from devtools.programs import ToolError
-from loadtest.bench import filling, hits, in_flight, misses, piper, plan_limits, transcription
+from loadtest.bench import composing, filling, hits, in_flight, misses, piper, plan_limits, transcription
 from loadtest.bench.findings import Findings, Target
 from loadtest.rig.machine import circumstances
 from loadtest.rig.processes import run_measurement
@@ -25,8 +25,12 @@ BENCHMARKS = {
     "memory": filling.memory,
     "growth": filling.growth,
 }
-# These download a model and recorded speech, so they run only when they are named.
-_ON_REQUEST = {"transcription": transcription.beside_hits, "long-socket": transcription.long_socket}
+# These download a model and recorded speech, or start many gateways, so they run only when they are named.
+_ON_REQUEST = {
+    "transcription": transcription.beside_hits,
+    "long-socket": transcription.long_socket,
+    "composing": composing.measure,
+}
 
 
 def share(text: str) -> float:

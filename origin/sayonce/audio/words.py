@@ -12,15 +12,18 @@ from sayonce.audio.levels import sample_count, samples_of, speech_bounds
 from sayonce_edge.timings import Timings
 
 _APART_MS = 20
-_BETWEEN_GROUPS_MS = 150
+BETWEEN_GROUPS_MS = 110
 _ENDING_MS = 40
+_SOFT_EDGE_MS = 10
+"""A weak consonant starts below the level that counts as speech."""
 
 
 def trimmed(pcm: bytes, rate: int, level: float | None) -> bytes:
     """A word at this level, with no silence around it. It starts and ends at zero, so no join can click."""
     samples = samples_of(pcm)
     start, end = speech_bounds(samples, rate)
-    samples, fade = at_level(samples[start:end], rate, level), sample_count(FADE_MS, rate)
+    edge, fade = sample_count(_SOFT_EDGE_MS, rate), sample_count(FADE_MS, rate)
+    samples = at_level(samples[max(start - edge, 0) : end + edge], rate, level)
     return fade_in(fade_in(samples, 0, fade)[::-1], 0, fade)[::-1].astype("<i2").tobytes()
 
 
@@ -46,7 +49,7 @@ def word_in(clip: Clip, span: tuple[int, int]) -> bytes:
 
 def composed(groups: Sequence[Sequence[bytes]], text: str, rate: int, speed: float | None) -> Clip:
     """A group's words follow each other with no gap. The characters of `text` share the time evenly."""
-    pause = bytes(2 * sample_count(round(_BETWEEN_GROUPS_MS / (speed or 1)), rate))
+    pause = bytes(2 * sample_count(round(BETWEEN_GROUPS_MS / (speed or 1)), rate))
     pcm = pause.join(b"".join(group) for group in groups)
     length = _length_ms(len(pcm), rate)
     starts, ends = zip(*pairwise(length * at // len(text) for at in range(len(text) + 1)), strict=True)

@@ -88,7 +88,7 @@ async def _side_by_side(
     config: "Config", arms: Sequence["Arm"], text: str, output: Path | None, *, dry_run: bool
 ) -> None:
     from sayonce.admin.comparison.side_by_side import PAGE, in_the_way, page, renderings
-    from sayonce.admin.comparison.speaking import characters_to_pay, speaker_for
+    from sayonce.admin.comparison.speaking import speaker_for
 
     if output is None and not dry_run:
         raise CommandError("Give -o FOLDER, for the audio.")
@@ -96,7 +96,7 @@ async def _side_by_side(
     async with speaker_for(config, arms) as speaker:
         jobs = [await speaker.plan(arm, text) for arm in arms]
         if dry_run or output is None:
-            print(f"To pay for: {characters_to_pay(jobs):,} characters.")
+            print(f"To pay for: {speaker.characters_to_pay(jobs):,} characters.")
             return
         heard = await renderings(speaker, jobs)
     _write(output, {**{each.file_name: each.wav for each in heard}, PAGE: page(heard)}, in_the_way)

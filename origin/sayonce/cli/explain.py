@@ -109,6 +109,7 @@ def _described(each: Explanation) -> str:
         reason = f" ({clip['personal']})" if clip["class"] == "personal" else ""
         state = f"{_SOURCES[clip['source']]}; class {clip['class']}{reason}: {_CLASSES[clip['class']]}"
         rows += [(f"clip {number}", clip["text"]), ("", state)]
+        rows += [("", f"read as: {clip['reading']}")] if "reading" in clip else []
     return "".join(f"{label:<9} {printable(value)}\n" for label, value in rows)
 
 

@@ -12,8 +12,9 @@ from typing import NamedTuple
 
 from sayonce.planning.readings import Kind, vocabulary
 
-_FRAMES = {"en": ("At ", ", at "), "hi": ("", ", "), "mr": ("", ", ")}
-"""What is said before a word in its continuing tune, and then before it in its closing one."""
+_BETWEEN = {"en": " back at ", "hi": " बात ", "mr": " गट "}
+"""What a carrier says between a word's two tunes. It starts and ends with a closed mouth, which leaves a
+quiet moment to cut at. Each word's other end is the sentence's, where there is a pause."""
 
 
 class Tune(StrEnum):
@@ -28,8 +29,13 @@ class Word(NamedTuple):
     tune: Tune
 
     @property
+    def spelt(self) -> str:
+        """For an engine. Away from a number, eSpeak reads "a.m." as "a dot m"."""
+        return self.text.replace(".", "").upper() if "." in self.text else self.text
+
+    @property
     def written(self) -> str:
-        return self.text.removesuffix(self.tune) + self.tune
+        return self.spelt + self.tune
 
 
 class Carrier(NamedTuple):
@@ -62,20 +68,23 @@ class WordSet:
 
     @cached_property
     def _framed(self) -> Carrier:
-        """A sentence for each word, which has it once in the middle and once at the end."""
+        """A sentence for each word, which opens it and closes it, as in "Seven back at seven"."""
         text, spans = "", {}
         for each in self.words:
-            for before, tune in zip(_FRAMES[self.language], Tune, strict=True):
-                spans[Word(each, tune)] = len(text + before), len(text + before + each)
-                text += before + each
-            text = f"{text.removesuffix('.')}. "
+            continuing, closing = (Word(each, tune) for tune in Tune)
+            # eSpeak and Piper end a sentence only before a capital.
+            spelt = closing.spelt
+            opening = spelt[0].upper() + spelt[1:] + _BETWEEN[self.language]
+            spans[continuing] = len(text), len(text + spelt)
+            spans[closing] = len(text + opening), len(text + opening + spelt)
+            text += f"{opening}{closing.written} "
         return Carrier(text.rstrip(), spans)
 
 
 def on_lines(words: Iterable[Word]) -> Carrier:
     text, spans = "", {}
     for word in words:
-        spans[word] = len(text), len(text) + len(word.text)
+        spans[word] = len(text), len(text) + len(word.spelt)
         text += f"{word.written}\n"
     return Carrier(text.rstrip(), spans)
 

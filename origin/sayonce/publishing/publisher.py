@@ -19,7 +19,7 @@ from sayonce.planning.word_sets import WordSet
 from sayonce.publishing.renditions import take_id
 from sayonce.publishing.row_plan import RowPlan
 from sayonce.replies.job import Job
-from sayonce.replies.word_takes import record
+from sayonce.replies.word_takes import first_carrier, record
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.model.outcome import Source
 from sayonce_edge.model.records import Pool
@@ -100,24 +100,24 @@ class Publisher:
         """What the engine will be given for these sets. Rows share a set, but each retakes it for itself."""
         carriers = []
         for words in missing:
-            part, text = plan.word_sets[words], words.carrier(is_timed=self._is_timed(plan.job)).text
+            part, text = (
+                plan.word_sets[words],
+                first_carrier(words, plan.job.resolved, self._origin.clip_source).text,
+            )
             if afresh or not await self._is_cached(plan.job, part):
                 carriers.append(replace(part, text=text, key=secrets.token_hex(32) if afresh else part.key))
         return carriers
 
     async def publish_words(self, plan: RowPlan, paid: list[Part], *, afresh: bool = False) -> None:
-        job, checker = plan.job, self._origin.clip_source.checker
+        job, source = plan.job, self._origin.clip_source
         speak = partial(self._spoken, job, paid=paid)
         for words, part in plan.word_sets.items():
             async with self._lock(part):
                 if afresh or await self.published(job, part) is None:
                     spec = job.spec(part, Keep.PUBLISHED)
                     clip = None if afresh else await self._cached(spec)
-                    clip = clip or await record(words, spec, speak, checker, is_timed=self._is_timed(job))
+                    clip = clip or await record(words, spec, source, speak)
                     await self._write(spec, clip)
-
-    def _is_timed(self, job: Job) -> bool:
-        return self._origin.queues[job.resolved.engine].engine.has_timings
 
     async def _cut(self, job: Job, example: Example, paid: list[Part], afresh: bool) -> set[str]:
         """Gives the keys of the parts that it published. The example itself is not kept."""

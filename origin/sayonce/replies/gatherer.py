@@ -4,7 +4,7 @@ Carriers are an investment, so there are three bounds on it:
 - A tenant's first few voices of a day get their words at once. Any further voice, such as a caller makes by
   varying a parameter, gets them only once it has paid as much for spoken values as its carriers cost.
 - A set is paid for at most three times in a week, however it failed or was lost.
-- Each call is charged to the key that first needed it, and is not made if its budget is short.
+- Each call is charged to the key that first needed it, unless the sets would take much of its budget.
 """
 
 import asyncio
@@ -38,6 +38,7 @@ FREE_VOICES = 8
 PAID_TRIES = 3
 RETRY_SECONDS = MINUTE
 _TRIES_FORGOTTEN = 7 * DAY
+_SHARE_OF_BUDGET = 0.25
 _MOST_WAITING = 256
 _REMEMBERED = 20_000
 
@@ -103,13 +104,16 @@ class Gatherer:
 
     def _may_invest(self, job: Job, characters: int, sets: Sequence[WordSet]) -> bool:
         tenant, now = job.access.tenant, self._clock()
+        cost = sum(words.cost() for words in sets)
+        if job.access.budget is not None and cost > job.access.budget * _SHARE_OF_BUDGET:
+            return False
         voice = hash((tenant, job.resolved.keyed_parameters))
         if (free := self._free_voices.get(tenant, now)) is None:
             self._free_voices.put(tenant, free := set[int](), expires=now + DAY)
         if voice in free or len(free) < FREE_VOICES:
             free.add(voice)
             return True
-        earned, cost = (self._earned.get(voice) or 0) + characters, sum(words.cost() for words in sets)
+        earned = (self._earned.get(voice) or 0) + characters
         self._earned.put(voice, earned if earned < cost else earned - cost)
         return earned >= cost
 
@@ -137,7 +141,6 @@ class Gatherer:
         now, takes = self._clock(), list[ClipSpec]()
         if (tries := self._tries.get(spec.key, now)) is None:
             self._tries.put(spec.key, tries := _Tries(), expires=now + _TRIES_FORGOTTEN)
-        queue = self._source.queues[spec.resolved.engine]
 
         async def speak(carrier: ClipSpec) -> Clip:
             await self._budgets.charge(access, len(carrier.part.text))
@@ -148,10 +151,7 @@ class Gatherer:
                     self._budgets.refund(access, len(carrier.part.text))
 
         try:
-            self._tiers.add(
-                spec,
-                await record(words, spec, speak, self._source.checker, is_timed=queue.engine.has_timings),
-            )
+            self._tiers.add(spec, await record(words, spec, self._source, speak))
         except Refusal as refusal:
             log.warning("A set of words for compose_numbers was not made: %s", refusal.cause)
             tries.next_at = self._clock() + RETRY_SECONDS

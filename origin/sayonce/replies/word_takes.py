@@ -11,6 +11,8 @@ from sayonce.audio.levels import samples_of, speech_level
 from sayonce.audio.words import listed, trimmed
 from sayonce.cache.clip_spec import ClipSpec, unfindable
 from sayonce.planning.word_sets import Carrier, Word, WordSet, on_lines
+from sayonce.replies.clip_source import ClipSource
+from sayonce_edge.keys.profiles import ResolvedVoice
 from sayonce_edge.text.align import retime
 from sayonce_edge.text.durations import spoken_ms
 from sayonce_edge.text.screen import speakable
@@ -21,8 +23,13 @@ Speak = Callable[[ClipSpec], Awaitable[Clip]]
 _SHORTEST_SHARE, _LONGEST_SHARE = 0.4, 2.5
 
 
-async def record(words: WordSet, spec: ClipSpec, speak: Speak, checker: Checker, *, is_timed: bool) -> Clip:
-    """The clip for `spec`, which is the set's own. `is_timed` says whether the engine gives timings.
+def first_carrier(words: WordSet, resolved: ResolvedVoice, source: ClipSource) -> Carrier:
+    """All that the set costs in this voice, unless a cut is in doubt."""
+    return words.carrier(is_timed=source.queues[resolved.engine].engine.has_timings)
+
+
+async def record(words: WordSet, spec: ClipSpec, source: ClipSource, speak: Speak) -> Clip:
+    """The clip for `spec`, which is the set's own.
 
     A word whose cut is in doubt is tried on a line of its own, and then in a call of its own, with no cut.
     """
@@ -36,15 +43,15 @@ async def record(words: WordSet, spec: ClipSpec, speak: Speak, checker: Checker,
         return take
 
     async def cut_from(carrier: Carrier) -> None:
-        clips = await _cut(await spoken(carrier.text), carrier, spec, checker)
+        clips = await _cut(await spoken(carrier.text), carrier, spec, source.checker)
         found = {word: trimmed(clip.pcm, rate, level) for word, clip in clips.items()}
         made.update(_of_likely_length(found, words.language))
 
     def missing() -> list[Word]:
         return [word for word in words.listing.spans if word not in made]
 
-    await cut_from(words.carrier(is_timed=is_timed))
-    if is_timed and len(missing()) > 1:
+    await cut_from(carrier := first_carrier(words, spec.resolved, source))
+    if carrier != words.listing and len(missing()) > 1:
         await cut_from(on_lines(missing()))
     for word in missing():
         made[word] = trimmed((await spoken(word.written)).pcm, rate, level)

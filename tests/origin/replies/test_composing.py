@@ -66,7 +66,7 @@ async def test_with_the_provider_down_random_values_have_the_right_words_and_lea
                 expected = [*opening.split(), *read(value, kind, language).words]
                 assert words.are_all_of(reply.content, expected), value
                 assert not words.are_all_of(reply.content, expected[:-2] + expected[-1:])
-                assert "max-age" not in reply.headers.get("cache-control", "")
+                assert "no-store" in reply.headers["cache-control"]
         await gateway.settle()
         assert files(store) == before and not len(gateway.app.cache.renditions)
         assert all(entry.cached.pool for _, entry in gateway.origin.tiers.memory.lru.items())
@@ -155,7 +155,8 @@ async def test_an_engine_without_timings_is_priced_exactly(start, sim, monkeypat
         assert await warm(gateway, {"code": "{x:digits}"})
         reply = await by_name(gateway, "code", "4821")
     assert sim.characters == price and status(reply).startswith("hit")
-    assert len(reply.content) / 48000 == pytest.approx(0.06 * len("four,eight,two,one."), abs=0.1)
+    sounding = np.count_nonzero(np.frombuffer(reply.content, "<i2")) / 24000
+    assert sounding == pytest.approx(0.06 * len("four,eight,two,one."), abs=0.05)
 
 
 async def test_a_word_whose_cut_is_in_doubt_is_tried_other_ways(start, sim, monkeypatch):
@@ -164,7 +165,7 @@ async def test_a_word_whose_cut_is_in_doubt_is_tried_other_ways(start, sim, monk
 
         async def cut(take, spans, params, cut=checker.cut):
             clips = await cut(take, spans, params)
-            return [None if clip and clip.timings.text == "two" else clip for clip in clips]
+            return [None if clip and clip.timings.text.lower() == "two" else clip for clip in clips]
 
         monkeypatch.setattr(checker, "cut", cut)
         assert await warm(gateway, CODE)
@@ -221,7 +222,7 @@ async def test_nothing_is_gathered_for_a_caller_who_keeps_nothing_or_cannot_pay(
             bearer() | {"Sayonce-Store": "none"},
             bearer() | {"Sayonce-Store": "private", "Sayonce-Subject": "asha"},
             bearer("public", budget=10_000),
-            bearer(budget=20, id="poor"),
+            bearer(budget=2000, id="poor"),
         ):
             assert status(await gateway.speak(TOTAL.format("4"), headers=headers)) == "miss"
             assert not await gathered(gateway)

@@ -7,6 +7,7 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from sayonce.admin.comparison.arms import FORMAT, Arm, request_for, with_only
+from sayonce.cache.clip_spec import ClipSpec
 from sayonce.cache.policy import Keep
 from sayonce.config.loading import Config
 from sayonce.config.settings import KeepSettings, StoreSettings
@@ -15,6 +16,7 @@ from sayonce.replies.cursor import Stretches
 from sayonce.replies.job import Job
 from sayonce.replies.playlist import Playlist
 from sayonce.replies.render import render
+from sayonce.replies.word_takes import first_carrier, record
 from sayonce_edge.auth.access import DEFAULT_TENANT, Access
 from sayonce_edge.model.outcome import Source
 from sayonce_edge.timings import Timings
@@ -55,11 +57,21 @@ class Speaker:
         self._origin.queues[job.resolved.engine].check(job.resolved.params)
         return job
 
+    def characters_to_pay(self, jobs: Iterable[Job]) -> int:
+        texts: dict[str, str] = {}
+        for job in jobs:
+            texts |= {part.key: part.text for part in job.parts if not part.composition}
+            for words in (each for part in job.parts if part.composition for each in part.composition.sets):
+                carrier = first_carrier(words, job.resolved, self._origin.clip_source)
+                texts[job.planner.word_set(words).key] = carrier.text
+        return sum(map(len, texts.values()))
+
     async def speak(self, job: Job) -> Speech:
         clip_source = self._origin.clip_source
         specs = [job.spec(part, Keep.ONCE) for part in job.parts]
         # Each clip is made alone, as it would be on different calls. In one run there would be no joins.
         for spec in specs:
+            await self._make_words(spec)
             if (await clip_source.locate(spec))[0] is Source.ENGINE:
                 await clip_source.make(spec)
         pcm, timings, joins = bytearray(), [], []
@@ -82,6 +94,12 @@ class Speaker:
                     pcm += piece
         return Speech(bytes(pcm), Timings.chained(timings), joins[1:])
 
+    async def _make_words(self, value: ClipSpec) -> None:
+        source = self._origin.clip_source
+        for words, spec in source.composer.sets_of(value).items():
+            if (await source.locate(spec))[0] is Source.ENGINE:
+                self._origin.tiers.add(spec, await record(words, spec, source, source.make))
+
 
 @asynccontextmanager
 async def speaker_for(config: Config, arms: Sequence[Arm]) -> AsyncIterator[Speaker]:
@@ -91,7 +109,3 @@ async def speaker_for(config: Config, arms: Sequence[Arm]) -> AsyncIterator[Spea
             Purpose.SPEAK
         ) as origin:
             yield Speaker(origin)
-
-
-def characters_to_pay(jobs: Iterable[Job]) -> int:
-    return sum({part.key: len(part.text) for job in jobs for part in job.parts}.values())

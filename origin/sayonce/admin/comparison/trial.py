@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
 from sayonce.admin.comparison.arms import Arm
-from sayonce.admin.comparison.speaking import Speaker, characters_to_pay
+from sayonce.admin.comparison.speaking import Speaker
 from sayonce.admin.comparison.texts import Text
 from sayonce.replies.job import Job
 from sayonce_edge.errors import Cause, Refusal
@@ -63,7 +63,9 @@ class Trial:
 
     @property
     def characters_to_pay(self) -> int:
-        return characters_to_pay(job for plans in self.plans.values() for plan in plans for job in plan)
+        return self.speaker.characters_to_pay(
+            job for plans in self.plans.values() for plan in plans for job in plan
+        )
 
     async def run(self, recogniser: "Recogniser", advance: Callable[[], None]) -> None:
         """A text that fails is left out, so the rest was not paid for in vain. Raises if none is left."""

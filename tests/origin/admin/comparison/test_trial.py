@@ -136,3 +136,14 @@ async def test_a_page_of_the_users_is_kept_and_nothing_is_paid(sim, store, tmp_p
     (tmp_path / "index.html").write_text("<html>Mine</html>")
     done = await sayonce("compare", "Hi.", "--voice", VOICE, "--voice", "voice2", "-o", ".", cwd=tmp_path)
     assert (done.code, "would overwrite index.html" in done.err, sim.calls) == (1, True, [])
+
+
+async def test_composed_numbers_are_heard_and_their_words_priced(sim, store):
+    config = parse(settings_for(sim.url, store))
+    arms = arms_of(config, [VOICE], ["compose_numbers=true"], "en")
+    async with speaker_for(config, arms) as speaker:
+        job = await speaker.plan(arms[-1], "Your total is $4.50.")
+        price = speaker.characters_to_pay([job])
+        assert len((await speaker.speak(job)).joins) == 1
+    assert sim.characters == price
+    assert not any("4.50" in call.text for call in sim.calls)
