@@ -4,7 +4,16 @@ from importlib.util import find_spec
 
 _MODULES = {
     "grpc": ("grpc", "google.cloud.texttospeech_v1"),
-    "listen": ("ctranslate2", "faster_whisper", "filelock", "onnx", "platformdirs", "rapidfuzz", "speechmos"),
+    "listen": (
+        "ctranslate2",
+        "faster_whisper",
+        "filelock",
+        "onnx",
+        "platformdirs",
+        "rapidfuzz",
+        "speechmos",
+        "unicode_rbnf",
+    ),
 }
 
 

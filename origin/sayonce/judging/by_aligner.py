@@ -30,6 +30,7 @@ _DOUBTFUL_WITHIN = 0.5
 # Unlikeness is the mean distance less the resemblance. Another sentence scores about 0.55.
 _UNLIKE, _RATHER_UNLIKE = 0.49, 0.45
 _ESPEAK_RESEMBLANCE, _ESPEAK_DISTANCE = 0.22, 0.15
+_CLOSE_RESEMBLANCE = 0.45
 _CHANGED_FRAMES, _CHANGED_DISTANCE = 15, 0.5
 _TOO_FAR_APART, _SHORT_MS = 4, 1500
 
@@ -39,6 +40,8 @@ class Match:
     findings: list[Finding]
     is_espeak: bool = False
     """Whether the voice is the reference's own. Then the match is all but exact, and decides."""
+    is_close: bool = False
+    """Whether it follows the reference closely throughout, as eSpeak's other voices do."""
 
 
 def match(sound: Sound, reference: Reference) -> Match:
@@ -57,7 +60,8 @@ def match(sound: Sound, reference: Reference) -> Match:
     findings.append(Finding(Fault.CHANGED, weight, "it is unlike eSpeak's reading of the text"))
     if len(alignment.reference) < _SHORT_FRAMES and len(take) < 2 * _SHORT_FRAMES and not is_espeak:
         findings = [Finding(each.fault, min(each.weight, BAD - 0.1), each.detail) for each in findings]
-    return Match(findings, is_espeak)
+    is_close = alignment.resemblance > _CLOSE_RESEMBLANCE and all(each.weight < DOUBTFUL for each in findings)
+    return Match(findings, is_espeak, is_close)
 
 
 def _by_length(sound: Sound, reference: Reference) -> Finding:

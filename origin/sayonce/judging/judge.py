@@ -24,11 +24,11 @@ from sayonce_edge.text.language import primary
 
 __all__ = ["VERSION", "Judge", "Judgement", "Verdict"]
 
-VERSION = "2"
+VERSION = "3"
 """Changes with any method, model or threshold, so that remembered verdicts can be dropped."""
 
 _WHISPER = "base"
-_WHISPER_LANGUAGES = frozenset(["es", "fr", "it", "ru"])
+_WHISPER_LANGUAGES = frozenset(["es", "fr"])
 """Those on which it was measured, besides English."""
 _SHORTEST_MS, _LONGEST_SECONDS = 30, 600
 _LONGEST_STEADY_MS = 600
@@ -114,6 +114,8 @@ class Judge:
     def _in_english(self, samples: Samples, wanted: Checkable, aligned: Match) -> Judgement:
         heard = self._ctc.transcribe(samples)
         slips = _slips(wanted, heard, "en")
+        if aligned.is_close:  # Recognisers garble such a voice, so only their plainest evidence counts.
+            slips = [slip for slip in slips if slip.is_whole_words or slip.changes_a_fact]
         if not any(slip.fault for slip in slips):
             return _weighed("wav2vec2", heard, (slip.finding(0) for slip in slips))
         heard = self._whisper.transcribe(samples, "en", word_times=False).text

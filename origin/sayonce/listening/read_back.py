@@ -58,7 +58,7 @@ def word_errors(text: str, heard: str, language: str | None) -> tuple[int, int]:
 
 
 def differences(text: str, heard: str, language: str) -> list[Difference]:
-    """By the two readings that sound most alike. `language` is a primary tag such as `en`."""
+    """By the two readings that sound most alike. `language` is one that `sounds_of` knows."""
     ours, theirs = readings_of(text, language), readings_of(heard, language)
     sounds = cache(lambda word: sounds_of(word, language))
     steps = _compare(

@@ -7,7 +7,7 @@ import re
 import unicodedata
 
 VOWEL = "a"
-_VOWELS = "aeiouyаеиоуыэюя"
+_VOWELS = "aeiouy"
 
 
 def _rules(*rules: tuple[str, str]) -> list[tuple[re.Pattern[str], str]]:
@@ -25,12 +25,13 @@ _RULES = {
         ("([aeiouy].*[^aeiouysgʃz])e(?=s$)", r"\1"),
     ),
     "fr": _rules(("(?<=[^aeiou])(?:e|es|ent)$(?<=...)|(?<=..)[stdxz]+$", ""), ("(?<=..)er$", "e"), ("h", "")),
+    "es": _rules(("h", ""), ("v", "b")),
 }  # fmt: skip
-_ANY_LANGUAGE = _rules(("[hьъ]", ""), ("v", "b"))
 
 
 def sounds_of(word: str, language: str) -> str:
+    """`language` is `en`, `es` or `fr`."""
     word = "".join(filter(str.isalnum, unicodedata.normalize("NFD", word)))
-    for pattern, sound in _RULES.get(language, _ANY_LANGUAGE):
+    for pattern, sound in _RULES[language]:
         word = pattern.sub(sound, word)
     return word

@@ -80,6 +80,11 @@ async def test_espeaks_own_english_passes(judge, text):
     assert (await judge(await espeak("en-us", text), text, None)).verdict == "ok"
 
 
+async def test_another_espeak_voice_passes_though_recognisers_garble_it(judge):
+    text = "There is an available appointment for 7am for Alexis on the same day."
+    assert (await judge(await espeak("en-gb+f3", text), text, "en")).verdict == "ok"
+
+
 @pytest.mark.parametrize(
     ("said", "verdict", "reason"),
     [
