@@ -14,7 +14,7 @@ class Syntax(Enum):
 
 
 _NAME = r"\w[\w.\-\u0900-\u097f]{0,60}"
-_TYPED = rf"\{{{_NAME}:(?:number|digits|money|date|time)\}}"
+_TYPED = rf"\{{{_NAME}: ?(?i:number|digits|money|date|time)\}}"
 # "50%off" and "20% discount" hold no placeholder, so a bare one may not follow a digit or have a space flag.
 _PRINTF = (
     rf"(?:%(?P<position>\d{{1,2}})\$|%[(<](?P<keyword>{_NAME})[)>]|(?<!\d)%)"

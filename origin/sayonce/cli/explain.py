@@ -107,7 +107,9 @@ def _described(each: Explanation) -> str:
         ]
     for number, clip in enumerate(each["clips"], 1):
         reason = f" ({clip['personal']})" if clip["class"] == "personal" else ""
-        state = f"{_SOURCES[clip['source']]}; class {clip['class']}{reason}: {_CLASSES[clip['class']]}"
+        is_composed = "reading" in clip and clip["source"] in ("memory", "store")
+        source = "composed from cached words" if is_composed else _SOURCES[clip["source"]]
+        state = f"{source}; class {clip['class']}{reason}: {_CLASSES[clip['class']]}"
         rows += [(f"clip {number}", clip["text"]), ("", state)]
         rows += [("", f"read as: {clip['reading']}")] if "reading" in clip else []
     return "".join(f"{label:<9} {printable(value)}\n" for label, value in rows)

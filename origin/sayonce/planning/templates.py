@@ -29,7 +29,7 @@ MAX_SLOTS = 32
 MAX_LISTED = 10_000
 """For one slot; and for slots that share a word, such as `{hour}:{minute}`, of their combinations."""
 
-_SYNTAX = re.compile(r"\{\{|\}\}|\{([^{}:]*)(?::([^{}]*))?\}|[{}]")
+_SYNTAX = re.compile(r"\{\{|\}\}|\{([^{}:]*)(?:: ?([^{}]*))?\}|[{}]")
 _NAME = re.compile(rf"[\w\-{DEVANAGARI}]{{1,40}}")
 _MARKUP = re.compile(r"[<>\[\]]")
 # A template is cut with an ordinary-looking word in each slot, so no value can move a cut.

@@ -31,7 +31,7 @@ def said(plans, text):
     [
         ("en", "Your code is {x:digits}.", ["482913"], "Your code is | [four eight two, nine one three.]"),
         ("en", "Your code is {x:digits}.", ["4 8 2"], "Your code is | [four, eight, two.]"),
-        ("en", "Is it {x:number}?", ["42"], "Is it | [forty two]"),
+        ("en", "Is it {x: Number}?", ["42"], "Is it | [forty two]"),
         ("en", "You have {x:number} points.", ["-4.5"], "You have | [minus four point five] | points."),
         ("en", "You have {x:number} points.", ["many"], "You have | many | points."),
         ("en", "You owe ₹{x:money}.", ["2.50"], "You owe | [two rupees and fifty paise.]"),
