@@ -138,7 +138,7 @@ async def measure(options: argparse.Namespace, store: str) -> None:
             spec = origin.replies.clip_specs(job, is_sighting=False)[1]
             assert spec.part.composition
             reading = spec.part.composition.reading.text
-            text = before + reading + after
+            text = (before + reading + after).replace("..", ".")
             composed, result = await spoken(origin, job.speech.text, "v")
             whole, _ = await spoken(origin, text, "whole")
             assert result is Result.HIT and composed.timings and whole.timings
@@ -150,7 +150,8 @@ async def measure(options: argparse.Namespace, store: str) -> None:
                 "whole": [(whole.timings.starts[at] + whole.timings.ends[at]) / 2 for at in gaps],
             }
             for name, audio in (("composed", composed.audio), ("whole", whole.audio)):
-                heard = recogniser.transcribe(RawAudio(RATE).decode(audio), "en", word_times=False).text
+                samples = RawAudio(RATE).decode(audio)
+                heard = (await asyncio.to_thread(recogniser.transcribe, samples, "en", word_times=False)).text
                 wrong, count = word_errors(text, heard, "en")
                 errors[name, kind] += wrong
                 seconds[name] += len(audio) / 2 / RATE

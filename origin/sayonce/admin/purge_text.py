@@ -21,7 +21,10 @@ from sayonce_edge.text.split import split
 
 # Each of these has text rules of its own. All other languages share the last one's.
 _LANGUAGES = ("mr", "hi", None, "zh", "en")
-_FINER_CUTS = [each for each in CHOICES if each.reuse is Reuse.CLAUSE or each.splice_numbers]
+_FINER_CUTS = [
+    *(each.over(Rules()) for each in CHOICES if each.reuse is Reuse.CLAUSE or each.splice_numbers),
+    *(Rules(reuse, compose_numbers=True) for reuse in (Reuse.SENTENCE, Reuse.CLAUSE)),
+]
 
 
 def text_purge(
@@ -111,9 +114,9 @@ def _cut_forms(cuts: Iterable[Cut], languages: Collection[str | None]) -> set[st
 
 
 def _fragments(sentences: Collection[str], keys: Keys) -> Iterator[Cut]:
-    """Their clauses and spliced numbers, under the text rules of every language."""
-    for language, choice in product(_LANGUAGES, _FINER_CUTS):
-        resolved = ResolvedVoice(None, "", VoiceParams("", language=language), choice.over(Rules()), {})
+    """Their clauses, and what lies around their numbers, under the text rules of every language."""
+    for language, rules in product(_LANGUAGES, _FINER_CUTS):
+        resolved = ResolvedVoice(None, "", VoiceParams("", language=language), rules, {})
         planner = Planner(resolved, keys)
         for sentence in sentences:
             yield from (cuts if len(cuts := planner.cuts(sentence)) > 1 else ())

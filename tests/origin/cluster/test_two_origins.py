@@ -10,6 +10,8 @@ from loadtest.simulator import Fault, audio_for
 from sayonce.cluster.connection import Cluster, LuaScript
 from sayonce.fills import engine_queue, leases
 from sayonce.fills.admission import Priority
+from sayonce.planning.readings import Kind
+from sayonce.planning.word_sets import word_sets
 from sayonce.store import store as store_module
 from sayonce.store.blobs import StoreError
 from sayonce_edge.auth.access import Access
@@ -281,3 +283,20 @@ async def test_a_long_run_that_the_other_origin_stores_meanwhile_is_played_clip_
     await first.settle()
     greeting_hold.release()
     assert is_speech((await asked).content, *text)
+
+
+async def test_two_origins_gather_each_set_of_words_once(two, sim, valkey):
+    carriers = [words.carrier().text for words in word_sets(Kind.MONEY, "en")]
+    async with two(voices={"asha": {"language": "en", "compose_numbers": True}}) as gateways:
+        hold = sim.hold(carriers[0])
+        for gateway in gateways:
+            await gateway.speak("Your total is $4821.", voice="asha", headers=bearer())
+            await hold.reached()
+        await gateways[1].origin.gatherer.drain()
+        hold.release()
+        await gateways[0].origin.gatherer.drain()
+        for gateway in gateways:
+            reply = await gateway.speak("$75.", voice="asha", headers=bearer())
+            assert "hit" in reply.headers["cache-status"]
+    assert sorted(call.text for call in sim.calls if " back at " in call.text) == sorted(carriers)
+    assert not holds(valkey, b"4821")

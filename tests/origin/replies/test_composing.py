@@ -247,3 +247,13 @@ async def test_varying_a_parameter_does_not_buy_words_for_every_variant(start, s
         for seed in range(5):
             await gateway.speak(TOTAL.format("4"), seed=seed)
         assert len(await gathered(gateway)) == len(word_sets(Kind.MONEY, "en"))
+
+
+async def test_purging_a_text_removes_the_words_around_its_composed_value(start, store):
+    text = "Your parcel came on March 5 by road."
+    async with start(**voices(compose_numbers=True)) as gateway:
+        await gateway.speak(text, headers=SHARED)
+        await gathered(gateway)
+        assert on_disk(store, "Your parcel came on")
+        await gateway.admin("purge", text=text)
+        assert not on_disk(store, "Your parcel came on") and await gathered(gateway)
