@@ -16,8 +16,7 @@ from sayonce.engines.provider_socket import api_key_of, open_provider_socket
 from sayonce.origin import Origin
 from sayonce.serving.asgi import STALL_SECONDS
 from sayonce_edge.auth.access import Access
-from sayonce_edge.dialects.cartesia.socket import CartesiaSocket
-from sayonce_edge.dialects.socket_protocol import Dial
+from sayonce_edge.dialects.socket_protocol import MAX_RELAYED_IDLE_SECONDS, Dial
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.http.messages import Request, json_bytes
 from sayonce_edge.http.websocket import CloseCode, Closed, Serve, Socket, Stopping
@@ -29,7 +28,7 @@ from sayonce_edge.text.screen import screen
 
 log = logging.getLogger(__name__)
 
-_SILENT_EDGE_SECONDS = CartesiaSocket.idle_seconds + 2 * STALL_SECONDS
+_SILENT_EDGE_SECONDS = MAX_RELAYED_IDLE_SECONDS + 2 * STALL_SECONDS
 """An edge ends any idle socket well before this, so one that is silent for so long has vanished."""
 _FIRST_PRIVATE_CLOSE_CODE = 3000
 _SHORTEST_REAL_KEY = 12

@@ -36,6 +36,7 @@ async def sim():
 async def gateway(start, sim):
     watched = {"voice": "WATCHED_ID", "mode": "observe", "language": "en-GB", "settings": {"emotion": "calm"}}
     voices = {"kavya": {"engine": "sonic", "voice": "KAVYA_ID"}, "watched": {"engine": "sonic", **watched}}
+    voices["asha"] = {"engine": "eleven", "voice": "ASHA_ID"}
     engines = {"sonic": {"kind": "cartesia", "base_url": sim.url}}
     async with start(server={"auth": "keys"}, engines=engines, voices=voices) as started:
         yield started
@@ -65,6 +66,7 @@ async def bare_socket(gateway, query, headers=None):
                 events.append(json.loads(await socket.recv()))
             return events
 
+        ask.send = socket.send
         yield ask
 
 
@@ -139,8 +141,33 @@ async def test_a_change_of_generation_config_applies_from_its_message_on(connect
     context = connection.context(**KAVYA, max_buffer_delay_ms=0)
     await context.push(ONE)
     await context.push(TWO, generation_config={"emotion": "sad", "speed": 0.8})
-    assert [word for word, *_ in words_in(await rest_of(context))] == f"{ONE} {TWO}".split()
-    assert [call.text for call in sim.calls] == [ONE, f'<speed ratio="0.8"/><emotion value="sad"/>{TWO}']
+    await context.push(ONE)
+    events = await rest_of(context)
+    words, starts, _ = zip(*words_in(events), strict=True)
+    assert (list(words), list(starts)) == (f"{ONE} {TWO} {ONE}".split(), sorted(set(starts)))
+    assert [each.type for each in events].count("done") == 1
+    spoken = [(call.text, call.body.get("generation_config")) for call in sim.calls]
+    assert spoken == [(ONE, None), (TWO, {"emotion": "sad", "speed": 0.8})]
+
+
+async def test_another_engine_follows_a_change_of_speed_and_refuses_one_of_emotion(connection, sim):
+    context = connection.context(**fields_for("asha"))
+    await context.push(" ", generation_config={"speed": 1.2})
+    await context.push("Stay with me,")
+    await context.push("please.", generation_config={"speed": 0.8})
+    await context.push(THREE, generation_config={"emotion": "sad"})
+    *events, error = await rest_of(context)
+    slow = {"voice_settings": {"speed": 0.8}}
+    assert says(audio_in(events), ("Stay with me,", "ASHA_ID", {}), ("please.", "ASHA_ID", slow))
+    assert "generation_config.emotion" in error.message
+    assert len(sim.calls) == 2
+
+
+async def test_the_voice_of_a_blank_first_message_does_not_replace_the_texts(connection, sim):
+    context = connection.context(**KAVYA)
+    await context.push(" ")
+    await context.push(ONE, voice={"mode": "id", "id": "asha"})
+    assert ([each.type for each in await rest_of(context)], sim.calls) == (["error"], [])
 
 
 async def test_a_bad_message_ends_its_context_and_no_other(connection):
@@ -208,3 +235,13 @@ async def test_observe_mode_relays_to_cartesias_socket_under_the_profiles_voice(
     assert (relayed.query, sim.calls) == ({"cartesia_version": "2026-03-01"}, [])
     assert "sayonce_" not in repr(relayed)
     await until(lambda: gateway.origin.stats.of("default")["characters"]["observed"] == len(ONE + TWO))
+
+
+@pytest.mark.parametrize("change", [{"generation_config": "loud"}, {"voice": "kavya"}])
+async def test_a_relayed_socket_passes_on_no_message_that_it_could_not_read(gateway, sim, change):
+    async with bare_socket(gateway, "", {"X-API-Key": key_for()}) as ask:
+        fields = fields_for("watched", context_id="a", **{"continue": True})
+        await ask.send(json.dumps(fields | {"transcript": f"{ONE} "}))
+        error = (await ask(**fields | change, transcript=TWO))[-1]
+    assert (error["type"], error["status_code"]) == ("error", 400)
+    assert [message["transcript"] for message in sim.connections[0].received] == [f"{ONE} "]

@@ -17,6 +17,7 @@ from loadtest.simulator import Fault, audio_for
 from sayonce.serving import asgi
 from sayonce.serving.server import listener
 from sayonce_edge.dialects.google.stream import GoogleStream
+from sayonce_edge.sockets.context import SocketContext
 from tests.support import google
 from tests.support.gateway import bearer, key_for, merged, settings_for, status, until
 from tests.support.google import VOICE, config_for, input_for, request_for
@@ -140,6 +141,22 @@ async def test_an_idle_stream_is_aborted_and_not_ended_as_if_whole(gateway, monk
     monkeypatch.setattr(GoogleStream, "idle_seconds", 0.05)
     async with channel_to(gateway) as channel:
         assert await open_stream(channel).code() is grpc.StatusCode.ABORTED
+
+
+async def test_text_that_follows_a_long_wait_for_audio_is_still_spoken(gateway, sim, monkeypatch):
+    monkeypatch.setattr(GoogleStream, "idle_seconds", 1)
+    ended, end = [], SocketContext.end
+    monkeypatch.setattr(SocketContext, "end", lambda *given: ended.append(end(*given)))
+    async with channel_to(gateway) as channel:
+        hold, call = sim.hold(FIRST), open_stream(channel)
+        await call.write(config_for())
+        await call.write(input_for(FIRST))
+        await until(lambda: ended)
+        await call.write(input_for(SECOND))
+        await call.done_writing()
+        await until(lambda: len(ended) == 2)
+        hold.release()
+        assert await read_to_end(call) == len(audio_for(FIRST, VOICE) + audio_for(SECOND, VOICE))
 
 
 async def test_bad_messages_are_refused(gateway, sim):

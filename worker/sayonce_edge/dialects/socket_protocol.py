@@ -15,6 +15,8 @@ from sayonce_edge.timings import Timings
 
 IDLE_SECONDS = 60
 MAX_IDLE_SECONDS = 180
+MAX_RELAYED_IDLE_SECONDS = 300
+"""No `RelayedProtocol` may wait longer, or the origin would take its edge for lost."""
 
 
 class Input(NamedTuple):
@@ -68,6 +70,8 @@ class Message:
     flush: bool = False
     ending: EndOf | None = None
     voice_settings: Mapping[str, Any] | None = None
+    new_params: VoiceParams | None = None
+    """They replace its context's from this message's text on. The voice and the language stay the same."""
     confirms_flush: bool = False
     """With `flush`: no text is held back, and the client is told when the audio so far has been sent."""
     cancels: bool = False

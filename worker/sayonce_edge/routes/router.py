@@ -33,7 +33,7 @@ from sayonce_edge.routes.urls import (
     speech_in_url,
 )
 from sayonce_edge.sockets.caller import Services
-from sayonce_edge.sockets.session import handshake
+from sayonce_edge.sockets.handshake import handshake
 from sayonce_edge.state.edge_state import EdgeState
 
 _ADMIN_PATH = re.compile(r"/v1/admin/[a-z-]+")

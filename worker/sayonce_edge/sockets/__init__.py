@@ -1,6 +1,7 @@
 """Speech over WebSockets. Each sentence is an ordinary request for speech, so sockets share HTTP's cache.
 
-    session     accepts the socket, picks the provider's protocol, and hands each message to its context
+    handshake   accepts the socket, and picks the provider's protocol
+    session     hands each message to its context
     context     one stream of text in and audio out, which the client names; a socket may have several
     lines       buffers a context's text until a line (usually a sentence) is complete
     scheduler   decides when to request the lines, and sends their audio in order

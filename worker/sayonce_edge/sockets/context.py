@@ -68,6 +68,9 @@ class SocketContext:
             if self._text_at is not None and now >= self._text_at + LULL_SECONDS:
                 self.scheduler.resume(was_flushed=self._was_flushed)
             self._text_at, self._was_flushed = now, False
+        if message.new_params:
+            self.scheduler.add(self._buffer.rest())
+            self.scheduler.change_to(message.new_params)
         for given in message.inputs:
             if self._voices and given.voice not in self._voices:
                 raise invalid("voice_id", "one of the context's `voices`")

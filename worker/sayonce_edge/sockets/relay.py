@@ -192,6 +192,8 @@ class RelaySession:
     async def _forward(self, data: bytes) -> None:
         fields, state, access = await self._caller.read(data, self._protocol)
         message = self._protocol.read(fields)
+        if message.refusal:
+            raise message.refusal  # Passed on, its text would escape the rate and the budget.
         characters = sum(len(given.text) for given in message.inputs)
         if characters > MAX_CHARACTERS:
             raise Refusal(Cause.TEXT_TOO_LONG, f"A message may hold {MAX_CHARACTERS:,} characters.")
@@ -234,9 +236,12 @@ class RelaySession:
         said = []
         if context := self._contexts.get(message.context):
             context.received_at, buffer = self._now(), context.buffer
+            if message.new_params:
+                said = _requests(context, buffer.rest())
+                context.pattern = replace(context.pattern, params=message.new_params)
             lines = [line for given in message.inputs for line in buffer.feed(given)]
             lines += buffer.flush() if message.flush else []
-            said = _requests(context, lines + (buffer.rest() if buffer.held > _LONGEST_SENTENCE else []))
+            said += _requests(context, lines + (buffer.rest() if buffer.held > _LONGEST_SENTENCE else []))
         if message.ending is EndOf.SOCKET:
             return said + self._close(list(self._contexts))
         closes = context and message.ending in (EndOf.CONTEXT, EndOf.SETTINGS)

@@ -19,6 +19,7 @@ from sayonce_edge.model.outcome import Fallback
 from sayonce_edge.model.rendition import Rendition, Reply
 from sayonce_edge.model.request import SpeechRequest
 from sayonce_edge.model.rules import Mode
+from sayonce_edge.model.voice_params import VoiceParams
 from sayonce_edge.sockets.batch import MAX_BATCH_CHARACTERS, MAX_BATCH_LINES, Batch
 from sayonce_edge.sockets.caller import SocketCaller
 from sayonce_edge.sockets.framer import Framer
@@ -98,7 +99,7 @@ class Scheduler:
         self._in_flight = in_flight
         self._now = asyncio.get_running_loop().time
         self._playback = PlaybackClock()
-        self._waiting: deque[_Waiting | Notice] = deque()
+        self._waiting: deque[_Waiting | VoiceParams | Notice] = deque()
         self._playing: list[Task] = []
         self._changed = asyncio.Event()
         self._said = ""
@@ -125,6 +126,12 @@ class Scheduler:
         self._waiting.append(notice)
         self._changed.set()
 
+    def change_to(self, asked: VoiceParams) -> None:
+        """Later lines are requested with these parameters. The audio stays one stream, on one clock."""
+        self.unspoken += 1
+        self._waiting.append(asked)
+        self._changed.set()
+
     def resume(self, *, was_flushed: bool) -> None:
         """Text has come after a lull. It is a new turn, unless the last one is evidently still going on."""
         if not self.unspoken and (was_flushed or self._now() >= self._playback.hears_until):
@@ -145,7 +152,10 @@ class Scheduler:
         before: Line | None = None
         async with asyncio.TaskGroup() as group:
             while await self._next_is_due():
-                if not isinstance(first := self._waiting.popleft(), _Waiting):
+                if isinstance(first := self._waiting.popleft(), VoiceParams):
+                    await self._change(first)
+                    continue
+                if not isinstance(first, _Waiting):
                     self._start(group.create_task(self._give(first, self._playing[-1:])))
                     continue
                 batch, found = await self._gather(first)
@@ -161,6 +171,14 @@ class Scheduler:
                 while not (self.has_begun or task.done()):
                     await self._wait_for_change()
         await self._send_all(self._framer.finish())
+
+    async def _change(self, asked: VoiceParams) -> None:
+        """A batch that is still playing may be asked for again, and must then get its own parameters."""
+        while self._playing:
+            await self._wait_for_change()
+        self._pattern = replace(self._pattern, params=asked)
+        self._params = replace(self._params, speed=asked.speed)  # It only paces the pauses and the requests.
+        self.unspoken -= 1
 
     def _start(self, task: Task) -> None:
         self._playing.append(task)

@@ -1,4 +1,4 @@
-"""A socket from its handshake to its close.
+"""A socket from its first message to its close.
 
 One task reads messages and watches every deadline, and each context has a task that plays it. All are in one
 task group, so any of them ends the socket by raising, which cancels the rest. `run` then tells the client.
@@ -7,13 +7,9 @@ task group, so any of them ends the socket by raising, which cancels the rest. `
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from dataclasses import replace
 from typing import NoReturn
-from urllib.parse import urlencode
 
 from sayonce_edge.auth.access import Access
-from sayonce_edge.auth.permissions import check_names
-from sayonce_edge.dialects import CREDENTIALS, DIALECTS
 from sayonce_edge.dialects.socket_protocol import (
     EndOf,
     Frame,
@@ -23,12 +19,12 @@ from sayonce_edge.dialects.socket_protocol import (
     SocketProtocol,
 )
 from sayonce_edge.errors import Cause, Refusal
-from sayonce_edge.http.fields import Fields, query_fields
-from sayonce_edge.http.messages import Request, json_bytes
-from sayonce_edge.http.websocket import CloseCode, Closed, Serve, Socket, SocketDone, Stopping
+from sayonce_edge.http.fields import Fields
+from sayonce_edge.http.messages import json_bytes
+from sayonce_edge.http.websocket import CloseCode, Closed, Socket, SocketDone, Stopping
 from sayonce_edge.lru import Lru
 from sayonce_edge.model.rules import Mode
-from sayonce_edge.sockets.caller import Services, SocketCaller, bare_key
+from sayonce_edge.sockets.caller import SocketCaller
 from sayonce_edge.sockets.context import LULL_SECONDS, SocketContext, check_room
 from sayonce_edge.sockets.lines import buffer_for
 from sayonce_edge.sockets.relay import RelaySession, open_link
@@ -39,34 +35,6 @@ from sayonce_edge.text.screen import MAX_CHARACTERS
 KEY_WAIT_SECONDS = 10
 _POLL_SECONDS = 0.05
 _REMEMBERED_FAILURES = 256
-
-
-async def handshake(services: Services, request: Request) -> Serve:
-    """Raises a `Refusal`, which the host sends as an HTTP response."""
-    query = query_fields(request.query)
-    keys = [key for name in ("key", *CREDENTIALS) if (key := query.pop(name, None))]
-    # Whatever the URL calls its key, the guard gets it as `key`, and accepts only a public key there.
-    caller = SocketCaller(
-        services, replace(request, query=urlencode({"key": bare_key(keys[0])} if keys else {})), dict(query)
-    )
-    try:
-        await caller.check()
-    except Refusal as refusal:
-        has_key = keys or any(request.headers.get(name) for name in CREDENTIALS)
-        # A browser cannot set headers, so its key may come in the first message.
-        if has_key or refusal.cause is not Cause.UNAUTHORIZED:
-            raise
-    check_names(request.headers)
-    protocol = _protocol_for(request.path, query)
-    return lambda socket: SocketSession(protocol, caller, socket).run()
-
-
-def _protocol_for(path: str, query: dict[str, str]) -> SocketProtocol:
-    for dialect in DIALECTS.values():
-        for pattern, protocol in dialect.sockets.items():
-            if route := pattern.fullmatch(path):
-                return protocol(route, query)
-    raise Refusal(Cause.NOT_FOUND, "Sayonce has no such socket. It passes only speech to a provider.")
 
 
 class SocketSession:
@@ -251,7 +219,8 @@ class SocketSession:
                 await self._send(self._protocol.final(context.id))
         self._contexts.remove(context)
         self._active_at = self._now()
-        if self._protocol.has_one_context:
+        # A context can time out while it is still speaking. Text that came after that opened another.
+        if self._protocol.has_one_context and not self._contexts:
             raise SocketDone
 
     @asynccontextmanager

@@ -24,7 +24,7 @@ _VOICES_ROUTE = re.compile(r"/voices(?:/(?P<voice>[^/]+))?/?")
 _SNAPSHOT_DATE = re.compile(r"-[0-9]{4}-[0-9]{2}-[0-9]{2}\Z")
 _DEFAULTS = {"settings.volume": 1, "options.normalization": "auto", "options.speed": "normal"}
 _SOUND_FIELDS = {
-    **{f"settings.{name}": f"generation_config.{name}" for name in ("volume", "emotion")},
+    **{f"settings.{name}": f"generation_config.{name}" for name in http.SOUND_SETTINGS},
     **{f"options.{name}": name for name in http.SOUND_OPTIONS},
 }
 

@@ -18,6 +18,7 @@ from sayonce_edge.timings import Piece
 
 ROUTE = re.compile(r"/tts/(?:bytes|(?P<events>sse))/?")
 VERSION_IN_URL = "cartesia_version"
+SOUND_SETTINGS = ("volume", "emotion")
 SOUND_OPTIONS = ("speed", "accent", "normalization", "pronunciation_dict_id")
 """This `speed` is the older one: slow, normal or fast."""
 RATES = (8000, 16000, 22050, 24000, 44100, 48000)

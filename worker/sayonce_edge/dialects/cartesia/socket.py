@@ -2,12 +2,19 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from sayonce_edge.dialects.cartesia.events import ContextEvents, is_legacy
-from sayonce_edge.dialects.cartesia.http import SOUND_OPTIONS, VERSION_IN_URL, locale_of, speech_from
+from sayonce_edge.dialects.cartesia.http import (
+    SOUND_OPTIONS,
+    SOUND_SETTINGS,
+    VERSION_IN_URL,
+    locale_of,
+    speech_from,
+)
 from sayonce_edge.dialects.socket_protocol import (
+    MAX_RELAYED_IDLE_SECONDS,
     Dial,
     EndOf,
     Frame,
@@ -40,14 +47,14 @@ class _Playing:
 
 
 class CartesiaSocket(RelayedProtocol):
-    idle_seconds = 300
+    idle_seconds = MAX_RELAYED_IDLE_SECONDS
     """Cartesia's own. Neither framework keeps its socket alive, and LiveKit reuses one for this long."""
 
     def __init__(self, route: re.Match[str], query: dict[str, str]) -> None:
         self._is_legacy = is_legacy(query.pop(VERSION_IN_URL, None))
         self._query = query
         self._latest = Lru[str, SpeechRequest](_REMEMBERED_CONTEXTS)
-        """The fields of each open context's last text."""
+        """The fields that each open context speaks with."""
         self._playing: dict[str, _Playing] = {}
         self._relayed = Lru[str, VoiceParams](_REMEMBERED_CONTEXTS)
 
@@ -68,15 +75,18 @@ class CartesiaSocket(RelayedProtocol):
             return Message(context, cancels=True, ending=EndOf.CONTEXT)
         text, flush = fields.text("transcript") or "", bool(fields.flag("flush"))
         continues = Fields(fields.rest).flag("continue")
+        new_params = None
+        if (before := self._latest.get(context)) is None:
+            self._latest.put(context, self._pattern(fields.rest))
         # The SDK ends a context with a message that has no text, and may have another voice and format.
-        if text.strip():
-            pattern, before = self._pattern(fields.rest), self._latest.get(context)
-            text = _tags_for_change(before, pattern) + text if before else text
-            self._latest.put(context, pattern)
+        elif text.strip() and (params := _changed(before, self._pattern(fields.rest))) != before.params:
+            new_params = params
+            self._latest.put(context, replace(before, params=params))
         return Message(
             context,
             opens=True,
             inputs=[Input(text)] if text else [],
+            new_params=new_params,
             flush=flush,
             confirms_flush=flush,
             ending=None if continues else EndOf.CONTEXT,
@@ -150,24 +160,19 @@ class CartesiaSocket(RelayedProtocol):
         return defaults | given | own
 
 
-def _tags_for_change(before: SpeechRequest, now: SpeechRequest) -> str:
-    """A context has one voice, but Pipecat changes `generation_config` within it. Tags say the same."""
-    if _untagged(before) != _untagged(now):
+def _changed(before: SpeechRequest, now: SpeechRequest) -> VoiceParams:
+    """A context has one voice, but Pipecat changes `generation_config` within it.
+
+    Fields that Cartesia does not know keep their first values: a client's own may differ in every message.
+    """
+    if _fixed(before) != _fixed(now):
         raise invalid("transcript", "sent with the same voice, model and format as the rest of its context")
-    return "".join(tag for tag in _tags_of(now.params) if tag not in _tags_of(before.params))
+    kept = {name: value for name, value in before.params.settings.items() if name not in SOUND_SETTINGS}
+    given = {name: value for name, value in now.params.settings.items() if name in SOUND_SETTINGS}
+    return replace(before.params, speed=now.params.speed, settings=kept | given)
 
 
-def _tags_of(params: VoiceParams) -> list[str]:
-    emotion = re.sub(r"\W", "", params.settings.get("emotion", "neutral"))
-    return [
-        f'<speed ratio="{params.speed or 1:g}"/>',
-        f'<volume ratio="{params.settings.get("volume", 1):g}"/>',
-        f'<emotion value="{emotion}"/>',
-    ]
-
-
-def _untagged(pattern: SpeechRequest) -> tuple[object, ...]:
-    """Fields that Cartesia does not know are left out: a client's own may differ in every message."""
+def _fixed(pattern: SpeechRequest) -> tuple[object, ...]:
     params = pattern.params
     return (
         pattern.format,
