@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from sayonce.config.loading import parse
 from sayonce_edge.dialects import DIALECTS
 from sayonce_edge.errors import Refusal
 from sayonce_edge.keys.request_params import voice_params, without_fields
@@ -62,3 +63,39 @@ async def test_every_reply_names_what_its_engine_was_not_given(gateway):
     assert status(replies[-1]) == "hit edge"
     plain = await gateway.client.post("/v1/audio/speech", json=body | {"instructions": ""})
     assert "sayonce-ignored" not in plain.headers
+
+
+@pytest.mark.parametrize(
+    ("dialect", "sent", "voice", "language", "ignored"),
+    [
+        ("cartesia", "en", "marathi_eleven", "mr", ("language",)),
+        ("google", "en-us", "marathi_eleven", "mr", ("language",)),
+        ("jambonz", "en-us", "marathi_eleven", "mr", ("language",)),
+        ("cartesia", "en", "marathi_sonic", "mr", ("language",)),
+        ("google", "en-us", "marathi_gemini", "mr", ("language",)),
+        ("cartesia", "en", "any_eleven", None, ("language",)),
+        ("cartesia", "en", "british_sonic", "en-gb", ()),
+        ("cartesia", "en-in", "marathi_eleven", "en-in", ()),
+        ("cartesia", "en", "any_sonic", "en", ()),
+        ("cartesia", "en", "watched_sonic", "en", ()),
+        ("google", "en-us", "Kore", "en-us", ()),
+        ("elevenlabs", "en", "marathi_eleven", "en", ()),
+    ],
+)
+def test_a_clients_stock_language_yields_to_the_profile(dialect, sent, voice, language, ignored):
+    kinds = {"eleven": "elevenlabs", "sonic": "cartesia", "gemini": "google"}
+    manners = {
+        "marathi": {"language": "mr-IN"},
+        "british": {"language": "en-GB"},
+        "watched": {"language": "mr", "mode": "observe"},
+        "any": {},
+    }
+    voices = {
+        f"{manner}_{engine}": {"engine": engine, "voice": "ID", **fields}
+        for engine in kinds
+        for manner, fields in manners.items()
+    }
+    engines = {name: {"kind": kind} for name, kind in kinds.items()}
+    profiles = parse({"engines": engines, "voices": voices}).voices
+    resolved = profiles.resolve(SpeechRequest(dialect, TEXT, VoiceParams(voice, language=sent)))
+    assert (resolved.params.language, resolved.ignored) == (language, ignored)

@@ -94,6 +94,8 @@ class Dialect:
 
     Another kind of engine refuses one, unless it has its default value or is in `ignore_fields`.
     """
+    stock_language: str | None = None
+    """The canonical tag that its clients send when nobody has chosen a language. It yields to a profile."""
     is_lenient: bool = False
     """Between a client and an engine that both are, a sound field is ignored, and the reply says so."""
     tuning_fields: frozenset[str] = frozenset()

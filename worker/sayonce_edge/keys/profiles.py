@@ -138,7 +138,7 @@ class Profiles:
         name, profile, engine = self._profile_for(voice, request.dialect)
         facts = self.engines[engine]
         base = profile.params if name else replace(profile.params, voice=voice)
-        params, ignored = voice_params(request, base, facts.dialect, profile.rules)
+        params, ignored = voice_params(request, base, facts.dialect, profile.rules, is_profile=bool(name))
         if request.params.options.get(SSML) and (
             DIALECTS[request.dialect].has_ssml or facts.dialect.has_ssml
         ):

@@ -16,14 +16,20 @@ _NEUTRAL = {"speed": 1, "pitch": 0}
 
 
 def voice_params(
-    request: SpeechRequest, base: VoiceParams, engine: Dialect, rules: Rules
+    request: SpeechRequest, base: VoiceParams, engine: Dialect, rules: Rules, *, is_profile: bool = True
 ) -> tuple[VoiceParams, tuple[str, ...]]:
     """What an engine with this dialect is to get, and the fields that it could not be given."""
     client = DIALECTS[request.dialect]
     asked = _without_ignored(request.params, client, rules.ignore_fields)
     left_out: tuple[str, ...] = ()
+    if asked.language and asked.language == client.stock_language:
+        own = engine.normalise(base).language
+        # The provider's own engine gets it as it would without Sayonce, unless a profile says otherwise.
+        if client is not engine or (is_profile and own and rules.mode is not Mode.OBSERVE):
+            left_out = () if primary(own) == primary(asked.language) else ("language",)
+            asked = replace(asked, language=None)
     if client is not engine and client.name != "native":
-        left_out = _unmatched(asked, client, engine)
+        left_out += _unmatched(asked, client, engine)
         asked = _translated(asked, base, client, engine)
     params = _overlaid(base, asked)
     if DIALOGUE in params.options or DIALOGUE in params.settings:

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from sayonce_edge.dialects.azure import prosody
-from sayonce_edge.dialects.azure.voices import SDK_LOCALE, locale_of, short_name
+from sayonce_edge.dialects.azure.voices import chosen_language, locale_of, short_name
 from sayonce_edge.dialects.parsing import text_and_turns
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.http.fields import Fields, checked_name
@@ -93,8 +93,7 @@ def _voice_params(root: Element, voice: Element, query: Mapping[str, str]) -> Vo
     if unknown := sorted(options.keys() - {"effect", "parameters"}):
         raise Refusal(Cause.UNSUPPORTED_OPTION, f"Sayonce does not take `{unknown[0][:40]}` on <voice>.")
     language = Fields(root.attributes | voice.attributes).language("xml:lang")
-    is_chosen = language and locale_of(language) != SDK_LOCALE
-    return VoiceParams(_name(voice), language=language if is_chosen else None, options=options, query=query)
+    return VoiceParams(_name(voice), language=chosen_language(language), options=options, query=query)
 
 
 def _unwrapped(params: VoiceParams, content: list[Node]) -> tuple[VoiceParams, list[Node]]:

@@ -8,7 +8,7 @@ from sayonce_edge.dialects.azure.document import speech_from
 from sayonce_edge.dialects.azure.frames import TICKS_PER_MS, audio_message, parse_text, text_message
 from sayonce_edge.dialects.azure.http import format_called, sound_query
 from sayonce_edge.dialects.azure.prosody import ATTRIBUTES, with_prosody
-from sayonce_edge.dialects.azure.voices import short_name
+from sayonce_edge.dialects.azure.voices import chosen_language, short_name
 from sayonce_edge.dialects.socket_protocol import (
     MAX_IDLE_SECONDS,
     EndOf,
@@ -94,7 +94,7 @@ class AzureSocket(SocketProtocol):
         given.rest = {name: value for name, value in given.rest.items() if value != ""}
         params = VoiceParams(
             short_name(given.name("voiceName") or ""),
-            language=given.language("language"),
+            language=chosen_language(given.language("language")),
             style=given.name("style"),
             options=present(lexicon=given.text("customLexiconUrl")),
             query=self._query,

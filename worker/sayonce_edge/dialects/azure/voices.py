@@ -29,6 +29,11 @@ def locale_of(language: str) -> str:
     return "-".join([first, *(each.upper() if len(each) == 2 else each.title() for each in rest)])
 
 
+def chosen_language(language: str | None) -> str | None:
+    """The document's language, unless it is only the SDK's. A `<lang>` element is always a choice."""
+    return language if language and locale_of(language) != SDK_LOCALE else None
+
+
 def normalise(params: VoiceParams) -> VoiceParams:
     """A voice of one locale speaks it whether or not it is told to. Multilingual and HD voices do not."""
     voice, language, options = short_name(params.voice), params.language, dict(params.options)

@@ -95,6 +95,7 @@ DIALECT = Dialect(
     defaults=_DEFAULTS,
     own_fields=frozenset({"model"}),
     sound_fields=_SOUND_FIELDS,
+    stock_language="en",
     tuning_fields=frozenset(_SOUND_FIELDS) - {"options.pronunciation_dict_id"},
     own_markup=OwnMarkup(tags.first_in, tags.spelt_out),
     model_prefixes=("sonic",),

@@ -149,4 +149,6 @@ def error_text(request: Request, refusal: Refusal) -> str | None:
 def url_for_body(body: dict[str, Any]) -> str | None:
     if "transcript" not in body and not str(body.get("model_id")).startswith("sonic"):
         return None
+    for name in ("continue", "flush"):  # The body may be a message of the socket's.
+        body.pop(name, None)
     return "/tts/sse" if body.get("add_timestamps") else "/tts/bytes"

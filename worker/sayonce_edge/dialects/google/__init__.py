@@ -17,7 +17,7 @@ _SNAKE_CASE = {camel_case(name): name for name in OPTIONS}
 def _normalise(params: VoiceParams) -> VoiceParams:
     """An option has one spelling, and a voice such as `mr-IN-Wavenet-A` has the language in its name.
 
-    English yields to that too, because it is what clients send when they have not been told a language.
+    Any English yields to that too. Google would refuse the pair, and Sarvam's clients send `en-IN` unasked.
     """
     own = language_of_voice(params.voice)
     is_own = own and primary(params.language) in (None, "en", primary(own))
@@ -44,6 +44,7 @@ DIALECT = Dialect(
     defaults={"options.volume_gain_db": 0, "options.effects_profile_id": [], "options.prompt": ""},
     own_fields=frozenset({"options.ssml_gender", "options.advanced_voice_options"}),
     sound_fields={f"options.{name}": camel_case(name) for name in (MARKUP, *SOUND_OPTIONS)},
+    stock_language="en-us",
     tuning_fields=frozenset({"options.volume_gain_db", "options.effects_profile_id"}),
     model_prefixes=("gemini-",),
     normalise=_normalise,

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from typing import Any
 
 from sayonce_edge.dialects.google.marked_text import from_markup, from_ssml
-from sayonce_edge.dialects.google.proto_json import respelt
+from sayonce_edge.dialects.google.proto_json import camel_case, respelt
 from sayonce_edge.dialects.google.speech import (
     BY_LANGUAGE,
     CODECS,
@@ -61,4 +61,5 @@ async def wrap(_request: SpeechRequest, pieces: AsyncIterator[Piece]) -> AsyncIt
 
 
 def url_for_body(body: dict[str, Any]) -> str | None:
-    return PATH if body.keys() & {"audioConfig", "audio_config"} else None
+    """A stream's config is claimed too, so that it is refused and not taken for unknown fields."""
+    return PATH if {camel_case(name) for name in body} & {"audioConfig", "streamingConfig"} else None

@@ -4,7 +4,7 @@ import re
 from urllib.parse import unquote
 
 from sayonce_edge.dialects.dialect import Dialect
-from sayonce_edge.dialects.parsing import pcm_at, refuse_query, required_text
+from sayonce_edge.dialects.parsing import NO_VOICE, pcm_at, refuse_query, required_text
 from sayonce_edge.http.fields import Fields, checked_name, invalid, json_excerpt
 from sayonce_edge.http.messages import Request
 from sayonce_edge.model.request import SpeechRequest
@@ -35,4 +35,5 @@ DIALECT = Dialect(
     _parse,
     key_header="x-vapi-secret",
     text_fields=("message",),
+    url_for_body=lambda body: f"/vapi/{NO_VOICE}" if isinstance(body.get("message"), dict) else None,
 )
