@@ -29,7 +29,7 @@ from sayonce.text_files import encoding_of
 from sayonce_edge.dialects import DIALECTS
 from sayonce_edge.hashing.signing import MIN_SECRET_CHARACTERS
 from sayonce_edge.keys.profiles import EngineFacts, Profile, Profiles
-from sayonce_edge.model.rules import Rules
+from sayonce_edge.model.rules import Rules, StoreMode
 from sayonce_edge.model.voice_params import VoiceParams
 from sayonce_edge.text.screen import speakable
 
@@ -258,9 +258,19 @@ def _split(name: str, section: Mapping[str, Any], profiles: Mapping[str, Profile
                 f"{key}.split: there is no [voices.{arm}] with a voice{_suggestion(arm, profiles)}"
             )
     if has_voice:
+        for arm in weights:
+            _check_arm(name, profiles[name].rules, arm, profiles[arm].rules)
         return replace(profiles[name], split=tuple(weights.items()))
     first = next(iter(weights))
     return replace(profiles[first], split=tuple(weights.items()), stands_for=first)
+
+
+def _check_arm(name: str, own: Rules, arm: str, its: Rules) -> None:
+    """An arm speaks under its own rules, but the callers rely on those of the profile that they name."""
+    if its.store not in (own.store, StoreMode.NONE):
+        raise ConfigError(f'voices.{arm}.store: must be "{own.store}", as in {name}, whose calls it shares')
+    if field := next((each for each in own.ignore_fields if each not in its.ignore_fields), None):
+        raise ConfigError(f"voices.{arm}.ignore_fields: must list {field}, as {name} does")
 
 
 def _merged(defaults: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, Any]:

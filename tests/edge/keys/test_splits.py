@@ -67,6 +67,8 @@ def test_a_worker_reads_the_same_split_from_the_store():
         ({"split": {"test": 1}}, r"no \[voices.test\] with a voice"),
         ({"split": ["english"]}, "valid dictionary"),
         ({"split": {"english": 1}, "speed": 1.2}, "speed: .* from its arms"),
+        ({"split": {"english": 1}, "voice": "en", "store": "none"}, 'english.store: must be "none"'),
+        ({"split": {"english": 1}, "voice": "en", "ignore_fields": ["phone"]}, "must list phone"),
     ],
 )
 def test_a_bad_split_is_named(section, problem):

@@ -93,10 +93,12 @@ class KeyedRequest:
         return HitInfo(self.key, speech.content_type, len(speech.text), language, ttl, speech.arm, ignored)
 
     def is_repeatable(self, request: Request) -> bool:
-        """`Repeats` knows a request by its bytes, and chooses an arm by the session header alone."""
+        """`Repeats` knows a request by its bytes, and chooses one voice's arm by the session header alone.
+
+        A body that holds its call's id would hardly come again, and would only push others out.
+        """
         speech, session = self.speech, request.headers.get("sayonce-session") or None
-        has_plain_arm = not speech.turns and speech.session == session
-        return speech.shape is Shape.AUDIO and (speech.arm is None or has_plain_arm)
+        return speech.shape is Shape.AUDIO and speech.session == session and not (speech.arm and speech.turns)
 
     def as_written(self) -> "KeyedRequest":
         """The same request with its markdown and emoji spoken."""
