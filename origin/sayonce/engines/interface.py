@@ -102,6 +102,8 @@ class Engine(ABC, Generic[Settings]):
     """Whether its chunks time every character."""
     has_pitch: ClassVar[bool] = False
     has_dialogue: ClassVar[bool] = False
+    busy_codes: ClassVar[tuple[str, ...]] = ()
+    """The provider's codes for a 429 that says nothing about how many calls it takes at once."""
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings

@@ -49,7 +49,6 @@ _SECONDS_A_CHARACTER = 0.01
 _SHORTEST_WAIT, _SHORTEST_PROBE_WAIT, _FIRST_WAIT = 4.0, 1.0, 10.0
 
 _LIMIT_HEADER = "maximum-concurrent-requests"
-_NOT_ABOUT_THE_LIMIT = ("system_busy", "RATE_LIMIT_EXCEEDED")  # The second is Google's quota for a minute.
 _PLAIN_VALUE = re.compile(r"[A-Za-z0-9_.:-]{1,128}")
 
 Call = Callable[[Utterance], AsyncGenerator[Chunk, None]]
@@ -281,7 +280,7 @@ class EngineQueue:
         A reply that has begun keeps trying for as long as its caller waits, unless another voice can finish
         it. So does any call while origins that cannot see each other's calls may be over the limit together.
         """
-        self.admission.step_back(turn, is_about_limit=refusal.provider_code not in _NOT_ABOUT_THE_LIMIT)
+        self.admission.step_back(turn, is_about_limit=refusal.provider_code not in self.engine.busy_codes)
         turn.wake()
         if not self.admission.running_in[turn.group]:
             self._failed_at = time.monotonic()

@@ -33,7 +33,6 @@ _MAX_UNSTREAMED_BYTES = 64 * 2**20
 _MAX_MESSAGE = 500
 _KEEP_ALIVE_SECONDS = 30
 _ABOUT_THE_ACCOUNT = frozenset({401, 402, 403})
-_ACCOUNT_CODES = ("insufficient_quota", "quota_exceeded", "API_KEY_")
 _SECONDS_BETWEEN_WARNINGS = 60
 
 # The transport turns only some of aiohttp's errors into httpx's.
@@ -91,12 +90,14 @@ class ProviderClient:
         base_url: str,
         key: str,
         credentials: Mapping[str, str],
+        account_codes: tuple[str, ...],
         *,
         connect_timeout: float,
         read_timeout: float,
     ) -> None:
         self._base_url = base_url
         self._key = key
+        self._account_codes = account_codes
         self._timeout = httpx.Timeout(read_timeout, connect=connect_timeout).as_dict()
         self._headers = {"Content-Type": "application/json", "Accept-Encoding": "identity"}
         self._headers |= {"User-Agent": "sayonce", **(credentials if key else {})}
@@ -175,8 +176,7 @@ class ProviderClient:
             message = f"The provider answered {status}."
         code = self._scrubbed(code) if isinstance(code, str) else ""
         code = code if re.fullmatch(r"[A-Za-z0-9_.-]{1,64}", code) else ""
-        # OpenAI and Sarvam say that the credit has run out with a 429, and Google refuses a key with a 400.
-        if status in _ABOUT_THE_ACCOUNT or code.startswith(_ACCOUNT_CODES):
+        if status in _ABOUT_THE_ACCOUNT or code.startswith(self._account_codes):
             return self.account_refused(f"{status} {code}".strip())
         return Refusal(
             Cause.PROVIDER_REFUSED,

@@ -38,6 +38,7 @@ _BREAKS = tuple(map(re.compile, (r"[.?!]\s+|[\n।॥。？！]\s*", r"[,;:]\s+|
 class HostedSettings(EngineSettings):
     provider: ClassVar[str]
     domain: ClassVar[str]
+    rates: ClassVar[tuple[int, ...]] = PCM_RATES
 
     base_url: str
     api_key_env: str
@@ -68,8 +69,8 @@ class HostedSettings(EngineSettings):
     @field_validator("sample_rate")
     @classmethod
     def _offered_rate(cls, rate: int) -> int:
-        if rate not in PCM_RATES:
-            raise ValueError(f"must be one of {', '.join(map(str, PCM_RATES))}")
+        if rate not in cls.rates:
+            raise ValueError(f"must be one of {', '.join(map(str, cls.rates))}")
         return rate
 
     @classmethod
@@ -103,6 +104,8 @@ class HostedEngine(Engine[Settings]):
     """A subclass gives `_pcm`, `_offers` and `_call`, and gets `synthesize` and `relay`."""
 
     key_header: ClassVar[str]
+    account_codes: ClassVar[tuple[str, ...]] = ("insufficient_quota", "quota_exceeded")
+    """How the codes begin that blame the account under any status. Spent credit can come as a 429."""
     _connected: "ProviderClient | None" = None
 
     async def start(self, voices: Collection[str]) -> Mapping[str, str]:
@@ -114,6 +117,7 @@ class HostedEngine(Engine[Settings]):
             self.settings.base_url,
             key,
             self._credentials(key),
+            self.account_codes,
             connect_timeout=self.settings.connect_timeout,
             read_timeout=self.settings.read_timeout,
         )

@@ -15,7 +15,8 @@ MAX_HEAD_BYTES = 128 * 1024
 SLOWEST_UPLOAD = 32 * 1024
 """Bytes a second. An upload of audio may take that much longer than other requests."""
 _UPLOAD_URLS = (b"/v1/audio/transcriptions", b"/origin/transcriptions")
-_HTTP2_OPENING = b"PRI "
+_HTTP2_OPENING = b"PRI * "
+"""A web page can choose the method `PRI`, but not this path."""
 
 
 class Connection(HttpToolsProtocol):

@@ -6,7 +6,7 @@ from collections.abc import AsyncGenerator, Mapping
 from hashlib import sha256
 from typing import Any, ClassVar, Literal
 
-from pydantic import Field, field_validator
+from pydantic import Field
 
 from sayonce.engines.hosted.engine import API_KEY_ENV, BASE_URL, HostedEngine, HostedSettings
 from sayonce.engines.interface import Chunk, Utterance, unsupported
@@ -29,17 +29,11 @@ _OWN_FIELDS = (
 class CartesiaSettings(HostedSettings):
     provider: ClassVar[str] = "Cartesia"
     domain: ClassVar[str] = "cartesia.ai"
+    rates: ClassVar[tuple[int, ...]] = RATES
 
     kind: Literal["cartesia"] = Field(default="cartesia", description="Cartesia, over HTTP.")
     base_url: str = Field(default="https://api.cartesia.ai", description=BASE_URL)
     api_key_env: str = Field(default="CARTESIA_API_KEY", description=API_KEY_ENV)
-
-    @field_validator("sample_rate")
-    @classmethod
-    def _offered_rate(cls, rate: int) -> int:
-        if rate not in RATES:
-            raise ValueError(f"must be one of {', '.join(map(str, RATES))}")
-        return rate
 
 
 class Cartesia(HostedEngine[CartesiaSettings]):

@@ -62,6 +62,7 @@ class ElevenLabs(HostedEngine[ElevenLabsSettings]):
     name = "ElevenLabs"
     example_voice = "asha"
     has_timings = has_dialogue = True
+    busy_codes = ("system_busy",)
     key_header = "xi-api-key"
 
     def __init__(self, settings: ElevenLabsSettings) -> None:

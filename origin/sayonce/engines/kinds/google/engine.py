@@ -61,6 +61,8 @@ class Google(HostedEngine[GoogleSettings]):
     name = "Google"
     example_voice = "en-US-Standard-C"
     has_pitch = True
+    busy_codes = ("RATE_LIMIT_EXCEEDED",)  # The quota for a minute.
+    account_codes = ("API_KEY_",)  # Google refuses a key with a 400.
     key_header = "x-goog-api-key"
     _tokens: "AccessTokens | None" = None
 
