@@ -210,9 +210,12 @@ async def test_cartesias_services_go_from_miss_to_hit_and_survive_interruptions(
 
 @pytest.mark.parametrize("client", ["Pipecat: Cartesia socket", "LiveKit: Cartesia"])
 async def test_cartesias_services_play_marathi_that_was_warmed_on_another_engine(agent, site, warmed, client):
+    """Told no language, both send `en`."""
     site.sim.calls.clear()
-    heard = await agent(RECIPES[client], names(site.url, key_for(tenant="sentences")), MARATHI)
-    assert [[word for word, _ in turn["words"]] for turn in heard] == [text.split() for text in MARATHI]
+    for recipe in (RECIPES[client], RECIPES[client].replace(', language="mr"', "")):
+        heard = await agent(recipe, names(site.url, key_for(tenant="sentences")), MARATHI)
+        assert [[word for word, _ in turn["words"]] for turn in heard] == [text.split() for text in MARATHI]
+    assert "language" not in recipe
     assert site.sim.calls == []
 
 
