@@ -18,6 +18,7 @@ from sayonce_edge.state.purge_notices import HASH_LENGTH, Removal, forms_within,
 from sayonce_edge.text.markdown import unmarked
 from sayonce_edge.text.repair import repair
 from sayonce_edge.text.split import split
+from sayonce_edge.text.tagged import without_tags
 
 # Each of these has text rules of its own. All other languages share the last one's.
 _LANGUAGES = ("mr", "hi", None, "zh", "en")
@@ -36,9 +37,10 @@ def text_purge(
     """
     languages = {*_LANGUAGES, *languages, *(row.language for row in rows)}
     # Where a sentence ends depends on capitals, and the text may have been typed without them.
-    typed = {each for one in (text, unmarked(text)) for each in (one, one.title())}
+    spellings = {text, unmarked(text), without_tags(unmarked(text))}
+    typed = {each for one in spellings for each in (one, one.title())}
     cuttings = {tuple(split(each, language)) for each, language in product(typed, languages)}
-    readings = {(text,), (unmarked(text),), *cuttings}
+    readings = {*((each,) for each in spellings), *cuttings}
     forms = {sentence: _forms(sentence, languages) for sentence in set[str]().union(*readings)}
     every_form = set[str]().union(*forms.values())
 

@@ -64,6 +64,7 @@ class Joiner:
         self._paused: int | None = None
         """How much of the pause has been sent, once any has."""
         self._last = False
+        self._matches_level = True
         self._shift = 0
         self._start = 0
 
@@ -77,7 +78,17 @@ class Joiner:
         self._pause = sample_count(max(pause_ms, 0), self.rate)
         return self._sending(self._lead_out())
 
-    def begin(self, *, pause_ms: int, last: bool) -> None:
+    def open_with(self, silence_ms: int) -> bytes:
+        """Before the first clip."""
+        self._shift = self._start = sample_count(silence_ms, self.rate)
+        return self._sending(np.zeros(self._start, np.int16))
+
+    def close_with(self, silence_ms: int) -> bytes:
+        """After the last clip, which must not have begun as the `last`."""
+        pause = self.start_pause(silence_ms)
+        return pause + self._sending(np.zeros(max(self._pause - (self._paused or 0), 0), np.int16))
+
+    def begin(self, *, pause_ms: int, last: bool, matches_level: bool = True) -> None:
         """`pause_ms` is the gap between the speech of the clip before and the speech of this one.
 
         The `last` clip's end is neither held back nor faded. Another may still follow, if that one broke off.
@@ -85,7 +96,7 @@ class Joiner:
         if self._clip or self._opening:
             raise RuntimeError("A clip begins only after the one before has ended.")
         self._pause = sample_count(max(pause_ms, 0), self.rate)
-        self._last = last
+        self._last, self._matches_level = last, matches_level
         if self._tail is None:
             self._clip = _ClipInProgress(self.rate, last=last)
         else:
@@ -116,7 +127,8 @@ class Joiner:
             if not (is_known or (hurry and self._opening.has_sound)):
                 return b""
             opening, self._opening = self._opening, None
-            bridge, self._clip = self._join(opening, matches_level=is_known or opening.is_telling)
+            matches_level = self._matches_level and (is_known or opening.is_telling)
+            bridge, self._clip = self._join(opening, matches_level=matches_level)
             samples = opening.samples
         if self._clip is None:
             raise RuntimeError("No clip has begun.")

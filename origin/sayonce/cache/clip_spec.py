@@ -50,11 +50,13 @@ class ClipSpec:
     """The request's subject, as `Keys.subject` tags it, whatever the clip's class."""
 
     def labels(self) -> dict[str, Any]:
-        """For purges. The clip's text is the engine's, so the caller's is added if `say_as` changed it."""
+        """For purges. The clip's text is the engine's, so the caller's is added if `say_as` changed it.
+
+        A clip that was cut from a run may also lack the tags around it, which a retake needs.
+        """
         text = self.part.text
-        return voice_labels(self.resolved) | (
-            {"as_sent": text} if self.resolved.respelt(text) != text else {}
-        )
+        differs = self.part.enclosure or self.resolved.respelt(text) != text
+        return voice_labels(self.resolved) | ({"as_sent": text} if differs else {})
 
     def address(self, pool: Pool) -> Address:
         return Address(

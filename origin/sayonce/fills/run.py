@@ -18,6 +18,7 @@ from sayonce.fills.engine_queue import EngineQueue
 from sayonce.fills.leases import Lease
 from sayonce.fills.take import Take
 from sayonce.monitoring import traces
+from sayonce.planning.tags import between
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.keys.cache_keys import Role
 from sayonce_edge.model.memory_budget import Reservation
@@ -26,6 +27,7 @@ from sayonce_edge.text.characters import HIDDEN
 from sayonce_edge.text.repair import repair
 from sayonce_edge.text.reply_language import HINT_PREFIX
 from sayonce_edge.text.spoken import with_plain_signs
+from sayonce_edge.text.tagged import OpenTags, closing
 from sayonce_edge.timings import Timings
 
 log = logging.getLogger(__name__)
@@ -276,19 +278,28 @@ def utterance_for(specs: Sequence[ClipSpec]) -> tuple[Utterance, list[tuple[int,
         # Observing must not change how a call sounds.
         text = parts[0].text if first.resolved.rules.mode is Mode.OBSERVE else respelt(parts[0].text)
         return Utterance(text, params, parts[0].context, first.zero_retention), [(0, len(text))]
-    text, spans = "", []
+    text, gap, spans = "", "", []
+    open_tags: OpenTags = ()
     for part in parts:
         # Alone, a slot is spoken without the punctuation around it. In its sentence it needs that back.
-        written = own = respelt(part.text)
+        written = own = part.enclosure.inside(respelt(part.text))
+        closed, opened = between(open_tags, part.enclosure.at_start)
+        text += closed + gap
+        if part.enclosure:
+            written = own = opened + own
         if part.role is Role.SLOT:
             written = respelt(with_plain_signs(repair(part.written, params.language)))
         start = written.find(own)
         start, end = (start, start + len(own)) if start >= 0 else (0, len(written))
         spans.append((len(text) + start, len(text) + end))
-        text += written + _gap_after(part.written.replace(HIDDEN, ""))
+        text += written
+        open_tags, gap = part.enclosure.at_end, _gap_after(part.written.replace(HIDDEN, ""))
     context: dict[str, Any] = {**parts[-1].context, **parts[0].context}
     if not all(map(needs_language_hint, specs)):
         context = {name: value for name, value in context.items() if not name.startswith(HINT_PREFIX)}
+    if open_tags:
+        text += closing(open_tags)
+        spans[-1] = spans[-1][0], len(text)
     return Utterance(text.rstrip(), params, context, first.zero_retention), spans
 
 

@@ -12,6 +12,7 @@ from sayonce_edge.text.abbreviations import Shortening, shortening
 from sayonce_edge.text.characters import DIGITS, HAN, LINE_BREAKS, SPACES
 from sayonce_edge.text.markup import MarkupReader
 from sayonce_edge.text.screen import has_words, speakable
+from sayonce_edge.text.tagged import Enclosure
 from sayonce_edge.text.words import CLOSERS, OPENERS, UNSPACED_PAUSES, UNSPACED_STOPS
 
 _UNSPACED = f"{UNSPACED_STOPS}{UNSPACED_PAUSES}、"
@@ -76,6 +77,7 @@ class Cut:
     slot: Slot | None = None
     """The one slot in it, if that may be composed. `with_compositions` turns this into `composition`."""
     composition: Composition | None = None
+    enclosure: Enclosure | None = None
 
 
 def words_of(sentence: str, repair: Callable[[str], str]) -> list[SourceWord]:

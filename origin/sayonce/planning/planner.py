@@ -12,6 +12,7 @@ from sayonce.planning.composing import WrittenValue, around, found_slots, values
 from sayonce.planning.cuts import HAS_DIGIT, Cut, cut, slot_text, with_lone_signs, words_of
 from sayonce.planning.numbers import number_slots
 from sayonce.planning.personal import inherit_reason, with_lead_ins
+from sayonce.planning.tags import Pauses, have_one_root, pauses_in, with_markdown, with_tags_lifted
 from sayonce.planning.templates import Template, Templates, sentences, skeleton_cuts, sliced_like
 from sayonce.planning.values import COMPOSED, Composition
 from sayonce.planning.word_sets import WordSet
@@ -36,11 +37,13 @@ from sayonce_edge.text.reply_language import (
 from sayonce_edge.text.screen import is_worth_saying
 from sayonce_edge.text.split import split
 from sayonce_edge.text.spoken import with_plain_signs
+from sayonce_edge.text.tagged import Enclosure, TaggedSentence
 
 # Reverb and background noise would stop and start at every join, and a dialogue's turns are one take.
 _INDIVISIBLE = ("options.audio_effects", "options.dialogue")
 WORD_SETS = "vocabulary"
 """Stands for a fingerprint, so that the store has them in one folder."""
+_NO_TAGS = Enclosure()
 _EVERY_LANGUAGE = [{LANGUAGE: language} for language in LANGUAGES]
 _WORDY_SLOT = re.compile("name|city|place|town|person|customer|agent|नाव|नाम|शहर|गाव", re.IGNORECASE)
 _SAMPLE_NAMES = ((re.compile(f"[{DEVANAGARI}]"), "आशा"), (re.compile(f"[{HAN}]"), "小明"))
@@ -67,6 +70,19 @@ class Part:
     """`source` with what is not spoken hidden, if it has any."""
     composition: Composition | None = None
     """For a value that is made of words, if all of `composition.sets` are at hand."""
+    enclosure: Enclosure = _NO_TAGS
+    """The elements that `text` has reopened around its words."""
+    with_tags: str = ""
+    """`written` with the tags that were lifted from it, if any were."""
+
+    @property
+    def pauses(self) -> Pauses:
+        return pauses_in(self.source, self.unmarked)
+
+    def runs_into(self, after: "Part") -> bool:
+        """Whether one call can speak both. A break is made at the join, so it ends a call."""
+        is_paused = self.pauses.after or after.pauses.before
+        return not is_paused and have_one_root(self.enclosure.at_end, after.enclosure.at_start)
 
     @property
     def written(self) -> str:
@@ -116,6 +132,8 @@ class Planner:
     """Keys of clips that are at hand. A sentence among them is played whole, even if a template fits it."""
     reply_language: str | None = field(default=None, kw_only=True)
     """For composing the numbers of a sentence that shows no language, in a voice that names none."""
+    lifts_tags: bool = field(default=True, kw_only=True)
+    """Without it, markup keeps its sentences together, as it did in earlier releases."""
 
     def plan(self, speech: SpeechRequest) -> list[Part]:
         """Empty if there is nothing to say. Raises a `Refusal` for an unknown template, or unfit values."""
@@ -124,11 +142,14 @@ class Planner:
             template = templates.named(speech.template)
             text = template.filled(speech.values)
             texts, cuts = templates.cut_filled(template, speech.values)
+            stretches = texts
         else:
-            text, texts = speech.text, self.spoken_sentences(speech.text)
-            cutter = self._in_language_of(text)
-            cuts = [each for sentence in texts for each in cutter.cuts(sentence)]
-            written = sliced_like(texts, without_public_values(text, self.resolved.rules.public_values))
+            text, stretches = speech.text, self.spoken_sentences(speech.text)
+            cutter, tagged = self._in_language_of(text), self._tagged(stretches)
+            texts = [each.shown for each in tagged]
+            cuts = [each for sentence in tagged for each in cutter._cuts_of(sentence)]
+            lines = with_markdown(text, stretches, texts)
+            written = sliced_like(texts, without_public_values(lines, self.resolved.rules.public_values))
             cuts = with_lead_ins(cuts, written, speech.said_before, self.resolved.params.language)
         shown = "".join(texts)
         has_sound = is_worth_saying(without_silent_tags(shown))
@@ -144,10 +165,9 @@ class Planner:
         ]
         if any(map(self._needs_hint, parts)) and not self._is_indivisible:
             parts = list(self._with_hints(parts, texts, speech.said_before))
-        return [
-            part if source == part.source else replace(part, source=source, unmarked=part.source)
-            for part, source in zip(parts, sliced_like([part.source for part in parts], text), strict=True)
-        ]
+        pieces = [part.source for part in parts]
+        with_tags = pieces if stretches == texts else sliced_like(pieces, "".join(stretches))
+        return list(map(_as_sent, parts, sliced_like(pieces, text), with_tags))
 
     def part(self, source: str, role: Role, context: Mapping[str, Any]) -> Part:
         language = self.resolved.params.language
@@ -240,6 +260,19 @@ class Planner:
         sets = dict.fromkeys(each for its in types for each in its.sets)
         return Example(whole, tuple(fixed), tuple(alone.values()), tuple(sets))
 
+    def _tagged(self, stretches: Sequence[str]) -> list[TaggedSentence]:
+        if self._is_indivisible or not self.lifts_tags:
+            return [TaggedSentence(each) for each in stretches]
+        return with_tags_lifted(stretches, self.resolved, self._is_published_with_tags)
+
+    def _is_published_with_tags(self, stretch: str) -> bool:
+        is_template = bool(self.templates and self.templates.recognise(stretch))
+        return is_template or (self.cached != () and self.part(stretch, Role.WHOLE, {}).key in self.cached)
+
+    def _cuts_of(self, sentence: TaggedSentence) -> list[Cut]:
+        shown, enclosure = sentence.shown, sentence.enclosure
+        return [Cut(shown, enclosure=enclosure)] if enclosure else self.cuts(shown)
+
     def _in_language_of(self, text: str) -> "Planner":
         is_needed = self.resolved.rules.compose_numbers and not self.resolved.params.language
         return replace(self, reply_language=guess_language(text)) if is_needed else self
@@ -264,7 +297,11 @@ class Planner:
         return values_in(sentence, language, self.resolved.rules.public_values) if language else []
 
     def _part_for(self, each: Cut, context: Mapping[str, Any]) -> Part:
-        part = self.part(each.source, each.role, context)
+        if each.enclosure:
+            enclosed = self.part(each.enclosure.around(each.source), each.role, context)
+            part = replace(enclosed, source=each.source, enclosure=each.enclosure)
+        else:
+            part = self.part(each.source, each.role, context)
         personal = None if each.listed else stricter(part.personal, each.personal)
         # A value that `say_as` respells is said as the user asked.
         if each.composition and self.resolved.respelt(part.text) == part.text:
@@ -314,6 +351,14 @@ class Planner:
     @property
     def _is_indivisible(self) -> bool:
         return any(name in self.resolved.parameters for name in _INDIVISIBLE)
+
+
+def _as_sent(part: Part, source: str, with_tags: str) -> Part:
+    """Gives it the caller's own characters, in place of those that it was planned by."""
+    if source == part.source:
+        return part
+    with_tags = "" if with_tags == part.source else with_tags
+    return replace(part, source=source, unmarked=part.source, with_tags=with_tags)
 
 
 def _fixed_words(pieces: Sequence[Cut] | Sequence[Part]) -> str:

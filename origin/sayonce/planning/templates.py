@@ -209,7 +209,7 @@ def _checked_value(name: str, value: str) -> str:
 
 def sentences(text: str, resolved: ResolvedVoice) -> list[str]:
     """The stretches that are matched against templates."""
-    if resolved.rules.reuse is Reuse.WHOLE:
+    if resolved.rules.reuse is Reuse.WHOLE or resolved.is_ssml:
         return [text]
     return split(text, resolved.params.language, markdown=resolved.rules.strip_markdown)
 

@@ -22,6 +22,7 @@ from sayonce_edge.model.rendition import Rendition, whole
 from sayonce_edge.model.rules import Rules
 from sayonce_edge.model.voice_params import VoiceParams
 from sayonce_edge.text.markdown import unmarked
+from sayonce_edge.text.tagged import with_edges_lifted
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,7 +59,12 @@ async def build_rendition(
             takes.append(take_id(record.body))
             if unmarked(said := record.meta["text"]) == said:
                 # The clip does not speak its markdown, so its pause does not depend on it either.
-                spec = replace(spec, part=replace(part, unmarked=unmarked(part.source)))
+                part = replace(part, unmarked=unmarked(part.source))
+            text = record.meta.get("as_sent", said)
+            # A row that an earlier release published whole has its breaks in its clip.
+            if "<" not in text or text.count("<break") < part.written.count("<break"):
+                part = replace(part, unmarked=with_edges_lifted(part.written))
+            spec = replace(spec, part=replace(part, text=text))
             cursor = ClipCursor(spec, Place(Source.STORE, Keep.PUBLISHED), Clip.from_record(record))
             yield cursor, len(takes) == len(parts)
 

@@ -119,9 +119,25 @@ class ReplyBuilder:
     async def plan(self, speech: SpeechRequest, access: Access) -> Job:
         memory = self._reserve(speech)
         try:
-            return await Job.of(speech, access, self.state.current, self.library)
+            job = await Job.of(speech, access, self.state.current, self.library)
+            return await self._as_kept_whole(job) or job
         finally:
             memory.release()
+
+    async def _as_kept_whole(self, job: Job) -> Job | None:
+        """Earlier releases kept tagged text in one clip. While that clip lasts, nothing is paid for again."""
+        if job.resolved.is_ssml or not job.has_lifted_tags:
+            return None
+        planner, keys = replace(job.planner, lifts_tags=False), {part.key for part in job.parts}
+        whole = await Job.planned(job.speech, job.access, planner, job.generation)
+        own = replace(whole, parts=[part for part in whole.parts if part.key not in keys])
+        return whole if own.parts and await self._is_cached(own) else None
+
+    async def _is_cached(self, job: Job) -> bool:
+        for spec in self.clip_specs(job, is_sighting=False):
+            if (await self.clip_source.locate(spec)).source not in (Source.MEMORY, Source.STORE):
+                return False
+        return True
 
     async def reply(self, job: Job, on_admitted: Callable[[], None] = lambda: None) -> Reply:
         speech, params, mode = job.speech, job.resolved.params, job.resolved.rules.mode
@@ -208,7 +224,8 @@ class ReplyBuilder:
         raise failure
 
     async def _plan_fallback(self, job: Job, kind: Fallback, unsaid: str, has_begun: bool) -> Job:
-        speech, failed = job.fallback_request(kind, unsaid, has_begun=has_begun), job.resolved.dialect
+        reopening, failed = job.reopening(unsaid), job.resolved.dialect
+        speech = job.fallback_request(kind, reopening + unsaid, has_begun=has_begun)
         job = await self.plan(speech, job.access)
         markup = None if job.resolved.dialect is failed else failed.own_markup
         if markup and markup.first_in(speech.text):
@@ -217,10 +234,9 @@ class ReplyBuilder:
             job = await self.plan(replace(speech, text=plain), job.access)
         self.queues[job.resolved.engine].check(job.resolved.params)
         if kind is Fallback.VOICE:
-            return job
+            return job.without_prefix(reopening)
         # An apology is never synthesised: the engine is what failed.
-        places = [await self.clip_source.locate(spec) for spec in self.clip_specs(job, is_sighting=False)]
-        if not all(place.source in (Source.MEMORY, Source.STORE) for place in places):
+        if not await self._is_cached(job):
             raise Refusal(Cause.NOT_PUBLISHED, "The apology is not cached.")
         resolved = replace(job.resolved, rules=replace(job.resolved.rules, mode=Mode.CACHE))
         return replace(job, planner=replace(job.planner, resolved=resolved))

@@ -4,6 +4,7 @@ import asyncio
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
 from sayonce.alignment.checker import Checker
@@ -276,7 +277,10 @@ class ClipSource:
 
 
 def _is_all_of(run: Run, specs: Sequence[ClipSpec]) -> bool:
-    return [spec.key for spec in specs[: len(run.specs)]] == [spec.key for spec in run.specs]
+    """A reply that has a break between the same sentences cannot play the take as it is."""
+    ours = specs[: len(run.specs)]
+    is_same = [spec.key for spec in ours] == [spec.key for spec in run.specs]
+    return is_same and all(spec.part.runs_into(after.part) for spec, after in pairwise(ours))
 
 
 def _is_kept(spec: ClipSpec) -> bool:

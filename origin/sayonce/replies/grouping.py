@@ -35,7 +35,7 @@ def run_length(
         size += len(spec.part.source)
         # A clip that the reply repeats is left to be cut from this run, rather than paid for again.
         is_taken = state is Availability.RUNNING or spec.key in keys or spec.key in alone
-        if index and (is_taken or size > RUN_CHARACTERS or spec.resolved != specs[0].resolved):
+        if index and (is_taken or size > RUN_CHARACTERS or not share_a_call(specs[index - 1], spec)):
             break
         if state is Availability.CACHED:
             cached += respeaking_cost(spec)
@@ -45,6 +45,11 @@ def run_length(
             length, cached = index + 1, 0
             keys.add(spec.key)
     return length
+
+
+def share_a_call(spec: ClipSpec, after: ClipSpec) -> bool:
+    """Whether two neighbours may."""
+    return spec.resolved == after.resolved and spec.part.runs_into(after.part)
 
 
 def respeaking_cost(spec: ClipSpec) -> int:

@@ -21,6 +21,8 @@ from sayonce_edge.model.voice_params import DIALOGUE, MARKUP, VoiceParams
 from sayonce_edge.state.edge_state import EdgeState
 from sayonce_edge.text.markup import strip_markup
 from sayonce_edge.text.repair import repair
+from sayonce_edge.text.ssml import SSML
+from sayonce_edge.text.tagged import left_open
 
 _PLANNED_IN_A_THREAD_CHARACTERS = 400
 
@@ -49,6 +51,11 @@ class Job:
             if prompt and speech.values:
                 raise invalid("values", f"left out, since the row {id!r} has no slots")
             speech = replace(speech, text=prompt, template=None) if prompt else templates.fill(speech)
+        return await cls.planned(speech, access, planner, generation)
+
+    @classmethod
+    async def planned(cls, speech: SpeechRequest, access: Access, planner: Planner, generation: int) -> "Job":
+        resolved = planner.resolved
 
         def planned() -> Job:
             parts = planner.plan(speech)
@@ -77,6 +84,22 @@ class Job:
         has_apology = rules.apology is not None and not self.speech.is_kept_by_client
         return [Fallback.VOICE] * has_voice + [Fallback.APOLOGY] * has_apology
 
+    @property
+    def has_lifted_tags(self) -> bool:
+        return any(part.with_tags for part in self.parts)
+
+    def reopening(self, unsaid: str) -> str:
+        """The start tags that the end of the text needs, to be spoken without the rest."""
+        return left_open(self.speech.text.removesuffix(unsaid)) if self.has_lifted_tags else ""
+
+    def without_prefix(self, prefix: str) -> "Job":
+        """For a text that begins with a `reopening`, which its timestamps must leave out."""
+        if not (prefix and self.parts and self.parts[0].source.startswith(prefix)):
+            return self
+        first, size = self.parts[0], len(prefix)
+        first = replace(first, source=first.source[size:], unmarked=first.unmarked[size:])
+        return replace(self, parts=[first, *self.parts[1:]])
+
     def fallback_request(self, kind: Fallback, unsaid: str, *, has_begun: bool) -> SpeechRequest:
         """The request's own model and settings were meant for the engine that failed, so they stay behind."""
         asked, resolved = self.speech, self.resolved
@@ -94,6 +117,9 @@ class Job:
             subject=asked.subject,
             continues=asked.continues or has_begun,
         )
+        if kind is Fallback.VOICE and resolved.is_ssml:
+            dialect = resolved.dialect.name if resolved.dialect.has_ssml else asked.dialect
+            return replace(speech, dialect=dialect, params=replace(speech.params, options={SSML: True}))
         if kind is Fallback.VOICE:
             has_tags = resolved.params.options.get(MARKUP)
             return replace(speech, text=strip_markup(unsaid)) if has_tags else speech
@@ -128,7 +154,8 @@ class Job:
 
 def spoken_whole(parts: Sequence[Part], resolved: ResolvedVoice) -> str:
     """A row that was published with its markdown spoken keeps it here, so no plain text shares its key."""
-    return resolved.spoken(repair("".join(part.written for part in parts), resolved.params.language))
+    written = "".join(part.with_tags or part.written for part in parts)
+    return resolved.spoken(repair(written, resolved.params.language))
 
 
 def _private_key(planner: Planner, part: Part, speech: SpeechRequest) -> str:

@@ -26,6 +26,7 @@ from sayonce.replies.grouping import (
     Availability,
     respeaking_cost,
     run_length,
+    share_a_call,
 )
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.model.outcome import Source
@@ -276,7 +277,7 @@ class Playlist:
 
         A published neighbour is left alone: it was warmed so that it would play at once.
         """
-        if len(states) < 2 or length > 1 or self.specs[start].resolved != self.specs[start + 1].resolved:
+        if len(states) < 2 or length > 1 or not share_a_call(self.specs[start], self.specs[start + 1]):
             return length
         short, other = (0, 1) if length else (1, 0)
         if not (states[short] is Availability.MISSING and states[other] is Availability.CACHED):

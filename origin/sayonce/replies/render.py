@@ -4,17 +4,21 @@ import asyncio
 import time
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
+from dataclasses import replace
 
 from sayonce.audio.encode import Encoder
 from sayonce.audio.join import Joiner, Placement
 from sayonce.audio.pacing import PacedEncoder
 from sayonce.cache.policy import Keep
+from sayonce.planning.planner import Part
+from sayonce.planning.tags import total_ms
 from sayonce.replies.cursor import ClipCursor, Cursor, Stretches
 from sayonce.replies.grouping import RUN_CHARACTERS
 from sayonce_edge.model.formats import AudioFormat, Codec
 from sayonce_edge.text.align import retime
 from sayonce_edge.text.breaks import break_ms
 from sayonce_edge.text.durations import pause_ms
+from sayonce_edge.text.tagged import manners_in, tags_blanked
 from sayonce_edge.timings import Piece, Timings
 
 _SILENCE_SECONDS = 0.2
@@ -34,8 +38,10 @@ async def render(
             async with aclosing(stream.play(*stretch) if stretch else stream.pause()) as pieces:
                 async for piece in pieces:
                     yield piece
-    if stream and (tail := await stream.encoder.finish()):
-        yield tail
+    if stream:
+        async with aclosing(stream.finish()) as ending:
+            async for encoded in ending:
+                yield encoded
 
 
 async def silence(text: str, audio_format: AudioFormat, *, timestamps: bool) -> AsyncGenerator[Piece, None]:
@@ -55,11 +61,13 @@ class _Output:
 
     def __init__(self, first: Cursor, is_last: bool, audio_format: AudioFormat, *, timestamps: bool) -> None:
         self._joiner = Joiner(first.sample_rate)
-        openings = None if is_last else _openings(first)
+        openings = None if is_last or first.specs[0].part.pauses.before else _openings(first)
         self.encoder = PacedEncoder(audio_format, first.sample_rate, openings=openings)
         self._timestamps = timestamps
         self._began = time.monotonic()
         self._pause_ms = 0
+        self._ends_with_break = self._has_begun = False
+        self._manners = _manners(first)
 
     def pause(self) -> AsyncGenerator[bytes, None]:
         """Before a wait, so that the pause plays while the engine is at work and not after it."""
@@ -70,7 +78,15 @@ class _Output:
         if cursor.sample_rate != joiner.rate:
             # A fallback may be another engine's voice.
             resampler = Encoder(AudioFormat(Codec.PCM, joiner.rate), cursor.sample_rate)
-        joiner.begin(pause_ms=self._pause_ms, last=is_last)
+        last = cursor.specs[-1]
+        before, after = total_ms(cursor.specs[0].part.pauses.before), last.part.pauses.after
+        if before and not self._has_begun:
+            async for encoded in self.encoder.encode(joiner.open_with(before)):
+                yield encoded
+        self._has_begun = True
+        # A sentence that is marked up to be soft must not be made as loud as the first.
+        is_alike = _manners(cursor) == self._manners
+        joiner.begin(pause_ms=self._pause_ms + before, last=is_last and not after, matches_level=is_alike)
         while not is_over:
             pcm, is_over = await cursor.read()
             if resampler:
@@ -89,8 +105,21 @@ class _Output:
                 await asyncio.sleep(0)
         if self._timestamps and cursor.heard and not isinstance(cursor, ClipCursor):
             yield await _timings(cursor, placed)
-        last = cursor.specs[-1]
-        self._pause_ms = pause_ms(last.part.written, last.resolved.params.speed)
+        # A clip that broke off is said again by a fallback, and its break follows that.
+        self._ends_with_break = bool(after) and len(cursor.heard) == len(cursor.specs)
+        usual = pause_ms(last.part.written, last.resolved.params.speed)
+        self._pause_ms = total_ms(after) if self._ends_with_break else usual
+
+    async def finish(self) -> AsyncGenerator[bytes, None]:
+        if self._ends_with_break:
+            async for encoded in self.encoder.encode(self._joiner.close_with(self._pause_ms)):
+                yield encoded
+        if tail := await self.encoder.finish():
+            yield tail
+
+
+def _manners(cursor: Cursor) -> set[str]:
+    return {tag for spec in cursor.specs for tag in manners_in(spec.part.text)}
 
 
 def _openings(cursor: Cursor) -> dict[AudioFormat, bytes] | None:
@@ -104,9 +133,33 @@ def _openings(cursor: Cursor) -> dict[AudioFormat, bytes] | None:
 
 async def _timings(cursor: Cursor, placed: Placement) -> Timings:
     """For the caller's own characters, on the reply's clock."""
-    given, text = await cursor.timings(), "".join(spec.part.source for spec in cursor.heard)
+    given, parts = await cursor.timings(), [spec.part for spec in cursor.heard]
+    text = "".join(part.source for part in parts)
 
     def moved() -> Timings:
-        return retime(given, text).moved(placed.shift_ms, placed.start_ms, placed.end_ms)
+        if not any(part.unmarked and "<" in part.source for part in parts):
+            return retime(given, text).moved(placed.shift_ms, placed.start_ms, placed.end_ms)
+        # The engine had other tags than the caller, and their letters must not be taken for words.
+        words = retime(replace(given, text=tags_blanked(given.text)), tags_blanked(text))
+        placed_words = replace(words, text=text).moved(placed.shift_ms, placed.start_ms, placed.end_ms)
+        return _with_breaks(placed_words, parts[0], parts[-1])
 
     return await asyncio.to_thread(moved) if len(text) > 2 * RUN_CHARACTERS else moved()
+
+
+def _with_breaks(timings: Timings, first: Part, last: Part) -> Timings:
+    """A break's time passes on the last character of its tag, so a mark falls on its own side of it."""
+    starts, ends = list(timings.starts), list(timings.ends)
+
+    def move(characters: range, times: list[int], ms: int) -> None:
+        for at in characters:
+            times[at] = max(times[at] + ms, 0)
+
+    for ms, end in first.pauses.before:
+        move(range(end), starts, -ms)
+        move(range(end - 1), ends, -ms)
+    for ms, end in last.pauses.after:
+        end += len(starts) - len(last.source)
+        move(range(end, len(starts)), starts, ms)
+        move(range(end - 1, len(starts)), ends, ms)
+    return Timings(timings.text, tuple(starts), tuple(ends))

@@ -86,7 +86,7 @@ def test_a_wrapper_becomes_parameters(content, params):
 @pytest.mark.parametrize(
     "content",
     [
-        'One. <break time="1s"/> Two &amp; *three*.',
+        'One <break time="1s"/> two &amp; *three*.',
         '<say-as interpret-as="characters">A_B_C</say-as>',
         '<prosody contour="(0%,+20Hz)">One. Two.</prosody>',
         '<mstts:silence type="Leading" value="1s"/>Hello there.',

@@ -252,11 +252,11 @@ async def test_a_fallback_voice_is_never_given_tags(start, sim):
         assert (await spoken({"ssml": "<speak>Tea <break/> at noon.</speak>"})).status_code == 503
 
 
-async def test_a_pause_or_a_recording_between_sentences_reaches_google(post, sim):
+async def test_a_pause_in_a_sentence_or_a_recording_reaches_google(post, sim):
     for inner in (
-        f'{TEXT} <break time="2s"/> नमस्कार.',
+        f'नमस्कार <break time="2s"/> {TEXT}',
         f'<audio src="https://sounds.invalid/a_b_c.mp3"/> {TEXT} <break time="2s"/>',
-        f'<s>{TEXT}</s> <break time="2s"/> <s>नमस्कार.</s>',
+        f'<s>नमस्कार <break time="2s"/> {TEXT}</s>',
     ):
         sim.calls.clear()
         assert status(await post({"ssml": f"<speak>{inner}</speak>"})) == "miss"

@@ -146,7 +146,9 @@ def test_a_dialogue_joins_each_voices_pieces():
     ]
 
 
-@pytest.mark.parametrize("tag", ["<br>", "<BR>", "<br/>", "<hr>", '<img src="a.png">', "<Enter>"])
+@pytest.mark.parametrize(
+    "tag", ["<br>", "<BR>", "<br/>", "<hr>", '<img src="a.png">', "<Enter>", "<x>", "<x/>"]
+)
 def test_a_tag_with_no_content_is_neither_closed_nor_repeated(tag):
     markup = OpenMarkup()
     markup.read(f"<speak>Line one{tag}Line two.")

@@ -90,7 +90,7 @@ async def test_a_joined_reply_is_one_stream_of_the_right_length(gateway, format)
     "text",
     [
         "[whispers] This is a secret. Tell nobody.",
-        '<speak><prosody rate="slow">One thing. Then another.</prosody></speak>',
+        '<speak><prosody duration="9s">One thing. Then another.</prosody></speak>',
         "Your temperature is 98.6 today, says Dr. Rao.",
         "डॉ. जोशी उद्या येतील.",
     ],

@@ -65,6 +65,7 @@ class Keys:
             request.text if request.timestamps else "",
             *keyed_hint(hint),
             *["compose_numbers"] * resolved.rules.compose_numbers,
+            *["ssml"] * resolved.is_ssml,
         )
 
     def subject(self, subject: str) -> str:

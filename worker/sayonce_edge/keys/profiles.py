@@ -22,6 +22,7 @@ from sayonce_edge.text.say_as import respelt
 from sayonce_edge.text.screen import screen, speakable
 from sayonce_edge.text.spoken import spoken_form, with_plain_signs
 from sayonce_edge.text.ssml import SSML
+from sayonce_edge.text.tagged import is_plain_ssml
 
 
 def _dialect_of(kind: str) -> Dialect:
@@ -84,6 +85,8 @@ class ResolvedVoice:
     """Everything but the text that can change the audio, flat and without defaults."""
     ignored: tuple[str, ...] = ()
     """The client's fields that this engine is not given. The reply names them."""
+    is_ssml: bool = False
+    """The request's text is SSML content. If its sentences are all plain, `params` no longer says so."""
 
     @cached_property
     def encoded_parameters(self) -> str:
@@ -139,9 +142,12 @@ class Profiles:
         facts = self.engines[engine]
         base = profile.params if name else replace(profile.params, voice=voice)
         params, ignored = voice_params(request, base, facts.dialect, profile.rules, is_profile=bool(name))
-        if request.params.options.get(SSML) and (
-            DIALECTS[request.dialect].has_ssml or facts.dialect.has_ssml
-        ):
+        reads_ssml = DIALECTS[request.dialect].has_ssml or facts.dialect.has_ssml
+        is_ssml = reads_ssml and bool(request.params.options.get(SSML))
+        if is_ssml and _has_plain_sentences(request, profile.rules, params):
+            params = params.without([f"options.{SSML}"])
+            profile = replace(profile, rules=replace(profile.rules, strip_markdown=False))
+        elif is_ssml:
             profile = replace(profile, rules=_rules_for_ssml(profile.rules, facts, params))
         if len({self.profile_named(turn.voice) or turn.voice for turn in request.turns}) > 1:
             turns = self._dialogue(request, engine, profile.rules, params.language)
@@ -150,7 +156,8 @@ class Profiles:
                 name = None
         resources = self.resources(engine, params)
         edits = provider_state.stored_parameters(facts.dialect, self.histories, resources, params)
-        return ResolvedVoice(name, engine, params, profile.rules, _parameters(facts, params) | edits, ignored)
+        parameters = _parameters(facts, params) | edits
+        return ResolvedVoice(name, engine, params, profile.rules, parameters, ignored, is_ssml)
 
     def resources(self, engine: str, params: VoiceParams) -> list[provider_state.Resource]:
         facts = self.engines[engine]
@@ -256,8 +263,16 @@ class Profiles:
         )
 
 
+def _has_plain_sentences(request: SpeechRequest, rules: Rules, params: VoiceParams) -> bool:
+    """Whether the origin will lift all the markup out of this SSML, so that no engine sees any."""
+    is_cut = rules.reuse is not Reuse.WHOLE and rules.mode is Mode.CACHE
+    is_one_take = "audio_effects" in params.options or len({turn.voice for turn in request.turns}) > 1
+    is_template = request.template is not None or "{" in request.text
+    return is_cut and not (is_one_take or is_template) and is_plain_ssml(request.text, params.language)
+
+
 def _rules_for_ssml(rules: Rules, facts: EngineFacts, params: VoiceParams) -> Rules:
-    """A cut or a hidden sign could break an element, and a fallback voice would read the tags aloud."""
+    """A cut inside a sentence or a hidden sign could break an element, and a fallback would read it out."""
     if not (facts.dialect.has_ssml and params.options.get(SSML)):
         raise Refusal(
             Cause.UNSUPPORTED_OPTION,
@@ -265,7 +280,7 @@ def _rules_for_ssml(rules: Rules, facts: EngineFacts, params: VoiceParams) -> Ru
         )
     return replace(
         rules,
-        reuse=Reuse.WHOLE,
+        reuse=Reuse.WHOLE if rules.reuse is Reuse.WHOLE else Reuse.SENTENCE,
         splice_numbers=False,
         compose_numbers=False,
         strip_markdown=False,

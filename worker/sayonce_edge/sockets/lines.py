@@ -9,10 +9,13 @@ from sayonce_edge.dialects.socket_protocol import Input, Opening
 from sayonce_edge.keys.profiles import ResolvedVoice
 from sayonce_edge.model.request import SAID_BEFORE_LIMIT, DialogueTurn
 from sayonce_edge.model.rules import Mode, Reuse
+from sayonce_edge.model.voice_params import MARKUP
+from sayonce_edge.text.breaks import SETTINGS
 from sayonce_edge.text.durations import pause_ms
 from sayonce_edge.text.markdown import Unmarker, unmarked
 from sayonce_edge.text.screen import is_worth_saying, speakable
 from sayonce_edge.text.split import Splitter, ends_in_abbreviation, split
+from sayonce_edge.text.tagged import MANNERS, STRUCTURE
 
 STOP_WAIT_SECONDS = 0.25
 """How long to wait after a stop that may not end the sentence: `98.` could be the start of `98.6`."""
@@ -31,10 +34,8 @@ _LONGEST_JUDGED = 1000
 _TAG = re.compile(r"<(?P<closes>/)?(?P<name>[A-Za-z][\w:-]*)(?:\s[^<>]*|/)?>|(?<!\[)\[(?P<cue>[^\[\]]+)\]")
 _CLOSING_TAG = re.compile(r"</[^<>]*>")
 _UNFINISHED_TAG = re.compile(r"(?:<(?:[A-Za-z/][^<>]*)?|\[[^\[\]]*)\Z")
-_ACTS_IN_PLACE = ("break", "mark", "bookmark", "audio")
-_NEVER_CLOSED = ("br", "hr", "wbr", "img", "input", "link", "meta", "source", "col", "area", "embed", "track")
-"""HTML's void elements."""
-_KEY_NAME = re.compile(r"<[A-Z][a-z]+>")  # Press <Enter>.
+_ELEMENTS = (*STRUCTURE, *MANNERS, "say-as", "sub", "phoneme", "w", "token", "spell")
+"""Anything else, such as <Enter> or <x>, may be text that the engine reads out."""
 # Saying [laughs] again before each sentence is worse than losing a mood, so only known manners last.
 _MANNER = re.compile(
     r"whisper|shout|excited|happy|sad|angry|calm|curious|sarcastic|nervous|serious|cheerful|tired|sing"
@@ -104,14 +105,10 @@ class OpenMarkup:
             elif found["closes"]:
                 if self._elements and self._elements[-1][0] == name:
                     self._elements.pop()
-            elif not (name in _ACTS_IN_PLACE or name.lower() in _NEVER_CLOSED or _KEY_NAME.match(tag)):
-                self._open(name, tag)
-
-    def _open(self, name: str, tag: str) -> None:
-        if not tag.endswith("/>"):
-            self._elements = [*self._elements, (name, tag)][:_MAX_IN_FORCE]
-        elif name in self._settings or len(self._settings) < _MAX_IN_FORCE:
-            self._settings[name] = tag
+            elif name in SETTINGS and tag.endswith("/>"):
+                self._settings[name] = tag
+            elif name in _ELEMENTS and not tag.endswith("/>"):
+                self._elements = [*self._elements, (name, tag)][:_MAX_IN_FORCE]
 
 
 class SentenceBuffer:
@@ -267,8 +264,9 @@ LineBuffer = SentenceBuffer | DialogueBuffer
 
 
 def is_cut_into_sentences(resolved: ResolvedVoice) -> bool:
-    """Whether the origin would make a clip of each sentence of a text."""
-    return resolved.rules.reuse is not Reuse.WHOLE and "options.audio_effects" not in resolved.parameters
+    """Whether the origin would make a clip of each line. SSML comes as one document, for it to cut."""
+    is_one_text = resolved.is_ssml or "options.audio_effects" in resolved.parameters
+    return resolved.rules.reuse is not Reuse.WHOLE and not is_one_text
 
 
 def buffer_for(opening: Opening, resolved: ResolvedVoice, *, is_one_stream: bool = False) -> LineBuffer:
@@ -277,10 +275,11 @@ def buffer_for(opening: Opening, resolved: ResolvedVoice, *, is_one_stream: bool
         return DialogueBuffer()
     cuts = is_cut_into_sentences(resolved) and not is_one_stream
     markdown = resolved.rules.strip_markdown and resolved.rules.mode is not Mode.OBSERVE
+    reads_tags_out = resolved.dialect.has_ssml and not resolved.params.options.get(MARKUP)
     return SentenceBuffer(
         resolved.params.language,
         cuts=cuts,
         sends_sentences=opening.sends_sentences,
         markdown=markdown,
-        carries_markup=opening.carries_markup,
+        carries_markup=opening.carries_markup and not reads_tags_out,
     )

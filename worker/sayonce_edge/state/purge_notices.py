@@ -19,6 +19,7 @@ from sayonce_edge.text.markdown import Unmarker, unmarked
 from sayonce_edge.text.repair import repair
 from sayonce_edge.text.split import Splitter, split
 from sayonce_edge.text.spoken import spoken_form
+from sayonce_edge.text.tagged import without_tags
 
 HASH_LENGTH = 16
 """In hex digits. A key is cut to the same length."""
@@ -95,7 +96,7 @@ def _own_texts(meta: Mapping[str, Any]) -> list[str]:
 
 
 def _readings(meta: Mapping[str, Any]) -> Steps[list[str]]:
-    """An object's text and any listed values of a template, each with its markdown and without."""
+    """An object's text and any listed values of a template, with its markdown and tags and without."""
     readings = list[str]()
     for text in (*_own_texts(meta), *chain.from_iterable(meta.get("values", {}).values())):
         if len(text) <= _SLICE:
@@ -104,6 +105,9 @@ def _readings(meta: Mapping[str, Any]) -> Steps[list[str]]:
         else:
             unmarker = Unmarker()
             readings += [text, "".join((yield from _feed_in_slices(text, unmarker.feed))) + unmarker.finish()]
+        if "<" in text:
+            yield len(text) * _COST_OF_A_CHARACTER
+            readings.append(without_tags(readings[-1]))
     return list(dict.fromkeys(readings))
 
 

@@ -1,0 +1,150 @@
+"""SSML and tagged text through the gateway: shared sentences, and breaks that are made at the join."""
+
+import asyncio
+import re
+
+import pytest
+
+from loadtest.simulator import Fault
+from sayonce.fills import engine_queue
+from tests.origin.replies.test_clips import timed
+from tests.support.audio import is_speech
+from tests.support.azure import posted, ssml
+from tests.support.catalogue import warm
+from tests.support.gateway import SHARED, VOICE, status, until
+from tests.support.sockets import streamed
+
+ONE, TWO, THREE = "Welcome to the bank.", "Please hold the line.", "Thank you for calling."
+SLOW = '<speak><prosody rate="slow">{}</prosody></speak>'.format
+PAUSE = '<break time="{}ms"/>'.format
+
+
+@pytest.fixture
+async def gateway(start, sim, monkeypatch):
+    monkeypatch.setattr(engine_queue, "RETRY_DELAYS", ())
+    voices = {
+        "usual": {"engine": "eleven", "voice": VOICE},
+        "whole": {"engine": "eleven", "voice": VOICE, "reuse": "whole"},
+        "backed": {"engine": "eleven", "voice": "voice3", "fallback": "spare"},
+        "spare": {"engine": "eleven", "voice": "voice2"},
+        "jenny": {"engine": "azure", "voice": "en-US-JennyNeural", "fallback": "spare"},
+    }
+    async with start(engines={"azure": {"kind": "azure", "base_url": sim.url}}, voices=voices) as started:
+        yield started
+
+
+def said(sim):
+    return [call.text for call in sim.calls]
+
+
+def silences(pcm):
+    """In tenths of a second, each that is longer than the space between two words."""
+    return [round(len(each) / 4800) for each in re.findall(rb"\0{9600,}", pcm)]
+
+
+async def test_breaks_are_heard_once_and_changing_them_costs_nothing(gateway, sim):
+    cold = await gateway.speak(f"{PAUSE(400)}{ONE} {PAUSE(900)} {TWO}{PAUSE(700)}")
+    assert (silences(cold.content), is_speech(cold.content, ONE, TWO)) == ([4, 9, 7], True)
+    changed = await gateway.speak(f'<speak>{TWO}<break strength="strong"/>{ONE}</speak>')
+    assert (status(changed), silences(changed.content)) == ("hit memory", [10])
+    assert silences((await gateway.speak(f"{ONE} {TWO}")).content) == [3]
+    assert sorted(said(sim)) == sorted([ONE, TWO])
+
+
+async def test_new_sentences_are_one_document_and_each_is_kept(gateway, sim):
+    await gateway.speak(SLOW(f"{ONE} {TWO}"))
+    await gateway.settle()
+    assert status(await gateway.speak(SLOW(f"{TWO} {PAUSE(500)} {THREE}"))) == "partial"
+    assert status(await gateway.speak(SLOW(ONE))) == "hit memory"
+    assert status(await gateway.speak(ONE)) == "miss"
+    assert said(sim) == [SLOW(f"{ONE} {TWO}"), SLOW(THREE), ONE]
+
+
+async def test_a_reply_that_joins_a_call_keeps_its_own_break(gateway, sim):
+    hold = sim.hold()
+    plain = asyncio.create_task(gateway.speak(f"{ONE} {TWO}"))
+    await until(lambda: sim.calls)
+    paused = asyncio.create_task(gateway.speak(f"{ONE} {PAUSE(900)} {TWO}"))
+    [run] = {fill.run for fill in gateway.origin.replies.clip_source.fills.values()}
+    await until(lambda: run._listeners > 1 or len(sim.calls) > 1)
+    hold.release()
+    assert [silences(each.content) for each in await asyncio.gather(plain, paused)] == [[], [9]]
+
+
+async def test_timestamps_are_for_the_callers_characters_and_marks_keep_their_side(gateway):
+    text = f'<speak>{PAUSE(400)}{ONE}<mark name="a"/>{PAUSE(900)}<mark name="b"/>{TWO}</speak>'
+    for _ in ("cold", "cached"):
+        _, characters, starts, ends = await timed(gateway, text)
+        assert (characters, starts, ends) == (text, sorted(starts), sorted(ends))
+        times = [starts[text.index(each)] for each in (ONE, '<mark name="a"', '<mark name="b"', TWO)]
+        assert times == pytest.approx([0.4, 1.6, 2.5, 2.5], abs=0.02)
+
+
+async def test_a_fallback_goes_on_inside_the_same_tags(gateway, sim):
+    text = SLOW(f"{ONE} {PAUSE(900)} {TWO}")
+    await gateway.speak(SLOW(ONE), voice="backed")
+    sim.fail(Fault.SERVER_ERROR)
+    audio, characters, _, _ = await timed(gateway, text, voice="backed")
+    assert (characters, silences(audio)) == (text, [9])
+    assert (sim.calls[-1].voice, sim.calls[-1].text) == ("voice2", SLOW(TWO))
+
+
+@pytest.mark.parametrize("is_published", [False, True])
+async def test_text_that_was_kept_whole_is_not_paid_for_again(gateway, sim, is_published):
+    text = SLOW(f"{ONE} {PAUSE(900)} {TWO}")
+    if is_published:
+        await warm(gateway, {"hello": text}, voice="whole")
+        await warm(gateway, {"hello": text}, voice=VOICE)
+    kept = await gateway.speak(text, voice="whole", headers=SHARED)
+    assert (await gateway.speak(text)).content == kept.content
+    assert said(sim) == [text]
+
+
+async def test_a_published_row_has_its_breaks_and_shares_its_sentences(gateway, sim):
+    text = SLOW(f"{PAUSE(400)}{ONE} {PAUSE(900)} {TWO}")
+    await warm(gateway, {"hello": text}, formats=["pcm_24000"])
+    played = await gateway.speak(text)
+    assert (status(played), silences(played.content)) == ("hit published", [4, 9])
+    assert status(await gateway.speak(SLOW(f"{TWO} {ONE}"))).startswith("hit")
+    assert len(sim.calls) == 2
+
+
+@pytest.mark.parametrize("named", [TWO, SLOW(f"{TWO} {PAUSE(100)} {THREE}")])
+async def test_a_purge_finds_a_sentence_with_its_tags_or_without(gateway, sim, named):
+    await gateway.speak(SLOW(f"{ONE} {TWO}"), headers=SHARED)
+    await gateway.settle()
+    await gateway.admin("purge", text=named)
+    assert [status(await gateway.speak(SLOW(each))).split()[0] for each in (ONE, TWO)] == ["hit", "miss"]
+
+
+async def test_a_socket_keeps_the_breaks_of_a_document(gateway, sim):
+    text = f"<speak>{ONE} {PAUSE(900)} {TWO}{PAUSE(700)}</speak>"
+    path = f"/v1/text-to-speech/{VOICE}/stream-input"
+    heard = await streamed(gateway.url, text[:20], text[20:], path=path, output_format="pcm_24000")
+    assert (silences(heard.audio), sorted(said(sim))) == ([9, 7], sorted([ONE, TWO]))
+
+
+async def test_ssml_of_plain_sentences_shares_clips_on_any_engine_and_has_a_fallback(gateway, sim):
+    content = f"<s>Tea &amp; cake.</s> {PAUSE(900)} <bookmark mark='a'/>{TWO}"
+    await gateway.speak(f"Tea & cake. {TWO}", voice="spare")
+    await gateway.settle()
+    shared = await posted(gateway.client, ssml(content, "spare"))
+    assert (status(shared), silences(shared.content)) == ("hit memory", [9])
+    sim.fail(Fault.OUT_OF_CREDIT)
+    backed = await posted(gateway.client, ssml(content, "jenny"))
+    assert (backed.headers["sayonce-fallback"], backed.content) == ("voice", shared.content)
+
+
+async def test_marked_ssml_is_cut_for_an_engine_that_reads_it(gateway, sim):
+    spelt = '<say-as interpret-as="characters">AB</say-as> &amp; more.'
+    await posted(gateway.client, ssml(f"{ONE} {PAUSE(900)} {spelt}", "jenny"))
+    again = await posted(gateway.client, ssml(f"{spelt} {PAUSE(400)} {ONE}", "jenny"))
+    assert (status(again), silences(again.content)) == ("hit memory", [4])
+    assert sorted(said(sim)) == ["AB & more.", ONE]
+
+
+async def test_escaped_tags_stay_text(gateway, sim):
+    literal = f"{ONE} {PAUSE(900)} {TWO}"
+    for content in (literal, literal.replace("<", "&lt;").replace(">", "&gt;")):
+        await posted(gateway.client, ssml(content, "jenny"))
+    assert said(sim)[-1] == literal
