@@ -253,7 +253,7 @@ class ReplyBuilder:
         try:
             if prepaid:
                 await playlist.survey()
-                await prepaid.top_up(_unpaid(specs, playlist.places()))
+                await prepaid.top_up(playlist.cost())
             await playlist.open()
         except BaseException:
             playlist.close()

@@ -17,7 +17,7 @@ from sayonce.cache.policy import Keep
 from sayonce.cluster.budgets import Prepaid
 from sayonce.fills.admission import Priority, Turn
 from sayonce.fills.engine_queue import EngineQueue
-from sayonce.fills.run import Run, needs_language_hint
+from sayonce.fills.run import Run, needs_language_hint, utterance_for
 from sayonce.replies.clip_source import REPLY_BYTES, ClipSource
 from sayonce.replies.cursor import ClipCursor, Cursor, Place, RunCursor, Stretches, is_outage
 from sayonce.replies.grouping import (
@@ -128,6 +128,16 @@ class Playlist:
                 made.add(spec.key)
         return places
 
+    def cost(self) -> int:
+        """The characters that a budget must pay for, as far as the places are known."""
+        runs: list[list[ClipSpec]] = [[]]
+        for spec, (source, _) in zip(self.specs, self.places(), strict=True):
+            if source is not Source.ENGINE or (runs[-1] and not share_a_call(runs[-1][-1], spec)):
+                runs.append([])
+            if source is Source.ENGINE:
+                runs[-1].append(spec)
+        return sum(map(_billed, runs))
+
     def provider_headers(self) -> Mapping[str, str]:
         """If one call makes all that the reply pays for, and has been answered, what it was answered with."""
         own = self._own_runs()
@@ -212,7 +222,7 @@ class Playlist:
         }
         length = run_length(specs, states, alone, respoken) if states[0] is Availability.MISSING else 0
         length = self._with_neighbour(start, states, copies, length)
-        if self._prepaid and (cost := _characters(specs[:length])) > self._prepaid.left:
+        if self._prepaid and (cost := _billed(specs[:length])) > self._prepaid.left:
             # The survey counted on a clip that has gone, or on a run that failed to give it.
             await self._prepaid.top_up(cost)
             return await self._plan(start, stop)
@@ -295,7 +305,7 @@ class Playlist:
         cursor = self._clip_source.start(specs, copies, priority, self._last_turns.get(engine), reserved)
         self._last_turns[engine] = cursor.run.turn
         if self._prepaid:
-            self._prepaid.left -= _characters(specs)
+            self._prepaid.left -= _billed(specs)
         return cursor
 
     async def _has_audio(self, cursor: RunCursor) -> bool:
@@ -345,11 +355,17 @@ class Playlist:
         cursor.close()
         # A queued run goes on if another reply has joined it, and that one has paid nothing.
         if self._prepaid and is_unbilled and isinstance(cursor, RunCursor) and cursor.run.has_ended:
-            self._prepaid.left += _characters(cursor.specs)
+            self._prepaid.left += _billed(cursor.specs)
 
 
 def _characters(specs: Sequence[ClipSpec]) -> int:
     return sum(len(spec.part.source) for spec in specs)
+
+
+def _billed(specs: Sequence[ClipSpec]) -> int:
+    """A budget pays for the tags that are reopened too."""
+    has_tags = any(spec.part.enclosure for spec in specs)
+    return len(utterance_for(specs)[0].text) if has_tags else _characters(specs)
 
 
 def _is_unspoken(run: Run) -> bool:

@@ -108,6 +108,15 @@ async def test_bookmarks_are_reported_and_tags_are_not_words(client, sim):
     assert times == {"Buy": 0, "R&amp;D": 4 * TICKS, "roses": 8 * TICKS, "now": 14 * TICKS}
 
 
+async def test_a_bookmark_between_sentences_follows_the_break_before_it(client, sim):
+    offsets = []
+    client.bookmark_reached.connect(lambda each: offsets.append(each.audio_offset))
+    await completed(client.speak_ssml, ssml("Yes. <break time='900ms'/><bookmark mark='a'/>Come in.", "ravi"))
+    await until(lambda: offsets)
+    assert offsets == [pytest.approx(19 * TICKS, abs=TICKS)]
+    assert sorted(call.text for call in sim.calls) == ["Come in.", "Yes."]
+
+
 async def test_text_that_looks_like_markup_is_spoken_as_it_is(client, sim):
     await completed(client.speak_text, text := "Type <voice name='x'> here")
     assert [(call.voice, call.text) for call in sim.calls] == [(JENNY, text)]

@@ -30,7 +30,7 @@ from tests.support.gateway import key_for, status
 ONE, TWO = "Welcome to the clinic.", "How can I help you today?"
 PINNED = "sonic-3-2026-01-12"
 TAGGED = [
-    'Wait.<break time="1s"/>Now go.',
+    'Wait<break time="1s"/>and go.',
     "It is <spell>AB12</spell>.",
     '<speed ratio="1.5"/> Quickly now.',
     '<volume ratio="0.5" /> Softly now.',

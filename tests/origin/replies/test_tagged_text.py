@@ -3,15 +3,25 @@
 import asyncio
 import re
 
+import numpy as np
 import pytest
 
-from loadtest.simulator import Fault
+from loadtest.simulator import Fault, audio_for
+from sayonce.audio.clip import Clip
+from sayonce.cache.clip_spec import ClipSpec
+from sayonce.cache.policy import Keep
 from sayonce.fills import engine_queue
+from sayonce.replies.cursor import ClipCursor, Place
+from sayonce.replies.render import render
+from sayonce_edge.model.formats import format_named
+from sayonce_edge.model.outcome import Source
+from sayonce_edge.timings import Timings
+from tests.origin.planning.test_tags import plan, voice
 from tests.origin.replies.test_clips import timed
 from tests.support.audio import is_speech
 from tests.support.azure import posted, ssml
 from tests.support.catalogue import warm
-from tests.support.gateway import SHARED, VOICE, status, until
+from tests.support.gateway import SHARED, VOICE, bearer, status, until
 from tests.support.sockets import streamed
 
 ONE, TWO, THREE = "Welcome to the bank.", "Please hold the line.", "Thank you for calling."
@@ -141,6 +151,31 @@ async def test_marked_ssml_is_cut_for_an_engine_that_reads_it(gateway, sim):
     again = await posted(gateway.client, ssml(f"{spelt} {PAUSE(400)} {ONE}", "jenny"))
     assert (status(again), silences(again.content)) == ("hit memory", [4])
     assert sorted(said(sim)) == ["AB & more.", ONE]
+
+
+async def test_a_budget_pays_for_the_tags_that_are_reopened(start, sim):
+    text = SLOW(f"{ONE} {PAUSE(900)} {TWO}")
+    billed = len(SLOW(ONE) + SLOW(TWO))
+    async with start(
+        server={"auth": "keys"}, voices={"asha": {"engine": "eleven", "voice": VOICE}}
+    ) as gateway:
+        for budget, expected, calls in ((billed - 1, 429, 0), (billed, 200, 2)):
+            reply = await gateway.speak(text, headers=bearer("public", budget=budget))
+            assert (reply.status_code, len(sim.calls)) == (expected, calls)
+
+
+async def test_a_soft_sentence_is_not_made_as_loud_as_the_first():
+    async def stretches(parts):
+        for part, level in zip(parts, (1, 0.25), strict=True):
+            pcm = (np.frombuffer(audio_for(ONE, VOICE), "<i2") * level).astype("<i2").tobytes()
+            spec = ClipSpec("t", 0, voice(), part, Keep.UNWANTED, part.key)
+            clip = Clip(pcm, 24000, Timings("", (), ()))
+            yield ClipCursor(spec, Place(Source.MEMORY, Keep.UNWANTED), clip), part is parts[-1]
+
+    for second, peak in ((TWO, 8000), (f'<prosody volume="soft">{TWO}</prosody>', 2000)):
+        pieces = render(stretches(plan(f"{ONE} {second}")), format_named("pcm_24000"), timestamps=False)
+        pcm = b"".join([piece async for piece in pieces])
+        assert np.frombuffer(pcm[-24000:], "<i2").max() == pytest.approx(peak, rel=0.1)
 
 
 async def test_escaped_tags_stay_text(gateway, sim):

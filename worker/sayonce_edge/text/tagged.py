@@ -30,6 +30,8 @@ MARKS = ("mark", "bookmark")
 MAX_PAUSED_MS = 300_000
 """In one text. Silence costs its caller nothing, so more than this is left to the engine."""
 _LONGEST_OPENING = 600
+_MOST_REOPENED = 4
+"""Times the text's length, were each sentence to have a call of its own."""
 
 _TAG = re.compile(
     r"<(?P<closes>/)?(?P<name>[A-Za-z][A-Za-z0-9:_-]*)"
@@ -223,9 +225,9 @@ class _Outline:
             or sum(lengths) > MAX_PAUSED_MS
         ):
             return False
-        reopened = (self.open_at(end) for (_, end), each in zip(gaps[1:-1], pauses[1:], strict=False) if each)
-        added = sum(len("".join(tags) + closing(tags)) for tags in reopened if not all(map(_is_silent, tags)))
-        return added <= len(self._text)
+        added = [_size_of(self.open_at(end)) for _, end in gaps[1:-1]]
+        at_breaks = sum(size for size, each in zip(added, pauses[1:], strict=False) if each)
+        return at_breaks <= len(self._text) and sum(added) <= _MOST_REOPENED * len(self._text)
 
     def cut_in(self, start: int, end: int) -> int:
         """Breaks, end tags and spaces go with the sentence before. Later start tags and marks go on."""
@@ -267,6 +269,10 @@ def _may_reopen(tags: OpenTags) -> bool:
 
 def _is_silent(tag: str) -> bool:
     return name_of(tag) in STRUCTURE and all(map(_SILENT_ATTRIBUTE.fullmatch, _ATTRIBUTE.findall(tag)))
+
+
+def _size_of(tags: OpenTags) -> int:
+    return 0 if all(map(_is_silent, tags)) else len("".join(tags) + closing(tags))
 
 
 def _mask(tag: re.Match[str]) -> str:
