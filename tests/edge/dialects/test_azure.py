@@ -64,8 +64,8 @@ async def test_the_sdks_locale_does_not_reach_a_marathi_voice(gateway, sim):
 @pytest.mark.parametrize(
     ("content", "params"),
     [
-        ("<prosody rate='slow' pitch='high'>Hi</prosody>", {"speed": 0.64, "pitch": 0.4}),
-        ("<prosody rate='25%' pitch='-12st'>Hi</prosody>", {"speed": 1.25, "pitch": -1}),
+        ("<prosody rate='slow' pitch='high'>Hi</prosody>", {"speed": 0.64, "pitch": 0.157821}),
+        ("<prosody rate='25%' pitch='-12st'>Hi</prosody>", {"speed": 1.25, "pitch": -0.6}),
         (
             "<prosody pitch='-5Hz' volume='loud'>Hi</prosody>",
             {"pitch": 0, "options": {"pitch_hz": "-5Hz", "volume": "loud"}},

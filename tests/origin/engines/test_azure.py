@@ -9,6 +9,8 @@ from sayonce.engines.kinds.azure import calls
 from sayonce.engines.kinds.azure.engine import AzureSettings
 from sayonce.engines.kinds.azure.words import WordTimer
 from sayonce_edge.errors import Cause, Refusal
+from sayonce_edge.text.ssml import escaped
+from tests.support.azure import posted, ssml
 from tests.support.engines import running, say
 from tests.support.gateway import status, until
 
@@ -111,3 +113,19 @@ def test_a_word_that_is_not_the_next_ends_the_timings():
     timer = WordTimer("It is 5 or five.", is_ssml=False)
     assert [timer.word(*each).text for each in (("It", 0, 10), ("is", 20, 30))] == ["It", " is"]
     assert [timer.word("five", 40, 50), timer.word("5", 60, 70), timer.rest(100)] == [None] * 3
+
+
+async def test_an_interval_is_the_same_from_googles_clients_and_azures(gateway, sim):
+    def from_google(semitones):
+        audio = {"audioEncoding": "PCM", "pitch": semitones}
+        body = {"input": {"text": TEXT}, "voice": {"name": "voice1"}, "audioConfig": audio}
+        return gateway.client.post("/v1/text:synthesize", json=body)
+
+    for semitones, percent in ((4, "+25.99%"), (-12, "-50.00%")):
+        assert status(await from_google(semitones)) == "miss"
+        assert f'pitch="{percent}"' in sim.calls[-1].body["ssml"]
+        document = ssml(f"<prosody pitch='{semitones:+}st'>{escaped(TEXT)}</prosody>", "voice1")
+        assert status(await posted(gateway.client, document)) == "hit memory"
+    await posted(gateway.client, ssml("<prosody pitch='+50%'>Hi.</prosody>", "voice1"))
+    assert 'pitch="+50.00%"' in sim.calls[-1].body["ssml"]
+    assert "+7 semitones" in (await from_google(8)).json()["error"]["message"]

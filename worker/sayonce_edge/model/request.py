@@ -12,6 +12,8 @@ from sayonce_edge.model.rules import StoreMode
 from sayonce_edge.model.voice_params import VoiceParams
 
 MIN_SPEED, MAX_SPEED = 0.25, 4.0
+SEMITONES = 20
+"""A pitch of 1, for every provider whose pitch has a unit. So an interval is the same on each of them."""
 SOCKET_SESSION = "\n"
 """How the session begins that a socket makes for itself. No header can hold this."""
 SAID_BEFORE_LIMIT = 300

@@ -1,16 +1,17 @@
 """The attributes of `prosody` as voice parameters."""
 
+import math
 import re
 from collections.abc import Mapping
 from dataclasses import replace
 
 from sayonce_edge.http.fields import checked_name, invalid, present
-from sayonce_edge.model.request import MAX_SPEED, MIN_SPEED
+from sayonce_edge.model.request import MAX_SPEED, MIN_SPEED, SEMITONES
 from sayonce_edge.model.voice_params import VoiceParams
 
 ATTRIBUTES = frozenset({"rate", "pitch", "volume"})
 PITCH_RANGE = 0.5
-"""Azure moves a voice's pitch by at most this share of it, so that is a `pitch` of 1."""
+"""Azure moves a voice's pitch by at most this share of it."""
 
 _RATES = {"x-slow": 0.5, "slow": 0.64, "medium": 1, "default": 1, "fast": 1.55, "x-fast": 2}
 _PITCHES = {"x-low": -0.45, "low": -0.2, "medium": 0, "default": 0, "high": 0.2, "x-high": 0.45}
@@ -52,4 +53,9 @@ def _pitch(pitch: str) -> float:
         share = float(amount[1]) / 100 if amount[2] == "%" else 2 ** (float(amount[1]) / 12) - 1
     if share is None or abs(share) > PITCH_RANGE:
         raise invalid("pitch", "a word such as `low`, or a change of at most half, as +10%, -2st or +5Hz")
-    return round(share / PITCH_RANGE, _DIGITS)
+    return round(12 * math.log2(1 + share) / SEMITONES, _DIGITS)
+
+
+def share_of(pitch: float) -> float:
+    """By what share of the voice's own frequency a `pitch` moves it, to a hundredth of a percent."""
+    return round(math.pow(2, pitch * SEMITONES / 12) - 1, 4)

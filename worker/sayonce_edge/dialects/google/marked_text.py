@@ -4,9 +4,8 @@ import re
 from dataclasses import replace
 
 from sayonce_edge.dialects.google.languages import language_of_voice, standard_language
-from sayonce_edge.dialects.google.speech import SEMITONES
 from sayonce_edge.http.fields import Fields
-from sayonce_edge.model.request import MIN_SPEED
+from sayonce_edge.model.request import MIN_SPEED, SEMITONES
 from sayonce_edge.model.voice_params import MARKUP, VoiceParams
 from sayonce_edge.text.ssml import SSML, Element, Node, descendants, read_ssml, without_blanks, written
 

@@ -8,7 +8,7 @@ from sayonce_edge.dialects.google.proto_json import camel_case, enum, in_camel_c
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.http.fields import Fields, invalid, present
 from sayonce_edge.model.formats import COMPRESSED, OPUS_RATES, PCM_RATES, AudioFormat, Codec
-from sayonce_edge.model.request import MAX_SPEED, MIN_SPEED
+from sayonce_edge.model.request import MAX_SPEED, MIN_SPEED, SEMITONES
 from sayonce_edge.model.voice_params import MARKUP, VoiceParams
 from sayonce_edge.text.ssml import SSML
 
@@ -16,8 +16,6 @@ BY_LANGUAGE = VoiceParams("by-language")
 """Stands for a request that names no voice, which Google then chooses by language and gender."""
 DEFAULT_RATE = 24000
 KBPS = 32
-SEMITONES = 20
-"""Google's highest pitch, which is Sayonce's 1."""
 
 CODECS = {
     "LINEAR16": Codec.WAV,

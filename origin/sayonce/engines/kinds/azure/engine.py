@@ -17,6 +17,7 @@ from sayonce.engines.hosted.engine import API_KEY_ENV, HostedEngine, HostedSetti
 from sayonce.engines.interface import Chunk, EngineFailure, EngineSetupError, Utterance, unsupported
 from sayonce.engines.kinds.azure.ssml import document_for
 from sayonce_edge.dialects.azure.http import FORMATS
+from sayonce_edge.dialects.azure.prosody import PITCH_RANGE, share_of
 from sayonce_edge.model.formats import AudioFormat, Codec
 from sayonce_edge.model.voice_params import VoiceParams
 
@@ -89,6 +90,8 @@ class Azure(HostedEngine[AzureSettings]):
     def check_options(self, params: VoiceParams) -> None:
         if params.speed is not None and not _SLOWEST <= params.speed <= _FASTEST:
             raise unsupported(f"For {self.name}, speed is from {_SLOWEST} to {_FASTEST}.")
+        if params.pitch and abs(share_of(params.pitch)) > PITCH_RANGE:
+            raise unsupported(f"For {self.name}, pitch is from -0.6 to 0.35, which is -12 to +7 semitones.")
 
     async def close(self) -> None:
         sockets, self._sockets = self._sockets, None

@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import Any
 
 from sayonce.engines.interface import Utterance
-from sayonce_edge.dialects.azure.prosody import PITCH_RANGE
+from sayonce_edge.dialects.azure.prosody import share_of
 from sayonce_edge.dialects.azure.voices import SDK_LOCALE, STYLE, locale_of
 from sayonce_edge.model.voice_params import DIALOGUE, VoiceParams
 from sayonce_edge.text.ssml import (
@@ -58,7 +58,7 @@ def _wrappers(params: VoiceParams) -> list[Element]:
     options = params.options
     prosody = {
         "rate": params.speed and params.speed != 1 and _percentage(params.speed - 1),
-        "pitch": options.get("pitch_hz") or (params.pitch and _percentage(params.pitch * PITCH_RANGE)),
+        "pitch": options.get("pitch_hz") or (params.pitch and _percentage(share_of(params.pitch))),
         "volume": options.get("volume"),
     }
     attributes = (

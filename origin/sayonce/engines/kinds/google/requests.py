@@ -9,9 +9,10 @@ from sayonce.engines.hosted.engine import portions
 from sayonce.engines.interface import Utterance, unsupported
 from sayonce_edge.dialects.google.languages import code_in_name, googles_code
 from sayonce_edge.dialects.google.proto_json import camel_case, in_camel_case
-from sayonce_edge.dialects.google.speech import BY_LANGUAGE, CODECS, MARKED_INPUTS, OPTIONS, SEMITONES
+from sayonce_edge.dialects.google.speech import BY_LANGUAGE, CODECS, MARKED_INPUTS, OPTIONS
 from sayonce_edge.http.fields import present
 from sayonce_edge.model.formats import AudioFormat
+from sayonce_edge.model.request import SEMITONES
 from sayonce_edge.model.voice_params import VoiceParams
 from sayonce_edge.text.ssml import SSML, escaped, read_ssml, written
 
