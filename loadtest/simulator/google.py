@@ -91,9 +91,13 @@ def _text(given: dict[str, Any], voice: dict[str, Any]) -> str:
     text, limit = str(given[kinds[0]]), 4000 if voice.get("modelName") else 5000
     if len(text.encode()) > limit:
         raise Invalid("input", f"It is longer than the limit of {limit} bytes.")
-    for each in given.get("customPronunciations", {}).get("pronunciations", ()):
-        if each["phrase"].lower() not in text.lower():
-            raise Invalid("customPronunciations", "A phrase is not in the input.")
+    try:
+        listed = given.get("customPronunciations", {}).get("pronunciations", ())
+        phrases = [each["phrase"].lower() for each in listed]
+    except (AttributeError, KeyError, TypeError):
+        raise Invalid("customPronunciations", "Invalid value.") from None
+    if any(phrase not in text.lower() for phrase in phrases):
+        raise Invalid("customPronunciations", "A phrase is not in the input.")
     if kinds == ["markup"] and "Chirp3" not in voice.get("name", ""):
         raise Invalid("markup", "This voice does not support markup.")
     try:

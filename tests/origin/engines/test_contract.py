@@ -9,6 +9,7 @@ import pytest
 from sayonce.engines.hosted.engine import HostedSettings
 from sayonce.engines.interface import EngineFailure, EngineSetupError, Utterance
 from sayonce.engines.registry import ENGINES, KINDS, build_engine
+from sayonce_edge.dialects import DIALECTS
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.model.voice_params import VoiceParams
 from tests.support.engines import running, say
@@ -138,3 +139,17 @@ def test_the_built_in_kinds_keep_their_order_and_their_abilities():
         ("espeak", True, False),
         ("piper", True, False),
     ]
+
+
+@pytest.mark.parametrize("kind", [name for name, kind in KINDS.items() if issubclass(kind, HostedSettings)])
+@pytest.mark.parametrize("group", ["settings", "options"])
+async def test_an_unknown_field_reaches_the_provider_or_is_refused_by_name(sim, kind, group):
+    voice = ENGINES[kind].example_voice
+    params = DIALECTS[kind].normalise(VoiceParams(voice, **{group: {"huskiness": 2}}))
+    async with running(KINDS[kind](base_url=sim.url), [voice]) as engine:
+        try:
+            await say(engine, SHORT, voice, settings=params.settings, options=params.options)
+            told = repr(sim.calls[-1].body)
+        except Refusal as refusal:
+            told = refusal.message
+    assert "huskiness" in told

@@ -21,6 +21,7 @@ from sayonce.engines.interface import (
     Utterance,
     unsupported,
 )
+from sayonce_edge.dialects import DIALECTS
 from sayonce_edge.dialects.socket_protocol import Dial
 from sayonce_edge.model.formats import PCM_RATES, AudioFormat, Codec
 from sayonce_edge.model.voice_params import VoiceParams
@@ -169,6 +170,20 @@ class HostedEngine(Engine[Settings]):
         for name in names:
             if name in params.options:
                 raise unsupported(f"`{name}` cannot be passed on to {self.name}.")
+
+    def _refuse_unsent(self, params: VoiceParams, group: str, sent: Collection[str] = ()) -> None:
+        """For a provider that has nowhere to put other fields of this group, which would be lost unnoticed.
+
+        ElevenLabs' own are ignored, as on every engine, since `[defaults]` may hold them for other voices.
+        """
+        known = DIALECTS["elevenlabs"]
+        ignored = {*known.own_fields, *known.sound_fields}
+        for name, value in getattr(params, group).items():
+            if value is not None and name not in sent and f"{group}.{name}" not in ignored:
+                raise unsupported(
+                    f"{self.name} has no `{name[:40]}` among its {group}. "
+                    "Leave it out, or list a client's own field in `ignore_fields`."
+                )
 
     def _max_characters(self, params: VoiceParams) -> int | None:
         """A longer text is spoken in several calls, so only an engine without timings may have a limit."""

@@ -5,7 +5,7 @@ import re
 from sayonce_edge.dialects.azure import http, socket, voices
 from sayonce_edge.dialects.dialect import Dialect
 
-_SOUND_OPTIONS = ("volume", "pitch_hz", "styledegree", "role", "emphasis", "effect", "parameters", "lexicon")
+SOUND_OPTIONS = ("volume", "pitch_hz", "styledegree", "role", "emphasis", "effect", "parameters", "lexicon")
 
 DIALECT = Dialect(
     "azure",
@@ -19,8 +19,7 @@ DIALECT = Dialect(
     sockets={socket.ROUTE: socket.AzureSocket},
     listing=voices.listing,
     own_fields=frozenset({"options.lang"}),
-    sound_fields={f"options.{name}": name for name in _SOUND_OPTIONS}
-    | {"query.deploymentId": "deploymentId"},
+    sound_fields={f"options.{name}": name for name in SOUND_OPTIONS} | {"query.deploymentId": "deploymentId"},
     tuning_fields=frozenset(f"options.{name}" for name in ("volume", "pitch_hz", "styledegree", "lang")),
     normalise=voices.normalise,
     has_ssml=True,

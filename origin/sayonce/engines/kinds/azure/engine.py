@@ -15,7 +15,7 @@ from pydantic import Field
 
 from sayonce.engines.hosted.engine import API_KEY_ENV, HostedEngine, HostedSettings
 from sayonce.engines.interface import Chunk, EngineFailure, EngineSetupError, Utterance, unsupported
-from sayonce.engines.kinds.azure.ssml import document_for
+from sayonce.engines.kinds.azure.ssml import OPTIONS, document_for
 from sayonce_edge.dialects.azure.http import FORMATS
 from sayonce_edge.dialects.azure.prosody import PITCH_RANGE, share_of
 from sayonce_edge.model.formats import AudioFormat, Codec
@@ -88,6 +88,8 @@ class Azure(HostedEngine[AzureSettings]):
         return digests
 
     def check_options(self, params: VoiceParams) -> None:
+        self._refuse_unsent(params, "settings")
+        self._refuse_unsent(params, "options", OPTIONS)
         if params.speed is not None and not _SLOWEST <= params.speed <= _FASTEST:
             raise unsupported(f"For {self.name}, speed is from {_SLOWEST} to {_FASTEST}.")
         if params.pitch and abs(share_of(params.pitch)) > PITCH_RANGE:

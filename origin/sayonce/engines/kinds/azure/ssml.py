@@ -6,6 +6,7 @@ from itertools import groupby
 from typing import Any
 
 from sayonce.engines.interface import Utterance
+from sayonce_edge.dialects.azure import SOUND_OPTIONS
 from sayonce_edge.dialects.azure.prosody import share_of
 from sayonce_edge.dialects.azure.voices import SDK_LOCALE, STYLE, locale_of
 from sayonce_edge.model.voice_params import DIALOGUE, VoiceParams
@@ -22,6 +23,8 @@ from sayonce_edge.text.ssml import (
     written,
 )
 
+OPTIONS = frozenset({*SOUND_OPTIONS, "lang", STYLE, SSML, DIALOGUE})
+"""Those that a document has a place for."""
 _ONLY_IN_VOICE = ("lexicon", "mstts:silence", "mstts:viseme", "mstts:audioduration")
 _NESTING = ("lang", "mstts:express-as", "prosody", "emphasis")
 """From the outermost."""

@@ -84,6 +84,7 @@ class Google(HostedEngine[GoogleSettings]):
 
     def check_options(self, params: VoiceParams) -> None:
         self._refuse_options(params, *filter(is_reserved, params.options))
+        self._refuse_unsent(params, "settings")
         own = language_of_voice(params.voice)
         if own is None and params.language is None:
             raise unsupported("Google needs a language for this voice. Send one, or give the profile one.")
