@@ -28,7 +28,7 @@ from sayonce_edge.remote.gateway import RemoteGateway, log_failure
 from sayonce_edge.remote.platform import Unreachable
 from sayonce_edge.remote.settings import VARIABLES, Misconfigured, Settings
 from sayonce_edge.routes.responses import refused
-from sayonce_edge.routes.transcription import UPLOAD_PATH
+from sayonce_edge.routes.transcription import is_upload
 
 log = logging.getLogger(__name__)
 
@@ -58,7 +58,7 @@ class Default(WorkerEntrypoint):  # type: ignore[misc]
         _invocation.set(_Invocation(incoming, self.ctx, url["site"]))
         method = incoming.method
         headers = json.loads(js.JSON.stringify(js.Object.fromEntries(incoming.headers)))
-        upload = incoming.body if UPLOAD_PATH.fullmatch(url["path"]) else None
+        upload = incoming.body if is_upload(url["path"]) else None
         try:
             body = b"" if upload or method in ("GET", "HEAD") else await _body(incoming, headers)
         except JsException:

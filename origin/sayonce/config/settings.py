@@ -120,8 +120,10 @@ class TranscriptionSettings(Section):
     nice: int = Field(
         default=10, ge=0, le=19, description="How far uploads yield to other work. Sockets yield half as far."
     )
-    queue: int = Field(default=8, ge=1, description="The most uploads at once. Past it, new ones get a 503.")
-    sockets: int = Field(default=4, ge=1, description="The most open sockets. Past it, new ones get a 503.")
+    queue: int = Field(
+        default=8, ge=1, description="Uploads at once. Past it, a key that has one gets a 503."
+    )
+    sockets: int = Field(default=4, ge=1, description="Open sockets. Past it, a key that has one gets a 503.")
     upload_mb: float = Field(default=25, gt=0, description="The largest file.")
     upload_minutes: float = Field(default=120, gt=0, description="The longest audio in a file.")
     model_wait_seconds: float = Field(

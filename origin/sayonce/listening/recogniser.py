@@ -87,9 +87,15 @@ class Transcription:
         return self._samples / SAMPLE_RATE
 
     def segments(self, blocks: Iterable[Samples]) -> Iterator[Segment]:
+        return filter(None, self.steps(blocks))
+
+    def steps(self, blocks: Iterable[Samples]) -> Iterator[Segment | None]:
+        """Has `None` among the segments, so that each step is short even where the audio has no words."""
         for passage in passages(self._counted(blocks)):
-            yield from self._heard_in(passage)
-            self._guess.move_on()
+            if passage:
+                yield from self._heard_in(passage)
+                self._guess.move_on()
+            yield None
 
     def _counted(self, blocks: Iterable[Samples]) -> Iterator[Samples]:
         for block in blocks:

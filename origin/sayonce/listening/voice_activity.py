@@ -29,6 +29,7 @@ _LONG_PAUSE = frames(2.0)
 _MAX_PASSAGE = frames(24.0)
 _PAUSE_WIDTH = frames(0.5)
 _GAP = frames(0.16)
+_SKIPPED_AT_ONCE = frames(30.0)
 
 
 class Frame(NamedTuple):
@@ -127,8 +128,11 @@ class Passage:
         ]
 
 
-def passages(blocks: Iterable[Samples]) -> Iterator[Passage]:
-    """Leaves out long pauses, and cuts long speech where it is quietest. Holds one passage at a time."""
+def passages(blocks: Iterable[Samples]) -> Iterator[Passage | None]:
+    """Leaves out long pauses, and cuts long speech where it is quietest. Holds one passage at a time.
+
+    It also gives `None` every half minute, so that a caller has control during an hour with no speech.
+    """
     held: list[Frame] = []
     seen = quiet = 0
 
@@ -151,6 +155,8 @@ def passages(blocks: Iterable[Samples]) -> Iterator[Passage]:
             yield from take(len(held) - _MARGIN)
         elif len(held) >= _MAX_PASSAGE:
             yield from take(Passage.of(0, held).best_cut(len(held) // 3, len(held)))
+        if seen % _SKIPPED_AT_ONCE == 0:
+            yield None
     yield from take(len(held))
 
 

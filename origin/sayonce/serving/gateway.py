@@ -28,7 +28,7 @@ from sayonce_edge.pipeline.ports import Ports
 from sayonce_edge.pipeline.repeats import MAX_REPEATS, HitInfo
 from sayonce_edge.routes.responses import refused
 from sayonce_edge.routes.router import Edge, with_total_time
-from sayonce_edge.routes.transcription import UPLOAD_PATH
+from sayonce_edge.routes.transcription import is_upload
 from sayonce_edge.state.edge_state import EdgeState
 
 log = logging.getLogger(__name__)
@@ -131,7 +131,7 @@ class Gateway:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "websocket":
             await sockets.answer(self._edge.open_socket, scope, receive, send)
-        elif UPLOAD_PATH.fullmatch(scope["path"]):
+        elif is_upload(scope["raw_path"].decode(errors="replace")):
             upload = asgi.Upload(receive)
             unread = replace(asgi.request_from(scope), upload=upload.chunks)
             await asgi.answer(partial(self.handle, unread), upload.receive_after_body, send)

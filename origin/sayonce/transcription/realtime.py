@@ -17,6 +17,7 @@ from typing import Any, NamedTuple, NoReturn
 from sayonce.transcription.session_options import SessionOptions
 from sayonce.transcription.transcriber import Kind, Place, Transcriber, WorkLost
 from sayonce.transcription.turns import Event, Turns
+from sayonce_edge.auth.access import Access
 from sayonce_edge.dialects.socket_protocol import MAX_IDLE_SECONDS
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.http.fields import Fields, invalid, json_object
@@ -35,19 +36,19 @@ _APPEND, _COMMIT, _CLEAR = (f"input_audio_buffer.{verb}" for verb in ("append", 
 _TYPES = (_UPDATE, _APPEND, _COMMIT, _CLEAR)
 
 
-async def serve_socket(transcriber: Transcriber, tenant: str, edge: Socket) -> None:
+async def serve_socket(transcriber: Transcriber, access: Access, edge: Socket) -> None:
     """Says how the client's socket is to end, and leaves it to the edge to close first."""
     try:
-        await _serve(transcriber, tenant, edge)
+        await _serve(transcriber, access, edge)
     except (Closed, TimeoutError):
         pass
     finally:
         await edge.close(CloseCode.NORMAL, "")
 
 
-async def _serve(transcriber: Transcriber, tenant: str, edge: Socket) -> None:
+async def _serve(transcriber: Transcriber, access: Access, edge: Socket) -> None:
     try:
-        with transcriber.admitted(Kind.SOCKET, tenant) as place:
+        with transcriber.admitted(Kind.SOCKET, access) as place:
             await _Session(place, transcriber.settings.model, edge).run()
     except SocketDone as done:
         await edge.send(f"{Down.CLOSED}{done.code:d} {done.reason}")
@@ -169,7 +170,7 @@ class _Session:
             options = self._options.updated(session, json.loads(message.data).get("session") or {})
             await self._place.ask("check", language=options.hints.language)
         except Refusal as refusal:
-            if refusal.cause is Cause.UNAVAILABLE:
+            if refusal.cause in (Cause.UNAVAILABLE, Cause.INTERNAL_ERROR):
                 raise
             await self._send(error_event(refusal, message.event_id))
         else:

@@ -21,7 +21,9 @@ from sayonce.engines.interface import EngineFailure
 from sayonce.engines.local.pool import ProcessPool
 from sayonce.extras import MissingExtra, require_extra
 from sayonce.monitoring.metrics import Metrics
+from sayonce.transcription.places import Places
 from sayonce.workers import cancel_all
+from sayonce_edge.auth.access import Access
 from sayonce_edge.errors import Cause, Refusal
 
 log = logging.getLogger(__name__)
@@ -81,6 +83,9 @@ class _Process:
         if "no_model" in answer:
             log.error("transcription.model: %s", answer["no_model"])
             raise _no_model()
+        if "error" in answer:
+            log.error("A transcription failed with %s.", answer["error"])
+            raise Refusal(Cause.INTERNAL_ERROR, "The recogniser failed on this audio.")
         if "refusal" in answer:
             raise Refusal(Cause(answer["refusal"]), answer["message"])
         return answer
@@ -157,35 +162,37 @@ class Transcriber:
         self._metrics = metrics
         self._numbers = itertools.count()
         self._processes = {kind: [_Process(settings, kind) for _ in range(settings.workers)] for kind in Kind}
+        self._places = {Kind.UPLOAD: Places(settings.queue), Kind.SOCKET: Places(settings.sockets)}
         for kind in Kind:
             metrics.transcribing.labels(kind).set_function(lambda kind=kind: self.callers(kind))  # type: ignore[misc]
 
     def callers(self, kind: Kind) -> int:
-        return sum(each.callers for each in self._processes[kind])
+        return len(self._places[kind])
 
-    def check_room(self, kind: Kind, tenant: str) -> None:
-        with self._counting_failures(kind, tenant):
+    def check_room(self, kind: Kind, access: Access) -> None:
+        with self._counting_failures(kind, access.tenant):
             if not self.settings.enabled:
                 raise Refusal(Cause.NOT_FOUND, "Transcription is turned off, by `transcription.enabled`.")
             if self._missing_extra:
                 raise Refusal(Cause.UNAVAILABLE, f"{self._missing_extra} Then restart Sayonce.", status=501)
-            limit = self.settings.queue if kind is Kind.UPLOAD else self.settings.sockets
-            if self.callers(kind) >= limit:
-                message = f"The server is already transcribing as many {kind}s as it may: {limit}."
+            if not (places := self._places[kind]).has_room_for(access):
+                message = f"The server is already transcribing as many {kind}s as it may: {places.limit}."
                 raise Refusal(Cause.ENGINE_BUSY, message, retry_after=2)
 
     @contextmanager
-    def admitted(self, kind: Kind, tenant: str) -> Iterator[Place]:
+    def admitted(self, kind: Kind, access: Access) -> Iterator[Place]:
         """Raises a `Refusal` at once if there is no room."""
-        self.check_room(kind, tenant)
+        self.check_room(kind, access)
         process = min(self._processes[kind], key=lambda each: each.callers)
-        place = Place(process, next(self._numbers), self._metrics.transcribed.labels(tenant, kind))
+        place = Place(process, next(self._numbers), self._metrics.transcribed.labels(access.tenant, kind))
         process.callers += 1
+        self._places[kind].take(access)
         try:
-            with self._counting_failures(kind, tenant):
+            with self._counting_failures(kind, access.tenant):
                 yield place
         finally:
             process.callers -= 1
+            self._places[kind].give_back(access)
             place.leave()
 
     def count_failure(self, kind: Kind, tenant: str, refusal: Refusal) -> None:

@@ -6,6 +6,7 @@ from contextlib import ExitStack
 
 from sayonce.transcription.form import read_form
 from sayonce.transcription.transcriber import Answer, Kind, Transcriber
+from sayonce_edge.auth.access import Access
 from sayonce_edge.dialects import DIALECTS
 from sayonce_edge.errors import BrokenStream, Refusal
 from sayonce_edge.http.messages import Response, json_bytes
@@ -25,12 +26,12 @@ _CONTENT_TYPES = {
 
 
 async def transcribe_upload(
-    transcriber: Transcriber, tenant: str, content_type: str, length: str, body: AsyncIterator[bytes]
+    transcriber: Transcriber, access: Access, content_type: str, length: str, body: AsyncIterator[bytes]
 ) -> Response:
     """The place is taken before the body is read, so the queue's length bounds the memory for uploads."""
     settings = transcriber.settings
     with ExitStack() as held:
-        place = held.enter_context(transcriber.admitted(Kind.UPLOAD, tenant))
+        place = held.enter_context(transcriber.admitted(Kind.UPLOAD, access))
         form = await read_form(content_type, length, body, settings.upload_mb)
         await place.ready()
         answer = await place.ask(
@@ -61,7 +62,7 @@ async def transcribe_upload(
             while not step.get("is_last"):
                 yield (step := await place.ask("continue"))
         except Refusal as refusal:
-            transcriber.count_failure(Kind.UPLOAD, tenant, refusal)
+            transcriber.count_failure(Kind.UPLOAD, access.tenant, refusal)
             raise
 
     async def close() -> None:

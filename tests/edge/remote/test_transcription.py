@@ -21,7 +21,8 @@ def downloaded():
 
 
 async def test_an_upload_far_over_the_usual_limit_is_piped_through(worker):
-    reply = await upload(worker.client, wav(speech() + silence(100)), worker.key(), stream="true")
+    form = {"files": {"file": ("a.wav", wav(speech() + silence(100)))}, "data": {"stream": "true"}}
+    reply = await worker.client.post(f"/session/1{PATH}", headers=worker.key(), **form)
     assert reply.headers["content-type"] == "text/event-stream"
     assert WORDS in plain(json.loads(reply.text.rpartition("data: ")[2])["text"])
     [head] = worker.origin.heads

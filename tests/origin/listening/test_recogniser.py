@@ -36,7 +36,7 @@ def test_a_recording_longer_than_whispers_window_loses_nothing():
 
 def test_speech_with_no_long_pause_is_cut_into_passages_that_cover_it():
     samples = np.tile(prompt("conf-onlyperson")[0], 25)
-    found = list(passages([samples]))
+    found = list(filter(None, passages([samples])))
     assert max(each.seconds for each in found) <= 24
     assert sum(each.seconds for each in found) == pytest.approx(len(samples) / 16_000, abs=0.5)
 

@@ -14,7 +14,9 @@ from websockets.exceptions import InvalidStatus
 from sayonce import extras
 from sayonce.serving import asgi
 from sayonce.transcription import transcriber
+from sayonce.transcription.places import Places
 from sayonce.transcription.transcriber import Kind
+from sayonce_edge.auth.access import Access
 from tests.support.gateway import bearer, until
 from tests.support.transcription import PATH, session, upload
 
@@ -90,6 +92,44 @@ async def test_a_full_queue_gets_a_503_until_a_caller_leaves(start, model):
             assert 'sayonce_transcriptions_open{kind="upload"} 1.0' in metrics
             assert 'failures_total{cause="engine_busy",kind="upload",tenant="default"} 2.0' in metrics
         await until(lambda: not any(map(callers, Kind)))
+
+
+async def test_a_key_that_fills_the_places_does_not_shut_out_another_tenant(start, model):
+    model.touch()
+    async with start(server=KEYS, transcription={"model": str(model), "queue": 1, "sockets": 1}) as gateway:
+        greedy, other = bearer(), bearer(tenant="other")
+        async with head_only(gateway, greedy), session(gateway.url, greedy):
+            await until(lambda: gateway.origin.transcriber.callers(Kind.UPLOAD))
+            assert await status_of_head(gateway, greedy) == 503
+            assert (await refused_socket(gateway, greedy)).status_code == 503
+            assert (await upload(gateway.client, b"a", other)).status_code == 200
+            async with session(gateway.url, other):
+                assert (await refused_socket(gateway, bearer(tenant="third"))).status_code == 503
+
+
+def test_spare_places_go_one_to_a_key_and_at_most_half_to_a_tenant():
+    places = Places(4)
+
+    def taken(tenant, keys):
+        before = len(places)
+        for access in (Access(tenant, id=key) for key in keys):
+            if places.has_room_for(access):
+                places.take(access)
+        return len(places) - before
+
+    assert [taken("a", "1" * 9), taken("a", "23456"), taken("b", "777"), taken("c", "890")] == [4, 2, 1, 1]
+    places.give_back(Access("a", id="1"))
+    assert [taken("a", "1"), taken("d", "x")] == [0, 1]
+
+
+@pytest.mark.parametrize("prefix", ["/session/a%2Fb", "/session/1/subject/2"])
+async def test_both_routes_work_under_a_base_url_that_names_a_session(start, model, prefix):
+    model.touch()
+    async with start(transcription={"model": str(model), "nice": 0}) as gateway:
+        reply = await gateway.client.post(prefix + PATH, files={"file": ("a.wav", bytes(2_000_000))})
+        assert reply.status_code == 200
+        async with session(gateway.url + prefix):
+            pass
 
 
 async def test_callers_do_not_wait_for_ever_for_a_download_and_it_goes_on_without_them(start, model):

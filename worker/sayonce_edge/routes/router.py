@@ -102,9 +102,10 @@ class Edge:
 
     async def open_socket(self, request: Request) -> Serve:
         """For a WebSocket's handshake. Raises a `Refusal` to turn it down."""
+        request = with_names_as_headers(request)
         if transcription.SOCKET_PATH.fullmatch(request.path):
             return await self._transcriptions.handshake(request)
-        return await handshake(self._for_sockets, with_names_as_headers(request))
+        return await handshake(self._for_sockets, request)
 
     async def _keyless(self, request: Request, state: EdgeState) -> Response | None:
         if request.path == "/readyz":
@@ -155,7 +156,7 @@ class Edge:
             keyed = await self._lookup.key(speech, state, access)
             reply = await self._lookup.speak(keyed, request, is_whole=True)
             return delivered(request, speech.content_type, reply)
-        if transcription.UPLOAD_PATH.fullmatch(path):
+        if transcription.is_upload(path):
             return await self._transcriptions.upload(request, access)
         if path == "/v1/links":
             return await self._make_link(request, state, access) if is_post else wrong_method(path, "POST")

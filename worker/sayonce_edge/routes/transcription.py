@@ -13,6 +13,7 @@ from sayonce_edge.dialects import DIALECTS
 from sayonce_edge.dialects.socket_protocol import close_code
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.http.messages import MAX_BODY_BYTES, Request, Response, json_bytes
+from sayonce_edge.http.url_names import bare_path
 from sayonce_edge.http.websocket import CloseCode, Closed, Serve, Socket, SocketDone, Stopping
 from sayonce_edge.pipeline.origin_protocol import TRANSCRIPTIONS_PATH, OriginClient, refusal_from
 from sayonce_edge.pipeline.relay_protocol import Down, Up
@@ -20,10 +21,14 @@ from sayonce_edge.routes.responses import streamed, wrong_method
 from sayonce_edge.sockets.caller import Services
 from sayonce_edge.sockets.relay import OriginSocket
 
-UPLOAD_PATH = re.compile(r"/v1/audio/transcriptions/?")
-"""The one route whose body a host leaves unread, in `Request.upload`."""
+_UPLOAD_PATH = re.compile(r"/v1/audio/transcriptions/?")
 SOCKET_PATH = re.compile(r"/v1/realtime/?")
 TURN_COMMITTED = "input_audio_buffer.committed"
+
+
+def is_upload(path: str) -> bool:
+    """Whether it is the one route whose body a host leaves unread, in `Request.upload`."""
+    return bool(_UPLOAD_PATH.fullmatch(bare_path(path)))
 
 
 def error_event(refusal: Refusal, client_event_id: str | None = None) -> dict[str, object]:

@@ -12,6 +12,7 @@ from sayonce.serving import asgi
 from sayonce.transcription.realtime import serve_socket
 from sayonce.transcription.transcriber import Kind
 from sayonce.transcription.uploads import transcribe_upload
+from sayonce_edge.auth.access import Access
 from sayonce_edge.errors import Refusal
 from sayonce_edge.http.messages import Request, Response, json_response
 from sayonce_edge.http.websocket import Serve
@@ -32,16 +33,16 @@ class TranscriptionRoute:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request, upload = asgi.request_from(scope), asgi.Upload(receive)
-        tenant, transcriber = self._tenant(request), self._origin.transcriber
+        access, transcriber = self._access(request), self._origin.transcriber
 
         async def respond() -> Response:
             if request.method != "POST":
-                transcriber.check_room(Kind.SOCKET, tenant)
+                transcriber.check_room(Kind.SOCKET, access)
                 return json_response({})
             content_type = request.headers.get("content-type", "")
             length = request.headers.get(UPLOAD_LENGTH_HEADER, "")
             try:
-                return await transcribe_upload(transcriber, tenant, content_type, length, upload.chunks)
+                return await transcribe_upload(transcriber, access, content_type, length, upload.chunks)
             except Refusal:
                 if DISCARD_HEADER in request.headers:
                     await _discard(upload.chunks)
@@ -50,10 +51,10 @@ class TranscriptionRoute:
         await asgi.answer(respond, upload.receive_after_body, send)
 
     async def handshake(self, request: Request) -> Serve:
-        return partial(serve_socket, self._origin.transcriber, self._tenant(request))
+        return partial(serve_socket, self._origin.transcriber, self._access(request))
 
-    def _tenant(self, request: Request) -> str:
-        return self._signatures.caller(request, self._origin.clock()).tenant
+    def _access(self, request: Request) -> Access:
+        return self._signatures.caller(request, self._origin.clock())
 
 
 async def _discard(body: AsyncIterator[bytes]) -> None:

@@ -9,12 +9,13 @@ from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIO
 
 from sayonce.serving import asgi, sockets
 from sayonce.serving.grpc.pipe import GrpcPipes
+from sayonce_edge.pipeline.origin_protocol import TRANSCRIPTIONS_PATH
+from sayonce_edge.routes.transcription import is_upload
 
 KEEP_ALIVE_SECONDS = 75
 MAX_HEAD_BYTES = 128 * 1024
 SLOWEST_UPLOAD = 32 * 1024
 """Bytes a second. An upload of audio may take that much longer than other requests."""
-_UPLOAD_URLS = (b"/v1/audio/transcriptions", b"/origin/transcriptions")
 _HTTP2_OPENING = b"PRI * "
 """A web page can choose the method `PRI`, but not this path."""
 
@@ -110,7 +111,10 @@ class Connection(HttpToolsProtocol):
                 self.parser = httptools.HttpRequestParser(self)
 
     def _is_upload(self) -> bool:
-        return self.url.startswith(_UPLOAD_URLS)
+        if b"/transcriptions" not in self.url:  # This is asked of every hit.
+            return False
+        path = self.url.partition(b"?")[0].decode(errors="replace")
+        return path == TRANSCRIPTIONS_PATH or is_upload(path)
 
     def _is_idle(self) -> bool:
         return not self.cycle or self.cycle.response_complete

@@ -28,6 +28,9 @@ class Callers:
             return {"refusal": Cause.INVALID_REQUEST, "message": f"`file` cannot be used. {error}"}
         except BadHint as error:
             return {"refusal": Cause.INVALID_REQUEST, "message": str(error)}
+        except Exception as error:
+            # Raising would end the process, and every other caller's work. The message might quote speech.
+            return {"error": type(error).__name__}
 
     def _step(self, job: Json) -> Json:
         do, caller = job["do"], job.get("caller", -1)

@@ -12,12 +12,12 @@ from babel import Locale
 from sayonce.listening.audio_input import audio_blocks
 from sayonce.listening.recogniser import Recogniser, Transcription
 from sayonce.listening.subtitles import VTT_HEADER, srt_cue, vtt_cue
-from sayonce.listening.transcript import Segment, Transcript
+from sayonce.listening.transcript import SAMPLE_RATE, Segment, Transcript
 
 Json = dict[str, Any]
 
-_BLOCKS_IN_A_STEP = 5000
-"""Of checking. That is about two minutes of MP3."""
+_CHECKED_SAMPLES, _CHECKED_BLOCKS = 120 * SAMPLE_RATE, 5000
+"""A step of checking ends at either, since a file chooses how long its blocks are."""
 _LEAST_PROBABILITY = 1e-6
 
 
@@ -28,14 +28,19 @@ def steps(recogniser: Recogniser, file: bytes, job: Json) -> Iterator[Json]:
     """
     name = job["format"]
     heard = Transcription(recogniser, job["language"], job["vocabulary"], name not in ("json", "text"))
-    for count, _ in enumerate(audio_blocks(file, job["max_seconds"]), 1):
-        if count % _BLOCKS_IN_A_STEP == 0:
+    samples = blocks = 0
+    for block in audio_blocks(file, job["max_seconds"]):
+        samples, blocks = samples + len(block), blocks + 1
+        if samples >= _CHECKED_SAMPLES or blocks >= _CHECKED_BLOCKS:
+            samples = blocks = 0
             yield {}
     yield {"text": VTT_HEADER if name == "vtt" else ""}
-    segments, counted = [], 0.0
-    for segment in heard.segments(audio_blocks(file)):
-        segments.append(segment)
-        yield {"text": _piece(name, len(segments), segment), "seconds": heard.duration - counted}
+    segments, counted = list[Segment](), 0.0
+    for segment in heard.steps(audio_blocks(file)):
+        if segment:
+            segments.append(segment)
+        text = _piece(name, len(segments), segment) if segment else ""
+        yield {"text": text, "seconds": heard.duration - counted}
         counted = heard.duration
     whole = Transcript(heard.language, heard.duration, tuple(segments))
     ending = _ending(name, whole, job["lists_words"])
