@@ -7,10 +7,13 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from enum import Enum, auto
 
+from sayonce.cache.phrase_index import PhraseIndex
 from sayonce.cache.policy import Policy
 from sayonce.cache.prefetch import Prefetch
 from sayonce.cache.purger import Purger
 from sayonce.cache.shadow import ShadowCache
+from sayonce.cache.shadow_replies import ShadowReplies
+from sayonce.cache.stored_phrases import StoredPhrases
 from sayonce.cache.tiers import Tiers
 from sayonce.cluster.budgets import Budgets
 from sayonce.cluster.connection import Cluster
@@ -26,6 +29,7 @@ from sayonce.replies.builder import ReplyBuilder
 from sayonce.replies.clip_source import ClipSource
 from sayonce.replies.edge_ttl import EdgeTtl
 from sayonce.replies.gatherer import Gatherer
+from sayonce.replies.phrases import Phrases
 from sayonce.state.shared_state import SharedState
 from sayonce.state.watcher import START_SECONDS, ProviderWatcher
 from sayonce.store.blobs import Blobs, StoreError, UnsuitableStore
@@ -95,14 +99,17 @@ class Origin:
         engines = {name: queue.engine for name, queue in self.queues.items()}
         self.watcher = ProviderWatcher(self.state, engines, clock)
         self.library = Library(self.store, self.state, self.editions, self.watcher, clock)
-        shadow = ShadowCache(self.policy, clip_bytes, store_bytes)
+        shadow = ShadowReplies(ShadowCache(self.policy, clip_bytes, store_bytes), self.policy, config.keep)
+        sightings, index = SharedSightings(self.cluster, self.policy, config.keep), PhraseIndex(config.keep)
+        stored = StoredPhrases(index, self.store, self.tiers.memory, clock)
+        self.phrases = Phrases(index, stored, self.clip_source, self.tiers, self.policy, sightings, clock)
         self.budgets = Budgets(self.cluster, clock)
         self.gatherer = Gatherer(self.clip_source, self.tiers, self.cluster, self.budgets, clock)
         self.replies = ReplyBuilder(
             self.state,
             self.library,
             self.policy,
-            SharedSightings(self.cluster, self.policy, config.keep),
+            sightings,
             EdgeTtl(self.policy, config.keep),
             self.clip_source,
             self.queues,
@@ -112,6 +119,7 @@ class Origin:
             self.stats,
             clock,
             self.gatherer,
+            self.phrases,
         )
         self.transcriber = Transcriber(config.transcription, metrics)
         self.purger = Purger(self.store, self.state, self.policy.sightings, clock)
@@ -145,6 +153,7 @@ class Origin:
         finally:
             await self.gatherer.stop()
             await self.clip_source.drain(self.config.server.drain_seconds)
+            await self.phrases.stop()
             await cancel_all(tasks)
             await self._stop()
 

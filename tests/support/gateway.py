@@ -97,6 +97,7 @@ class Running:
 
     async def settle(self):
         await self.origin.clip_source.drain()
+        await self.origin.phrases.drain()
         await self.origin.tiers.drain()
 
     async def stored(self, pool="learned"):

@@ -27,7 +27,10 @@ async def explain(origin: Origin, speech: SpeechRequest, access: Access) -> dict
         return {"text": text, **blank, "refusal": refusal.message}
     job = await _job(origin, speech, access)
     places = []
-    for spec in origin.replies.clip_specs(job, is_sighting=False):
+    whole = origin.replies.clip_specs(job, is_sighting=False)
+    specs = (await origin.phrases.cut(job, whole, is_sighting=False)).specs
+    job = replace(job, parts=[spec.part for spec in specs])
+    for spec in specs:
         places.append(await origin.clip_source.locate(spec))
         await asyncio.sleep(0)  # `locate` may not wait at all, so let other requests run between clips.
     return await asyncio.to_thread(_described, speech, job, places)
@@ -41,6 +44,7 @@ def _described(speech: SpeechRequest, job: Job, places: list[Place]) -> dict[str
     clips = [
         {"text": part.text, "key": part.key, "role": part.role, "class": keep, "source": source}
         | {"ipa": to_ipa(part.text, language), "personal": part.personal}
+        | ({"role": "phrase"} if part.folder else {})
         | ({"reading": part.composition.reading.text} if part.composition else {})
         for part, (source, keep) in zip(job.parts, places, strict=True)
     ]

@@ -14,7 +14,14 @@ from sayonce_edge.keys.cache_keys import Keys, Role
 from sayonce_edge.keys.profiles import ResolvedVoice
 from sayonce_edge.model.rules import Match, Reuse, Rules
 from sayonce_edge.model.voice_params import VoiceParams
-from sayonce_edge.state.purge_notices import HASH_LENGTH, Removal, forms_within, hashes, sentence_forms
+from sayonce_edge.state.purge_notices import (
+    HASH_LENGTH,
+    Removal,
+    forms_within,
+    hashes,
+    piece_forms,
+    sentence_forms,
+)
 from sayonce_edge.text.markdown import unmarked
 from sayonce_edge.text.repair import repair
 from sayonce_edge.text.split import split
@@ -68,11 +75,12 @@ def text_purge(
             kept_for += [row] * (row not in kept_for)
     needed = {key for row in others for _, key in row.clips}
     own = {key for row in named for key in _own_keys(row, text, every_form)} - needed
-    fragments = _fragments(_once_each(each for one in cuttings for each in one if each in going), keys)
+    cuttable = _once_each(each for one in cuttings for each in one if each in going)
+    fragments = _cut_forms(_fragments(cuttable, keys), languages).union(*map(piece_forms, cuttable))
     removal = Removal(
         sentences=frozenset(hashes(keys, sentences)),
         # Learned fragments outlive the setting that cut them.
-        fragments=frozenset(hashes(keys, values | _cut_forms(fragments, languages))),
+        fragments=frozenset(hashes(keys, values | fragments)),
         keys=frozenset(key[:HASH_LENGTH] for key in own | listed),
         spared=frozenset(key[:HASH_LENGTH] for key in spared),
     )

@@ -10,7 +10,7 @@ from sayonce.planning.planner import Part
 from sayonce_edge.keys.profiles import ResolvedVoice
 from sayonce_edge.model.records import Address, Pool
 
-LABELS = ("voice", "profile", "language", "as_sent")
+LABELS = ("voice", "profile", "language", "as_sent", "piece")
 """The names that `ClipSpec.labels` may give."""
 
 
@@ -56,12 +56,12 @@ class ClipSpec:
         """
         text = self.part.text
         differs = self.part.enclosure or self.resolved.respelt(text) != text
-        return voice_labels(self.resolved) | ({"as_sent": text} if differs else {})
+        as_sent = {"as_sent": text} if differs else {}
+        return voice_labels(self.resolved) | as_sent | ({"piece": True} if self.part.is_piece else {})
 
     def address(self, pool: Pool) -> Address:
-        return Address(
-            pool, self.tenant, self.part.fingerprint, self.key if pool is Pool.PRIVATE else self.part.key
-        )
+        folder = self.part.folder or self.part.fingerprint
+        return Address(pool, self.tenant, folder, self.key if pool is Pool.PRIVATE else self.part.key)
 
     @property
     def pools(self) -> tuple[Pool, ...]:

@@ -32,6 +32,9 @@ class ShadowCache:
     def is_published(self, part: Part) -> bool:
         return part.key in self._published
 
+    def has(self, part: Part, now: float) -> bool:
+        return any(self._find(part.key, now))
+
     def publish(self, part: Part, resolved: ResolvedVoice) -> bool:
         """Publishes the clip, as warming does. False if it was published already."""
         if self.is_published(part):

@@ -89,7 +89,7 @@ def _catalogue(path: Path, voices: "LogVoices") -> list["TemplateRow"]:
     for row in catalogue.rows:
         try:
             voice = voices.for_language(row.voice, row.language) if row.language else row.voice
-            rows.append(TemplateRow(Template.parse(row.id, row.text, row.values), voice))
+            rows.append(TemplateRow(Template.parse(row.id, row.text, row.values, row.language), voice))
         except (ValueError, Refusal) as error:
             problems.append((row.line, str(error)))
     if problems:

@@ -11,5 +11,6 @@ values            such a cut's `Composition`, and a slot's type
 word_sets         the words that values need, and the carrier phrases that they are cut from
 personal          cuts that are personal only because of the text around them
 earlier_releases  where a published row was cut by an earlier release's rules
+phrases/          a sentence that is not cached, as learnt phrases and the gaps between them
 reuse_choices     the reuse settings that replay and the console compare
 """

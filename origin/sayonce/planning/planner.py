@@ -27,6 +27,7 @@ from sayonce_edge.text.personal import MAY_STAY_IN_MEMORY, Personal, personal_re
 from sayonce_edge.text.personal.public_values import without_public_values
 from sayonce_edge.text.repair import repair
 from sayonce_edge.text.reply_language import (
+    HINT_PREFIX,
     LANGUAGE,
     LANGUAGES,
     ReplyHints,
@@ -70,6 +71,12 @@ class Part:
     """`source` with what is not spoken hidden, if it has any."""
     composition: Composition | None = None
     """For a value that is made of words, if all of `composition.sets` are at hand."""
+    inherits_reason: bool = False
+    """The text around it makes it personal, whatever it shows itself."""
+    is_piece: bool = False
+    """It is a phrase, or a gap beside one."""
+    folder: str = ""
+    """For a phrase: where it is stored, in place of its fingerprint."""
     enclosure: Enclosure = _NO_TAGS
     """The elements that `text` has reopened around its words."""
     with_tags: str = ""
@@ -158,11 +165,7 @@ class Planner:
         if self._is_indivisible:
             personal = reduce(stricter, (each.personal for each in cuts), None)
             cuts = [Cut("".join(each.source for each in cuts), personal=personal)]
-        last = len(cuts) - 1
-        parts = [
-            self._part_for(each, _adjacent(speech.context, first=index == 0, last=index == last))
-            for index, each in enumerate(cuts)
-        ]
+        parts = self._parts_for(cuts, speech.context)
         if any(map(self._needs_hint, parts)) and not self._is_indivisible:
             parts = list(self._with_hints(parts, texts, speech.said_before))
         pieces = [part.source for part in parts]
@@ -186,6 +189,13 @@ class Planner:
         spoken = f"\nwords\n{words.language}\n{resolved.respelt(text)}"
         key = self.keys.clip(spoken, resolved, Role.PART, context)
         return Part(text, text, spoken, Role.PART, context, key, WORD_SETS, None, True)
+
+    def parts_of(self, whole: Part, cuts: Sequence[Cut]) -> list[Part]:
+        """For a part that is cut further."""
+        context = {name: value for name, value in whole.context.items() if not name.startswith(HINT_PREFIX)}
+        parts = self._parts_for(cuts, context)
+        needs_hints = any(map(self._needs_hint, parts))
+        return list(self._with_hints(parts, [whole.written], "")) if needs_hints else parts
 
     def personal_reason(self, repaired: str) -> Personal | None:
         return personal_reason(without_public_values(repaired, self.resolved.rules.public_values))
@@ -296,6 +306,12 @@ class Planner:
         language = self.resolved.params.language or guess_language(sentence) or self.reply_language
         return values_in(sentence, language, self.resolved.rules.public_values) if language else []
 
+    def _parts_for(self, cuts: Sequence[Cut], context: Mapping[str, Any]) -> list[Part]:
+        return [
+            self._part_for(each, _adjacent(context, first=index == 0, last=index == len(cuts) - 1))
+            for index, each in enumerate(cuts)
+        ]
+
     def _part_for(self, each: Cut, context: Mapping[str, Any]) -> Part:
         if each.enclosure:
             enclosed = self.part(each.enclosure.around(each.source), each.role, context)
@@ -306,7 +322,9 @@ class Planner:
         # A value that `say_as` respells is said as the user asked.
         if each.composition and self.resolved.respelt(part.text) == part.text:
             return replace(part, personal=stricter(personal, COMPOSED), composition=each.composition)
-        return part if personal == part.personal else replace(part, personal=personal)
+        if personal == part.personal and not each.personal:
+            return part
+        return replace(part, personal=personal, inherits_reason=bool(personal))
 
     def _needs_hint(self, part: Part) -> bool:
         return self.resolved.guesses_language and (part.role is Role.SLOT or is_short(part.text))
@@ -347,6 +365,10 @@ class Planner:
 
     def _repair(self, text: str) -> str:
         return repair(text, self.resolved.params.language)
+
+    @property
+    def may_cut(self) -> bool:
+        return not self._is_indivisible
 
     @property
     def _is_indivisible(self) -> bool:

@@ -1,4 +1,4 @@
-"""The reuse settings that are worth comparing, from the fewest joins to the most."""
+"""The reuse settings that are worth comparing. Programs read them in this order, so new ones go last."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -10,13 +10,14 @@ from sayonce_edge.model.rules import Reuse, Rules
 class Choice(NamedTuple):
     reuse: Reuse
     splice_numbers: bool = False
+    compose_numbers: bool = False
 
     @property
     def name(self) -> str:
-        return f"{self.reuse}+numbers" if self.splice_numbers else str(self.reuse)
+        return self.reuse + "+numbers" * self.splice_numbers + "+composed" * self.compose_numbers
 
     def over(self, rules: Rules) -> Rules:
-        return replace(rules, reuse=self.reuse, splice_numbers=self.splice_numbers)
+        return replace(rules, **self._asdict())
 
     def of(self, resolved: ResolvedVoice) -> ResolvedVoice:
         return replace(resolved, rules=self.over(resolved.rules))
@@ -28,4 +29,7 @@ CHOICES = (
     Choice(Reuse.CLAUSE),
     Choice(Reuse.SENTENCE, splice_numbers=True),
     Choice(Reuse.CLAUSE, splice_numbers=True),
+    Choice(Reuse.SENTENCE, compose_numbers=True),
+    Choice(Reuse.PHRASE),
+    Choice(Reuse.PHRASE, compose_numbers=True),
 )

@@ -22,11 +22,15 @@ def report(findings: Findings, log: Log, price: float | None) -> dict[str, Any]:
             "name": saving.choice.name,
             "reuse": saving.choice.reuse,
             "splice_numbers": saving.choice.splice_numbers,
+            "compose_numbers": saving.choice.compose_numbers,
             "characters_saved": saving.characters,
             "characters_saved_percent": round(100 * saving.characters / findings.characters, 2),
             "first_audio_cached": saving.first_audio,
             "first_audio_cached_percent": round(100 * saving.first_audio / findings.replies, 2),
             "whole_replies_cached": saving.whole_replies,
+            "joins_per_reply": round(saving.joins / findings.replies, 2),
+            "joins_inside_clauses_per_reply": round(saving.inner_joins / findings.replies, 2),
+            "carrier_characters": saving.carriers,
             "storage_bytes": saving.stored_bytes,
             "warming_characters": saving.warming,
             "money_saved": money(saving.characters - saving.warming),
@@ -80,6 +84,7 @@ def _cells(setting: Mapping[str, Any], found: Mapping[str, Any]) -> dict[str, st
         "reuse": setting["name"],
         "characters saved": f"{setting['characters_saved']:,}  {setting['characters_saved_percent']:5.1f}%",
         "first audio cached": f"{setting['first_audio_cached_percent']:.1f}%",
+        "joins a reply": f"{setting['joins_per_reply']:.2f}",
         "storage": f"{setting['storage_bytes'] / MEGABYTE:,.1f} MB",
     }
     if any(each["warming_characters"] for each in found["settings"]):

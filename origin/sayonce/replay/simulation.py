@@ -3,18 +3,22 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice
+from functools import partial
+from itertools import islice, pairwise
 from typing import Any, NamedTuple, TypeVar, cast
 
 from sayonce.cache.policy import Keep, Policy
 from sayonce.cache.shadow import ShadowCache
+from sayonce.cache.shadow_replies import ShadowReplies, Wanted
 from sayonce.config.loading import Config, parse
 from sayonce.config.settings import MEGABYTE
+from sayonce.engines.registry import ENGINES
 from sayonce.origin import EDGE_SHARE_OF_MEMORY
 from sayonce.planning.cuts import Cut
 from sayonce.planning.planner import Part, Planner
 from sayonce.planning.reuse_choices import CHOICES, Choice
 from sayonce.planning.templates import Template, Templates
+from sayonce.planning.word_sets import WordSet
 from sayonce.publishing.row_voices import voice_for
 from sayonce.replay.counting import BoundedCounter, with_callers
 from sayonce.replay.log import LogEntry
@@ -24,6 +28,7 @@ from sayonce_edge.lru import Lru
 from sayonce_edge.model.request import SpeechRequest
 from sayonce_edge.model.rules import Reuse, StoreMode
 from sayonce_edge.model.voice_params import VoiceParams
+from sayonce_edge.text.durations import pause_ms
 from sayonce_edge.text.language import primary
 
 Value = TypeVar("Value")
@@ -92,6 +97,11 @@ class Saving:
     warming: int = 0
     """Characters synthesised to warm the catalogue."""
     stored_bytes: int = 0
+    carriers: int = 0
+    """Characters synthesised to gather the words of composed values. `characters` is net of them."""
+    joins: int = 0
+    inner_joins: int = 0
+    """Those inside a clause, where no pause hides them."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,9 +135,11 @@ class _CachingPlanner(Planner):
 
     def cuts(self, sentence: str) -> list[Cut]:
         rules = self.resolved.rules
-        return self._cached(
-            (rules.reuse, rules.splice_numbers), sentence, lambda: Planner.cuts(self, sentence)
-        )
+        kind = rules.reuse, rules.splice_numbers, rules.compose_numbers, self.reply_language
+        return self._cached(kind, sentence, lambda: Planner.cuts(self, sentence))
+
+    def word_set(self, words: WordSet) -> Part:
+        return self._cached(words.language, words.listing.text, lambda: Planner.word_set(self, words))
 
     def _cached(self, kind: Any, text: str, work: Callable[[], Value]) -> Value:
         name = self.voice, kind, text
@@ -148,35 +160,57 @@ class _Gateway:
         memory_bytes = config.store.memory_mb * MEGABYTE * (1 - EDGE_SHARE_OF_MEMORY)
         self._policy = Policy(config.keep)
         self.shadow = ShadowCache(self._policy, memory_bytes, config.store.max_gb * 1024 * MEGABYTE)
+        self._replies = ShadowReplies(self.shadow, self._policy, config.keep)
+        self._engines = config.engines
         self.saving = Saving(choice)
 
     def warm(self, planner: Planner, templates: Iterable[Template]) -> None:
+        publish = partial(self.shadow.publish, resolved=planner.resolved)
+        is_timed = self._is_timed(planner.resolved)
         for template in templates:
-            self.saving.warming += warming_cost(
-                planner, template, lambda part: self.shadow.publish(part, planner.resolved)
-            )
+            self.saving.warming += warming_cost(planner, template, publish, is_timed=is_timed)
 
-    def speak(self, parts: list[Part], speech: SpeechRequest, resolved: ResolvedVoice, now: float) -> None:
-        mode, hits = resolved.rules.store, []
+    def _is_timed(self, resolved: ResolvedVoice) -> bool:
+        return ENGINES[self._engines[resolved.engine].kind].has_timings
+
+    def speak(self, parts: list[Part], speech: SpeechRequest, planner: Planner, now: float) -> None:
+        resolved, saving = planner.resolved, self.saving
+        mode, wanted = resolved.rules.store, []
         if mode is StoreMode.PRIVATE and not speech.subject:
             mode = StoreMode.NONE
         for part in parts:
             keep, key = self._policy.classify(part, mode, speech, now), part.key
             if keep is Keep.PRIVATE:
                 key = KEYS.clip(part.spoken, resolved, part.role, part.context, speech.subject)
-            hits.append(self.shadow.visit(part, key, keep, resolved, now))
-            self.saving.characters += hits[-1] * len(part.source)
-        self.saving.first_audio += all(hits[:1])
-        self.saving.whole_replies += all(hits)
+            wanted.append(Wanted(part, keep, key))
+        is_timed = self._is_timed(resolved)
+        clips, carriers = self._replies.play(planner, wanted, speech, mode, now, is_timed=is_timed)
+        saving.characters += sum(len(part.source) for part, is_hit in clips if is_hit) - carriers
+        saving.carriers += carriers
+        saving.first_audio += all(is_hit for _, is_hit in clips[:1])
+        saving.whole_replies += all(is_hit for _, is_hit in clips)
+        # Neighbours that are both missing are spoken in one call.
+        for (before, was_hit), (_, is_hit) in pairwise(clips):
+            if was_hit or is_hit:
+                saving.joins += 1
+                saving.inner_joins += _ends_inside_a_clause(before)
 
 
-def warming_cost(planner: Planner, template: Template, publish: Callable[[Part], bool]) -> int:
+def _ends_inside_a_clause(part: Part) -> bool:
+    return part.role is not Role.WHOLE and not pause_ms(part.written) and not part.written.endswith("\n")
+
+
+def warming_cost(
+    planner: Planner, template: Template, publish: Callable[[Part], bool], *, is_timed: bool = True
+) -> int:
     """The characters that warming sends to the engine. `publish` says whether a part is new."""
     cost = 0
     for example in planner.examples(template):
         if sum(publish(span.part) for span in example.fixed):
             cost += len(example.text)
         cost += sum(len(part.text) for part in example.alone if publish(part))
+        new_sets = [words for words in example.word_sets if publish(planner.word_set(words))]
+        cost += sum(words.cost(is_timed=is_timed) for words in new_sets)
     return cost
 
 
@@ -202,7 +236,7 @@ class Simulation:
             planners = self._planners.get(entry.voice) or self._planners_for(entry.voice)
             plans = self._plans.get((entry.voice, entry.text)) or self._plan(speech, entry.voice, planners)
             for gateway, planner, parts in zip(self._gateways, planners, plans, strict=True):
-                gateway.speak(parts, speech, planner.resolved, now)
+                gateway.speak(parts, speech, planner, now)
             if planners[by_sentence].resolved.rules.store is StoreMode.AUTO:
                 self._note_refused(plans[by_sentence], caller, self._gateways[by_sentence].shadow)
         savings = [

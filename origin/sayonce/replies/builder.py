@@ -1,7 +1,8 @@
 """The life of a request at the origin. `ReplyBuilder`'s methods stand in the order that they run.
 
 1. `plan` cuts the text into clips.
-2. `_open` decides what may be kept of each, charges the key's budget, and starts a `Playlist` of them.
+2. `_open` decides what may be kept of each, looks for phrases in those that are missing, charges the key's
+   budget, and starts a `Playlist`.
 3. `_play_with_fallbacks` plays that list. If its engine fails, the rest is planned again in the next voice.
 4. `render` joins and encodes the clips, and the reply is returned with its first audio.
 
@@ -21,7 +22,7 @@ from typing import Any, TypeVar
 from sayonce.cache.clip_spec import ClipSpec
 from sayonce.cache.policy import Keep, Policy
 from sayonce.cache.prefetch import Prefetch
-from sayonce.cache.shadow import ShadowCache
+from sayonce.cache.shadow_replies import ShadowReplies, Wanted
 from sayonce.cluster.budgets import Budgets, Prepaid
 from sayonce.cluster.sightings import SharedSightings
 from sayonce.engines.hosted.engine import HostedEngine
@@ -35,6 +36,7 @@ from sayonce.replies.cursor import Place, Stretches, is_outage
 from sayonce.replies.edge_ttl import EdgeTtl
 from sayonce.replies.gatherer import Gatherer
 from sayonce.replies.job import Job
+from sayonce.replies.phrases import Phrased, Phrases
 from sayonce.replies.playlist import Playlist
 from sayonce.replies.render import render, silence
 from sayonce.state.shared_state import SharedState
@@ -94,11 +96,12 @@ class ReplyBuilder:
     clip_source: ClipSource
     queues: Mapping[str, EngineQueue]
     prefetch: Prefetch
-    shadow: ShadowCache
+    shadow: ShadowReplies
     budgets: Budgets
     stats: Stats
     clock: Callable[[], float]
     gatherer: Gatherer
+    phrases: Phrases
 
     async def speak(
         self, speech: SpeechRequest, access: Access, on_admitted: Callable[[], None] = lambda: None
@@ -245,11 +248,14 @@ class ReplyBuilder:
         """Charges the key's budget, then starts fetching and making the clips."""
         if job.resolved.rules.mode is Mode.OBSERVE:
             whole = job.planner.part(job.speech.text, Role.WHOLE, job.speech.context)
-            specs = [job.spec(replace(whole, key=secrets.token_hex(32)), Keep.UNWANTED)]
+            phrased = Phrased([job.spec(replace(whole, key=secrets.token_hex(32)), Keep.UNWANTED)])
         else:
-            specs = await self._specs(job)
+            phrased = await self.phrases.cut(job, await self._specs(job))
+        specs, learn = phrased.specs, partial(self.phrases.learn, job, phrased)
         prepaid = None if job.access.budget is None else Prepaid(self.budgets, job.access)
-        playlist = Playlist(specs, self.clip_source, has_begun=job.speech.continues, prepaid=prepaid)
+        playlist = Playlist(
+            specs, self.clip_source, has_begun=job.speech.continues, prepaid=prepaid, on_run=learn
+        )
         try:
             if prepaid:
                 await playlist.survey()
@@ -331,10 +337,11 @@ class ReplyBuilder:
     async def observed(self, job: Job) -> Outcome:
         """For text that went to the engine whole: what caching would have saved. It counts as a sighting."""
         specs, now, saved = await self._specs(job), self.clock(), 0
+        mode = StoreMode.NONE if job.access.role is KeyRole.PUBLIC else job.store_mode
         async for batch in _in_batches(specs):
-            for spec in batch:
-                if self.shadow.visit(spec.part, spec.key, spec.keep, job.resolved, now):
-                    saved += len(spec.part.source)
+            wanted = [Wanted(spec.part, spec.keep, spec.key) for spec in batch]
+            clips, _ = self.shadow.play(job.planner, wanted, job.speech, mode, now)
+            saved += sum(len(part.source) for part, is_hit in clips if is_hit)
             if job.store_mode is not StoreMode.NONE:
                 self.stats.planned(batch, is_hit=False)
         total, language = len(job.speech.text), job.resolved.params.language

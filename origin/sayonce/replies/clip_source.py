@@ -153,7 +153,8 @@ class ClipSource:
         for index, (spec, copy) in enumerate(zip(specs, copies, strict=True)):
             if fill := self.fills.get(_name(spec)):
                 fill.run.keep_for(spec, fill.position)
-            elif not copy or copy.source is Source.STALE:
+            # A phrase that has just been lost is spoken, but kept only when it is cut from running speech.
+            elif (not copy or copy.source is Source.STALE) and not spec.part.folder:
                 missing.append(index)
         leases = {index: Lease(self._cluster, self._tiers, specs[index]) for index in missing}
         made = [

@@ -39,7 +39,7 @@ class EdgeTtl:
         if speech.timestamps and any(part.unmarked for part in job.parts):
             # Timestamps spell out what is not spoken too, such as a link's address.
             return 0
-        if len(job.parts) == 1:
+        if len(keeps) == 1:
             return life
         callers = 0
         if job.access.role is not KeyRole.PUBLIC:

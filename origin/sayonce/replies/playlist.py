@@ -8,7 +8,7 @@ Each clip has its own voice, and with it an engine, a speed and a sample rate.
 
 import asyncio
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 
 from sayonce.cache.clip_spec import ClipSpec
@@ -52,6 +52,7 @@ class Playlist:
         *,
         has_begun: bool = False,
         prepaid: Prepaid | None = None,
+        on_run: Callable[[Run], None] = lambda _: None,
     ) -> None:
         """One that `has_begun` goes on with a reply that is already playing, so it needs no admission."""
         self.specs = specs
@@ -61,6 +62,7 @@ class Playlist:
         """For each run that was played, whether its take is whole."""
         self._clip_source = clip_source
         self._prepaid = prepaid
+        self._on_run = on_run
         self._may_respeak = prepaid is None
         """A budget pays only for what is missing."""
         self._has_begun = self._is_admitted = has_begun
@@ -304,6 +306,7 @@ class Playlist:
         engine = specs[0].resolved.engine
         cursor = self._clip_source.start(specs, copies, priority, self._last_turns.get(engine), reserved)
         self._last_turns[engine] = cursor.run.turn
+        self._on_run(cursor.run)
         if self._prepaid:
             self._prepaid.left -= _billed(specs)
         return cursor

@@ -6,7 +6,9 @@ import pytest
 
 from devtools.processes import sayonce, write_config
 from sayonce.config.loading import parse
+from sayonce.planning.readings import Kind
 from sayonce.planning.templates import Template
+from sayonce.planning.word_sets import word_sets
 from sayonce.replay.counting import BoundedCounter
 from sayonce.replay.log import LogEntry
 from sayonce.replay.simulation import LogVoices, Simulation, TemplateRow
@@ -22,13 +24,32 @@ def replayed(entries, catalogue=(), **sections):
 def test_each_setting_saves_what_it_can_reuse():
     texts = ["Hello. Okay, wait 5 minutes.", "Hello. Sorry, wait 5 minutes.", "Hello. Okay, wait 7 minutes."]
     _, savings = replayed([LogEntry(text, 0, str(call)) for call, text in enumerate(texts)])
-    assert {name: (each.characters, each.first_audio) for name, each in savings.items()} == {
+    uncomposed = {name: each for name, each in savings.items() if not each.choice.compose_numbers}
+    assert {name: (each.characters, each.first_audio) for name, each in uncomposed.items()} == {
         "whole": (0, 0),
         "sentence": (14, 2),
         "clause": (14 + 15 + 6, 2),
         "sentence+numbers": (14 + 10 + 19, 2),
         "clause+numbers": (14 + 15 + 19, 2),
+        "phrase": (14, 2),
     }
+
+
+def test_composing_is_priced_net_of_its_carriers():
+    texts = [f"We will be with you in {minutes} minutes." for minutes in range(10, 70)]
+    _, savings = replayed([LogEntry(text, 0, str(call)) for call, text in enumerate(texts)])
+    for saving in (savings["sentence+composed"], savings["phrase+composed"]):
+        assert saving.carriers == sum(words.cost() for words in word_sets(Kind.NUMBER, "en"))
+        assert saving.characters == sum(map(len, texts[1:])) - saving.carriers
+        assert (saving.first_audio, saving.joins, saving.inner_joins) == (59, 2 * 59, 2 * 59)
+
+
+def test_public_values_and_say_as_are_priced():
+    entries = [LogEntry(f"Call {name} on 1800 425 3800.", 0, name) for name in ("Qwikr", "Quicker")]
+    rules = {"public_values": ["18004253800"], "say_as": {"Qwikr": "Quicker"}}
+    for name, each in replayed(entries, defaults=rules)[1].items():
+        assert each.characters == len(entries[1].text), name
+    assert replayed(entries)[1]["sentence"].characters == 0
 
 
 @pytest.mark.parametrize(
@@ -141,7 +162,7 @@ async def test_compare_pays_once_for_each_clip_and_leaves_the_store_alone(sim, s
         with wave.open(str(path)) as audio:
             assert audio.getnframes() > audio.getframerate()
         assert f'src="{path.name}"' in page
-    assert (page.count("<audio"), "<3" in page, store.exists()) == (5, False, False)
+    assert (page.count("<audio"), "<3" in page, store.exists()) == (8, False, False)
 
 
 @pytest.mark.parametrize(("seconds", "is_shared"), [(600, False), (60, True), (0, True)])

@@ -14,6 +14,7 @@ class Reuse(StrEnum):
     WHOLE = auto()
     SENTENCE = auto()
     CLAUSE = auto()
+    PHRASE = auto()
 
 
 class Match(StrEnum):

@@ -30,6 +30,9 @@ _COST_OF_A_CHARACTER = 4
 _COST_OF_A_HASH = 2
 # Repair and the spoken form give the same for the two sides of such a place as they do for the whole.
 _WORD_START = re.compile(rf"(?<=\s)(?<!\|\s)(?=\w)|(?<=[{HAN}][，。])(?=[{HAN}])")
+_LETTERS_OF_A_WORD = re.compile(r"[\w\u0900-\u0963\u200d]+")
+_PIECE_WORDS = 3
+"""A sentence has too many runs of words to name each, so a piece is known by this many of its first."""
 
 
 def spellings(text: str) -> tuple[str, str]:
@@ -45,6 +48,22 @@ def sentence_forms(sentence: str) -> set[str]:
 def forms_within(meta: Mapping[str, Any]) -> set[str]:
     """The forms of an object's whole text, and of each of its sentences."""
     return finished(_forms_within(finished(_readings(meta)), meta.get("language")))
+
+
+def piece_forms(sentence: str) -> set[str]:
+    """How any phrase or gap that was cut from the sentence may begin."""
+    words = _sounds_of_words(sentence)
+    runs = (words[at : at + size] for at in range(len(words)) for size in range(1, _PIECE_WORDS + 1))
+    return set(map(_piece_form, runs))
+
+
+def _sounds_of_words(text: str) -> list[str]:
+    words = _LETTERS_OF_A_WORD.findall(repair(text, "mr").casefold())
+    return [spoken_form(word, "mr", lenient=True) for word in words]
+
+
+def _piece_form(words: Sequence[str]) -> str:
+    return "\n".join(["piece", *words[:_PIECE_WORDS]])
 
 
 def _in_slices(text: str, work: Callable[[str], str]) -> Steps[str]:
@@ -166,6 +185,8 @@ class Candidate:
         forms = set[str]()
         for text in _own_texts(self.meta):
             forms |= yield from _sentence_forms(text)
+            if self.meta.get("piece"):
+                forms.add(_piece_form(_sounds_of_words(text[:_SLICE])))
         return set(hashes(self.keys, forms))
 
     def is_personal(self) -> Steps[bool]:
@@ -219,7 +240,7 @@ class Removal:
     sentences: frozenset[str] = frozenset()
     """Hashes of `sentence_forms`. Whatever has one of these sentences in it goes."""
     fragments: frozenset[str] = frozenset()
-    """The same, for clauses and values. Only an unpublished clip that says just that goes."""
+    """The same, for clauses and values, and of `piece_forms`. Only an unpublished clip goes by these."""
     keys: frozenset[str] = frozenset()
     spared: frozenset[str] = frozenset()
     """Keys that stay, whatever they say."""

@@ -59,11 +59,15 @@ async def renderings(speaker: Speaker, jobs: Sequence[Job]) -> list[Rendering]:
     return heard
 
 
+def _style(part: Part) -> str:
+    return "phrase" if part.folder else part.role
+
+
 def page(heard: Sequence[Rendering]) -> bytes:
     rows = "\n".join(
         f'<h2>{each.name}</h2>\n<audio controls src="{each.file_name}"'
         f' data-sha256="{_digest(each.wav)}"></audio>\n<p dir="auto">'
-        + "".join(f'<span class="{part.role}">{html.escape(part.source)}</span>' for part in each.parts)
+        + "".join(f'<span class="{_style(part)}">{html.escape(part.source)}</span>' for part in each.parts)
         + "</p>"
         for each in heard
     )
@@ -77,9 +81,11 @@ body {{ font: 1.1rem/2.2 system-ui, sans-serif; max-width: 48rem; margin: 2rem a
 h2 {{ font-size: 1rem; margin-bottom: 0 }}
 span {{ border: 1px solid #888; border-radius: .3rem; padding: .2rem .4rem; margin-right: .3rem }}
 .slot {{ background: #ffe9a8 }}
+.phrase {{ background: #cfe8ff }}
 </style>
 <h1>{_TITLE}</h1>
-<p>Each box is spoken by itself, and shaded boxes are numbers. Listen at the joins.</p>
+<p>Each box is spoken by itself, and yellow boxes are numbers. Blue ones are phrases, cut from a whole
+sentence. Listen at the joins.</p>
 {rows}
 </html>
 """

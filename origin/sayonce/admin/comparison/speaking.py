@@ -7,6 +7,8 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from sayonce.admin.comparison.arms import FORMAT, Arm, request_for, with_only
+from sayonce.admin.comparison.phrasing import Phrasing
+from sayonce.alignment.phrase_cuts import cut_phrases
 from sayonce.cache.clip_spec import ClipSpec
 from sayonce.cache.policy import Keep
 from sayonce.config.loading import Config
@@ -19,6 +21,7 @@ from sayonce.replies.render import render
 from sayonce.replies.word_takes import first_carrier, record
 from sayonce_edge.auth.access import DEFAULT_TENANT, Access
 from sayonce_edge.model.outcome import Source
+from sayonce_edge.model.rules import Reuse
 from sayonce_edge.timings import Timings
 
 # Nothing that was paid for may be dropped before the comparison ends, or it would be paid for again.
@@ -46,6 +49,7 @@ class Speaker:
 
     def __init__(self, origin: Origin) -> None:
         self._origin = origin
+        self._phrasing = Phrasing()
 
     @property
     def characters_paid(self) -> int:
@@ -55,12 +59,14 @@ class Speaker:
         """Raises a `Refusal` if the engine would refuse the arm's voice or settings."""
         job = await self._origin.replies.plan(request_for(text, arm.name), Access(DEFAULT_TENANT))
         self._origin.queues[job.resolved.engine].check(job.resolved.params)
-        return job
+        return self._phrasing.cut(job) if job.resolved.rules.reuse is Reuse.PHRASE else job
 
     def characters_to_pay(self, jobs: Iterable[Job]) -> int:
         texts: dict[str, str] = {}
         for job in jobs:
-            texts |= {part.key: part.text for part in job.parts if not part.composition}
+            donors = self._phrasing.donors
+            spoken = [donors[part.key].part if part.folder else part for part in job.parts]
+            texts |= {part.key: part.text for part in spoken if not part.composition}
             for words in (each for part in job.parts if part.composition for each in part.composition.sets):
                 carrier = first_carrier(words, job.resolved, self._origin.clip_source)
                 texts[job.planner.word_set(words).key] = carrier.text
@@ -73,7 +79,7 @@ class Speaker:
         for spec in specs:
             await self._make_words(spec)
             if (await clip_source.locate(spec))[0] is Source.ENGINE:
-                await clip_source.make(spec)
+                await (self._cut_phrase(job, spec) if spec.part.folder else clip_source.make(spec))
         pcm, timings, joins = bytearray(), [], []
 
         async def noting_joins(stretches: Stretches) -> Stretches:
@@ -93,6 +99,15 @@ class Speaker:
                 else:
                     pcm += piece
         return Speech(bytes(pcm), Timings.chained(timings), joins[1:])
+
+    async def _cut_phrase(self, job: Job, phrase: ClipSpec) -> None:
+        """If the cut is in doubt, the words are spoken alone, as a gap is."""
+        source, (part, span) = self._origin.clip_source, self._phrasing.donors[phrase.key]
+        donor = job.spec(part, Keep.ONCE)
+        take = found.clip if (found := await source.find(donor)) else await source.make(donor)
+        [clip] = await cut_phrases(source.checker, take, [span], job.resolved.params)
+        alone = job.spec(replace(phrase.part, folder=""), Keep.UNWANTED)
+        self._origin.tiers.add(phrase, clip or await source.make(alone))
 
     async def _make_words(self, value: ClipSpec) -> None:
         source = self._origin.clip_source
