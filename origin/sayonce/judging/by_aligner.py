@@ -43,6 +43,10 @@ class Match:
     is_close: bool = False
     """Whether it follows the reference closely throughout, as eSpeak's other voices do."""
 
+    @property
+    def badness(self) -> float:
+        return max(each.weight for each in self.findings)
+
 
 def match(sound: Sound, reference: Reference) -> Match:
     if (alignment := align(sound, reference, least_resemblance=-math.inf)) is None:

@@ -1,11 +1,12 @@
 """Judging one take against its text. docs/internals/audit.md has the method and its figures."""
 
 import asyncio
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 
-from sayonce.alignment.reference import References, voice_of_language
+from sayonce.alignment.reference import Reference, References, voice_of_language
 from sayonce.alignment.sound import Sound
 from sayonce.audio.levels import is_silent, sample_count
 from sayonce.engines.kinds.espeak.engine import installed_voices
@@ -24,7 +25,7 @@ from sayonce_edge.text.language import primary
 
 __all__ = ["VERSION", "Judge", "Judgement", "Verdict"]
 
-VERSION = "3"
+VERSION = "4"
 """Changes with any method, model or threshold, so that remembered verdicts can be dropped."""
 
 _WHISPER = "base"
@@ -35,6 +36,8 @@ _LONGEST_STEADY_MS = 600
 """A word of one vowel may be as steady as a tone, but not for longer than this."""
 _WORST = 5 * BAD
 _LOWEST_MOS = 1.0
+_NEXT_WORD = "7."
+"""A figure is a word in every language."""
 
 
 class Judge:
@@ -81,6 +84,9 @@ class Judge:
         if reference is None or not reference.samples.any():
             return _unchecked("eSpeak cannot read the text")
         aligned = await asyncio.to_thread(match, sound, reference)
+        if aligned.badness >= DOUBTFUL and (run_on := await self._read_mid_sentence(wanted)):
+            mid_sentence = await asyncio.to_thread(match, sound, run_on)
+            aligned = min(aligned, mid_sentence, key=lambda each: each.badness)
         if aligned.is_espeak:
             judgement = await asyncio.to_thread(self._of_espeak, samples, wanted, aligned)
         else:
@@ -88,6 +94,16 @@ class Judge:
         if wanted.hides_words and judgement.verdict == "ok":
             return _unchecked(str(wanted.obstacle))
         return _excused(judgement, wanted.obstacle)
+
+    async def _read_mid_sentence(self, wanted: Checkable) -> Reference | None:
+        """A template's fixed part is cut from a sentence, so its last word is not drawn out."""
+        text = wanted.plain.rstrip()
+        if unicodedata.category(text[-1]).startswith("P"):
+            return None
+        if (whole := await self._references.read(f"{text} {_NEXT_WORD}", wanted.language)) is None:
+            return None
+        samples = whole.samples[: sample_count(whole.timings.starts[len(text) + 1], whole.rate)]
+        return Reference(samples, whole.rate, whole.timings[: len(text)]) if samples.any() else None
 
     def _of_espeak(self, samples: Samples, wanted: Checkable, aligned: Match) -> Judgement:
         """The recognisers read eSpeak too poorly to have a say, but the report shows what one heard."""

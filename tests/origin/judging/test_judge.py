@@ -80,6 +80,21 @@ async def test_espeaks_own_english_passes(judge, text):
     assert (await judge(await espeak("en-us", text), text, None)).verdict == "ok"
 
 
+@pytest.mark.parametrize(
+    ("voice", "fixed", "rest"),
+    [("en-us", "Your visit is on", " Monday."), ("mr", "आपली भेट", " सोमवारी ठरली आहे.")],
+)
+async def test_a_fixed_part_cut_from_a_sentence_passes_unless_it_lost_a_word(judge, voice, fixed, rest):
+    whole = await espeak(voice, fixed + rest)
+
+    async def verdict_if_cut_before(character):
+        samples = whole.timings.starts[character] * whole.rate // 1000
+        return (await judge(replace(whole, pcm=whole.pcm[: 2 * samples]), fixed, voice)).verdict
+
+    assert await verdict_if_cut_before(len(fixed) + 1) == "ok"
+    assert await verdict_if_cut_before(fixed.rindex(" ") + 1) == "bad"
+
+
 async def test_another_espeak_voice_passes_though_recognisers_garble_it(judge):
     text = "There is an available appointment for 7am for Alexis on the same day."
     assert (await judge(await espeak("en-gb+f3", text), text, "en")).verdict == "ok"
