@@ -5,6 +5,7 @@ import time
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from dataclasses import replace
+from itertools import accumulate
 
 from sayonce.audio.encode import Encoder
 from sayonce.audio.join import Joiner, Placement
@@ -149,17 +150,13 @@ async def _timings(cursor: Cursor, placed: Placement) -> Timings:
 
 def _with_breaks(timings: Timings, first: Part, last: Part) -> Timings:
     """A break's time passes on the last character of its tag, so a mark falls on its own side of it."""
-    starts, ends = list(timings.starts), list(timings.ends)
-
-    def move(characters: range, times: list[int], ms: int) -> None:
-        for at in characters:
-            times[at] = max(times[at] + ms, 0)
-
-    for ms, end in first.pauses.before:
-        move(range(end), starts, -ms)
-        move(range(end - 1), ends, -ms)
+    size, before = len(timings.text), first.pauses.before
+    passing = [0] * size
+    for ms, end in before:
+        passing[end - 1] = ms
     for ms, end in last.pauses.after:
-        end += len(starts) - len(last.source)
-        move(range(end, len(starts)), starts, ms)
-        move(range(end - 1, len(starts)), ends, ms)
+        passing[size - len(last.source) + end - 1] = ms
+    shifts = list(accumulate(passing, initial=-total_ms(before)))
+    starts = (max(time + shift, 0) for time, shift in zip(timings.starts, shifts, strict=False))
+    ends = (max(time + shift, 0) for time, shift in zip(timings.ends, shifts[1:], strict=True))
     return Timings(timings.text, tuple(starts), tuple(ends))

@@ -22,6 +22,8 @@ async def test_the_sdks_socket_and_rest_share_clips(host):
         assert status(await posted(http, ssml(ONE, VOICE), key)) == "miss"
         assert says((await completed(client.speak_text, f"{ONE} {TWO}")).audio_data, ONE, TWO)
         assert status(await posted(http, ssml(TWO, VOICE), key)).startswith("hit")
+        paused = ssml(f"<s>{TWO}</s><break time='1s'/>{ONE}", VOICE)
+        assert status(await posted(http, paused, key)).startswith("hit")
         assert (await posted(http, "<!DOCTYPE speak><speak/>", key)).status_code == 400
     await until(lambda: len(words) == 12)
     assert [call.text for call in host.sim.calls] == [ONE, TWO]

@@ -11,6 +11,7 @@ not cut at all.
 import re
 from bisect import bisect_right
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import accumulate, pairwise
 
 from sayonce_edge.text.breaks import MAX_BREAK_MS, length_of_break
@@ -29,6 +30,8 @@ MANNERS = (
 MARKS = ("mark", "bookmark")
 MAX_PAUSED_MS = 300_000
 """In one text. Silence costs its caller nothing, so more than this is left to the engine."""
+_LONGEST_PLAIN_SSML = 5000
+"""A voice is resolved on the event loop, which cutting more than this would hold up."""
 _LONGEST_OPENING = 600
 _MOST_REOPENED = 4
 """Times the text's length, were each sentence to have a call of its own."""
@@ -120,6 +123,8 @@ def tagged_sentences(
 
 def is_plain_ssml(content: str, language: str | None) -> bool:
     """Whether SSML is only sentences, with breaks or marks between them. Any engine can speak those."""
+    if len(content) > _LONGEST_PLAIN_SSML:
+        return False
     sentences = tagged_sentences(content, language, is_ssml=True)
     return sentences is not None and all(each.is_plain for each in sentences)
 
@@ -260,6 +265,7 @@ def _open_after(tag: re.Match[str], before: OpenTags) -> OpenTags | None:
     return None if is_too_much or name in ("break", *MARKS) else after
 
 
+@lru_cache(maxsize=256)
 def _may_reopen(tags: OpenTags) -> bool:
     return all(
         {*_ATTRIBUTE.findall(tag)} <= _STEADY_PROSODY if name == "prosody" else name in (*STRUCTURE, *MANNERS)
