@@ -183,3 +183,18 @@ async def test_escaped_tags_stay_text(gateway, sim):
     for content in (literal, literal.replace("<", "&lt;").replace(">", "&gt;")):
         await posted(gateway.client, ssml(content, "jenny"))
     assert said(sim)[-1] == literal
+
+
+async def test_phrases_keep_breaks_and_never_cross_into_other_tags(start, sim):
+    def booked(place):
+        return f"Your table for the evening is booked at the {place}."
+
+    async with start(defaults={"reuse": "phrase", "language": "en"}) as gateway:
+        for place in ("harbour", "garden", "terrace", "corner"):
+            await gateway.speak(booked(place), headers={"Sayonce-Session": place})
+            await gateway.settle()
+        paused = await gateway.speak(f"<speak>{PAUSE(400)}{booked('window')}{PAUSE(900)}</speak>")
+        assert silences(paused.content) == [4, 9]
+        assert status(await gateway.speak(booked("door"))) == "partial"
+        assert status(await gateway.speak(SLOW(booked("bar")))) == "miss"
+        assert said(sim)[-1] == SLOW(booked("bar"))
