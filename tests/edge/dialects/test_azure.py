@@ -215,3 +215,10 @@ def test_events_do_not_depend_on_where_timings_are_cut():
 
     assert len(events(100)) == 13
     assert all(events(size) == events(100) for size in (1, 2, 7))
+
+
+async def test_with_no_voice_the_documents_language_picks_the_profile(start, sim):
+    voices = {"asha": {"voice": "ASHA_ID", "language": "mr"}, "joan": {"voice": "JOAN_ID", "language": "en"}}
+    async with start(voices=voices) as gateway:
+        assert status(await posted(gateway.client, "<speak xml:lang='en-US'>Good morning.</speak>")) == "miss"
+    assert [call.voice for call in sim.calls] == ["JOAN_ID"]

@@ -93,7 +93,8 @@ def _voice_params(root: Element, voice: Element, query: Mapping[str, str]) -> Vo
     if unknown := sorted(options.keys() - {"effect", "parameters"}):
         raise Refusal(Cause.UNSUPPORTED_OPTION, f"Sayonce does not take `{unknown[0][:40]}` on <voice>.")
     language = Fields(root.attributes | voice.attributes).language("xml:lang")
-    return VoiceParams(_name(voice), language=chosen_language(language), options=options, query=query)
+    name = _name(voice)
+    return VoiceParams(name, language=chosen_language(language, name), options=options, query=query)
 
 
 def _unwrapped(params: VoiceParams, content: list[Node]) -> tuple[VoiceParams, list[Node]]:

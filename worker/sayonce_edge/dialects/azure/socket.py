@@ -92,9 +92,10 @@ class AzureSocket(SocketProtocol):
     def _streamed_voice(self, given: Fields) -> VoiceParams:
         """Text that is streamed has no SSML, so its voice comes in the context."""
         given.rest = {name: value for name, value in given.rest.items() if value != ""}
+        voice = short_name(given.name("voiceName") or "")
         params = VoiceParams(
-            short_name(given.name("voiceName") or ""),
-            language=chosen_language(given.language("language")),
+            voice,
+            language=chosen_language(given.language("language"), voice),
             style=given.name("style"),
             options=present(lexicon=given.text("customLexiconUrl")),
             query=self._query,

@@ -29,9 +29,9 @@ def locale_of(language: str) -> str:
     return "-".join([first, *(each.upper() if len(each) == 2 else each.title() for each in rest)])
 
 
-def chosen_language(language: str | None) -> str | None:
-    """The document's language, unless it is only the SDK's. A `<lang>` element is always a choice."""
-    return language if language and locale_of(language) != SDK_LOCALE else None
+def chosen_language(language: str | None, voice: str) -> str | None:
+    """The document's language, unless it is only the SDK's beside a voice. With no voice, it picks one."""
+    return None if language and voice and locale_of(language) == SDK_LOCALE else language
 
 
 def normalise(params: VoiceParams) -> VoiceParams:
