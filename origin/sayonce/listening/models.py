@@ -9,6 +9,14 @@ from pathlib import Path
 from filelock import FileLock
 from platformdirs import user_cache_path
 
+_REVISIONS = {
+    "facebook/wav2vec2-base-960h": "22aad52d435eb6dbaf354bdad9b0da84ce7d6156",
+    "openai/whisper-tiny": "169d4a4341b33bc18d8881c4b69c2e104e1cc0af",
+    "openai/whisper-base": "e37978b90ca9030d5170a5c07aadb050351a65bb",
+    "openai/whisper-small": "973afd24965f72e36ca33b3055d56a652f456b4d",
+}
+"""Those that were measured, so that a change on the hub cannot move a verdict. Others take the latest."""
+
 
 class ModelError(Exception):
     """A model cannot be had. The message tells the operator what to change."""
@@ -39,7 +47,12 @@ def prepared_model(
             if not folder.is_dir():  # Another process may have made it while this one waited.
                 if isinstance(repository, str):
                     print(f"Downloading {repository} to {folder}", file=sys.stderr)
-                    snapshot_download(repository, allow_patterns=list(patterns), local_dir=download)
+                    snapshot_download(
+                        repository,
+                        revision=_REVISIONS.get(repository),
+                        allow_patterns=list(patterns),
+                        local_dir=download,
+                    )
                 shutil.rmtree(converted, ignore_errors=True)
                 converted.mkdir()
                 convert(download if isinstance(repository, str) else repository, converted)

@@ -29,6 +29,15 @@ def test_a_model_is_converted_once_and_its_download_is_removed(tmp_path):
     assert prepared_model("toy", REPOSITORY, ["config.json"], fail_halfway) == folder
 
 
+def test_a_measured_model_is_downloaded_at_its_own_revision(monkeypatch):
+    asked = []
+    monkeypatch.setattr(
+        "huggingface_hub.snapshot_download", lambda _, revision, **rest: asked.append(revision)
+    )
+    prepared_model("toy", REPOSITORY, [], lambda *_: None)
+    assert [len(each) for each in asked] == [40]
+
+
 def test_a_failed_conversion_leaves_no_model_and_the_next_try_starts_clean(tmp_path):
     with pytest.raises(ModelError, match="No space left"):
         prepared_model("toy", REPOSITORY, ["config.json"], fail_halfway)
