@@ -10,6 +10,7 @@ from sayonce.audio.clip import Clip
 from sayonce.judging import judge
 from sayonce.library.verdicts import BAD, Verdict, verdict_in
 from sayonce.origin import Origin
+from sayonce.planning.planner import WORD_SETS
 from sayonce.store.blobs import StoreError
 from sayonce_edge.model.records import Address, Record
 
@@ -56,7 +57,7 @@ class Auditor:
                 return None
             clip, verdict = Clip.from_record(record), self.remembered(record, language)
             if verdict is None:
-                verdict = await self.judge(clip, language)
+                verdict = await self.judge(address, clip, language)
                 try:
                     await self.remember(address, clip, verdict)
                 except StoreError as error:  # A store that is full or read-only can still be audited.
@@ -87,10 +88,12 @@ class Auditor:
 
         await self.origin.tiers.amend(address, noted)
 
-    async def judge(self, clip: Clip, language: str | None) -> Verdict:
+    async def judge(self, address: Address, clip: Clip, language: str | None) -> Verdict:
         take = clip.pcm, clip.sample_rate, clip.timings.text, language
         judgement = await self._judge.judge(*take)
         self.judged += 1
+        if address.fingerprint == WORD_SETS and judgement.method == "aligner":
+            judgement = judge.excused(judgement, "words cut from carriers are shorter than eSpeak says them")
         return Verdict(**asdict(judgement), basis=basis_of(*take))
 
     async def try_out(self, text: str, language: str | None) -> None:

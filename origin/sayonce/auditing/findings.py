@@ -1,7 +1,7 @@
 """What an audit finds of each published row and each learned clip."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping, Sequence
+from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
@@ -10,7 +10,6 @@ from sayonce.auditing.auditor import UNCHECKED, Auditor, JudgedClip
 from sayonce.cache.purger import AT_ONCE
 from sayonce.library.entries import Entry, read_entry
 from sayonce.library.verdicts import BAD, DOUBTFUL, Verdict, clip_addresses, worst
-from sayonce.planning.planner import WORD_SETS
 from sayonce.publishing.client import PAUSE, STORE_TRIES
 from sayonce.publishing.renditions import take_id
 from sayonce.store.blobs import StoreError
@@ -59,18 +58,19 @@ async def learned_addresses(auditor: Auditor, tenant: str) -> list[Address]:
     """Oldest first. Storing a verdict renews an object's date, and this keeps the order of eviction."""
     listing = auditor.origin.store.blobs.list(prefix_of(Pool.LEARNED, tenant))
     dated = sorted([(each.modified, each.name) async for each in listing])
-    return [
-        address for _, name in dated if (address := Address.parse(name)) and address.fingerprint != WORD_SETS
-    ]
+    return [address for _, name in dated if (address := Address.parse(name))]
 
 
 async def findings(
-    auditor: Auditor, addresses: Sequence[Address], voice: str | None = None
+    auditor: Auditor, addresses: Sequence[Address], voices: Set[str] = frozenset()
 ) -> AsyncGenerator[Finding | None, None]:
-    """One for each entry or learned clip, in order. `None` is one in another voice, or one that has gone."""
+    """One for each entry or learned clip, in order. `None` is one that has gone, or is not in `voices`.
+
+    With no `voices`, every voice is wanted.
+    """
     for start in range(0, len(addresses), AT_ONCE):
         looks = (
-            partial(_row if address.pool is Pool.PUBLISHED else _learned, auditor, address, voice)
+            partial(_row if address.pool is Pool.PUBLISHED else _learned, auditor, address, voices)
             for address in addresses[start : start + AT_ONCE]
         )
         for outcome in await asyncio.gather(*map(patiently, looks), return_exceptions=True):
@@ -89,12 +89,12 @@ async def patiently(call: Callable[[], Awaitable[T]]) -> T:
     return await call()
 
 
-async def _row(auditor: Auditor, address: Address, voice: str | None) -> Finding | None:
+async def _row(auditor: Auditor, address: Address, voices: Set[str]) -> Finding | None:
     store = auditor.origin.store
     if (entry := await read_entry(store, address)) is None:
         is_damaged = await store.read(address.name) is not None
         return Finding(address, address.key, "", "", None, _LOST_ROW) if is_damaged else None
-    if voice not in (None, entry.profile, entry.voice):
+    if voices and voices.isdisjoint((entry.profile, entry.voice)):
         return None
     clips, takes = list[ClipFinding](), dict[str, int]()
     sources = iter(entry.sources)
@@ -119,7 +119,7 @@ def _clip_finding(address: Address, judged: JudgedClip | None, source: str) -> C
 
 
 def _summed(clips: Sequence[ClipFinding], own: int) -> Verdict:
-    """The worst clip's. After a row's `own` clips come those of `--pieces`, which repeat its words."""
+    """The worst clip's. After a row's `own` clips come those of `--pieces`, and its sets of words."""
     verdicts = [each.verdict for each in clips]
     heard = [each.heard for each in verdicts[:own] if each.heard is not None]
     mos = min((each.mos for each in verdicts if each.mos is not None), default=None)
@@ -142,12 +142,12 @@ async def _rendition_fault(
     return None
 
 
-async def _learned(auditor: Auditor, address: Address, voice: str | None) -> Finding | None:
+async def _learned(auditor: Auditor, address: Address, voices: Set[str]) -> Finding | None:
     """A damaged one is only a miss, but it is reported, as it may not be the only one."""
     store, name = auditor.origin.store, address.key[:_ID_LENGTH]
     record = await store.head(address)
     meta = record.meta if record else {}
-    if voice not in (None, meta.get("profile"), meta.get("voice")):
+    if voices and voices.isdisjoint((meta.get("profile"), meta.get("voice"))):
         return None
     text, language = meta.get("as_sent") or meta.get("text") or "", meta.get("language")
     finding = partial(Finding, address, name, text, meta.get("profile") or meta.get("voice") or "", language)

@@ -1,8 +1,9 @@
 """A publisher that has every take judged before any tier may hold it."""
 
-from collections.abc import AsyncGenerator, Sequence
+from collections.abc import AsyncGenerator, Mapping, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from sayonce.audio.clip import Clip
 from sayonce.auditing import takes
@@ -14,9 +15,11 @@ from sayonce.cache.policy import Keep
 from sayonce.library.verdicts import OK, Verdict, verdict_in
 from sayonce.listening.models import ModelError
 from sayonce.planning.planner import Example, Part
+from sayonce.planning.word_sets import WordSet
 from sayonce.publishing.publisher import Interrupted, Publisher, fixed_clips
 from sayonce.publishing.renditions import take_id
 from sayonce.publishing.row_plan import RowPlan
+from sayonce.replies import word_takes
 from sayonce.replies.job import Job
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.model.records import Address, Pool, Record
@@ -38,6 +41,13 @@ class Work:
     afresh: bool = False
     cuts: dict[tuple[str, int], dict[str, Clip]] = field(default_factory=dict)
     """The fixed parts of each take of each example, which is paid for once however many of them need it."""
+    word_sets: Mapping[str, WordSet] = field(default_factory=dict)
+    """By the key of the clip that holds each."""
+
+    @classmethod
+    def of(cls, plan: RowPlan, paid: list[Part], *, afresh: bool = False) -> "Work":
+        sets = {part.key: words for words, part in plan.word_sets.items()}
+        return cls(plan.job, language_of(plan.entry), paid, plan.examples, afresh=afresh, word_sets=sets)
 
     def spec(self, part: Part) -> ClipSpec:
         return self.job.spec(part, Keep.PUBLISHED)
@@ -57,7 +67,7 @@ class AuditedPublisher(Publisher):
 
     async def is_approved(self, plan: RowPlan) -> bool:
         language = language_of(plan.entry)
-        for part in plan.parts:
+        for part in plan.parts_and_words:
             record = await self._auditor.read(plan.job.spec(part, Keep.PUBLISHED).address(Pool.PUBLISHED))
             verdict = record and self._auditor.remembered(record, language)
             if not (record and verdict and passes(verdict)) or UNSPREAD in record.meta:
@@ -66,8 +76,8 @@ class AuditedPublisher(Publisher):
 
     async def to_speak(self, plan: RowPlan, missing: Sequence[Part]) -> list[Part]:
         """The first round of takes, as far as it can be known without the judge."""
-        work, wanted = Work(plan.job, language_of(plan.entry), []), []
-        for part in plan.parts:
+        work, wanted = Work.of(plan, []), []
+        for part in plan.parts_and_words:
             record = await self._auditor.read(work.spec(part).address(Pool.PUBLISHED))
             verdict = (
                 self._auditor.remembered(record, work.language)
@@ -79,12 +89,18 @@ class AuditedPublisher(Publisher):
                     self._give_up(part, verdict, is_published=record is not None)
             elif (verdict and not passes(verdict)) or not (record or await self._is_cached(plan.job, part)):
                 wanted.append(part)
-        return await self._utterances(plan, wanted)
+        carriers = [
+            self._carrier(plan, work.word_sets[each.key]) for each in wanted if each.key in work.word_sets
+        ]
+        return (
+            await self._utterances(plan, [each for each in wanted if each.key not in work.word_sets])
+            + carriers
+        )
 
     async def publish(self, plan: RowPlan, paid: list[Part], *, afresh: bool = False) -> None:
-        work = Work(plan.job, language_of(plan.entry), paid, plan.examples, afresh=afresh)
+        work = Work.of(plan, paid, afresh=afresh)
         doubt = None
-        for part in plan.parts:
+        for part in plan.parts_and_words:
             verdict, is_published = await self.settle(work, part)
             if not passes(verdict):
                 self._give_up(part, verdict, is_published=is_published)
@@ -92,6 +108,9 @@ class AuditedPublisher(Publisher):
                 doubt = verdict.reason
         if doubt:
             self.doubts[plan.entry.name] = doubt
+
+    async def publish_words(self, plan: RowPlan, paid: list[Part], *, afresh: bool = False) -> None:
+        """`publish` has settled them, as it does any other clip."""
 
     async def settle(self, work: Work, part: Part) -> tuple[Verdict, bool]:
         """Gives the verdict that the clip ends with, and whether the pool holds a take of it."""
@@ -142,12 +161,15 @@ class AuditedPublisher(Publisher):
         if known and _is_hopeless(known) and not work.afresh:
             return known, kept
         # Under `afresh` only a new take counts, however good the old one is.
+        address = work.spec(part).address(work.pool)
         best, doubts = None if work.afresh else known, 0
         async with aclosing(self._candidates(work, part, tried, is_new=kept is None)) as candidates:
             async for clip in candidates:
                 is_repeat = best is not None and take_id(clip.pcm) in tried
                 tried.append(take_id(clip.pcm))
-                verdict = best if best and is_repeat else await self._auditor.judge(clip, work.language)
+                verdict = (
+                    best if best and is_repeat else await self._auditor.judge(address, clip, work.language)
+                )
                 if not is_repeat and self._is_better(verdict, kept.verdict if kept else None, work):
                     kept = await self._keep(work, part, clip, replace(verdict, tried=tried), kept)
                     best, work = verdict, replace(work, afresh=False)
@@ -181,7 +203,10 @@ class AuditedPublisher(Publisher):
                 return
 
     async def _take(self, work: Work, part: Part, tried: Sequence[int]) -> Clip:
-        return await self._spoken(work.job, takes.reseeded(unfindable(work.spec(part)), tried), work.paid)
+        spec, speak = takes.reseeded(work.spec(part), tried), partial(self._spoken, work.job, paid=work.paid)
+        if words := work.word_sets.get(part.key):
+            return await word_takes.record(words, spec, self._origin.clip_source, speak)
+        return await speak(unfindable(spec))
 
     async def _cut_out(self, work: Work, part: Part, tried: Sequence[int], attempt: int) -> Clip | None:
         example = next(

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from sayonce.auditing.auditor import Auditor
 from sayonce.auditing.client import AuditingClient
-from sayonce.auditing.findings import Finding, language_of
+from sayonce.auditing.findings import Finding
 from sayonce.auditing.publisher import AuditedPublisher, Work
 from sayonce.auditing.takes import is_given_up
 from sayonce.catalogue import Row
@@ -41,8 +41,8 @@ class _Retaker(AuditedPublisher):
         entry = await read_entry(self._origin.store, entry_address(plan.job.access.tenant, plan.entry.name))
         if entry is None or (entry.text, entry.values) != (plan.entry.text, plan.entry.values):
             raise Refusal(Cause.NOT_PUBLISHED, "It was removed or edited meanwhile.")
-        work = Work(plan.job, language_of(plan.entry), paid, plan.examples)
-        for part in plan.parts:
+        work = Work.of(plan, paid)
+        for part in plan.parts_and_words:
             verdict, is_published = await self.settle(work, part)
             if not is_published:
                 super()._give_up(part, verdict, is_published=False)

@@ -151,10 +151,13 @@ class Auditing:
         self, addresses: Sequence["Address"], voice: str | None, *, holds_bad: bool
     ) -> list["Finding"]:
         from sayonce.auditing.findings import findings
+        from sayonce_edge.keys.splits import arms_of
 
+        profiles = self.auditor.origin.state.current.voices
+        wanted = {voice, *(arm.profile for arm in arms_of(voice, profiles))} if voice else set()
         held = []
         with progress("Listening", len(addresses)) as advance:
-            async with aclosing(findings(self.auditor, addresses, voice)) as found:
+            async with aclosing(findings(self.auditor, addresses, wanted)) as found:
                 async for finding in found:
                     if finding and holds_bad and finding.verdict.verdict == "bad":
                         held.append(finding)

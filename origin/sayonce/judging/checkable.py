@@ -1,5 +1,6 @@
 """What a text lets us check, and in which language."""
 
+import html
 import re
 import unicodedata
 from dataclasses import dataclass
@@ -8,11 +9,13 @@ from babel.core import get_global
 
 from sayonce.alignment.words import is_letter, without_markup
 from sayonce_edge.text.language import canonical, primary
-from sayonce_edge.text.markup import strip_markup
+from sayonce_edge.text.markup import is_audio_tag, strip_markup
 from sayonce_edge.text.reply_language import guess_language
 
 # Tags that change how the words are said, but not which.
 _PLAIN_TAG = re.compile(r"<(?:\?xml|/?(?:speak|break|prosody|emphasis|p|s|mark|bookmark|voice))\b[^<>]*>")
+_SUBSTITUTION = re.compile(r"""<sub\s+alias\s*=\s*(["'])([^<>]*?)\1\s*>[^<>]*</sub\s*>""")
+_IN_BRACKETS = re.compile(r"(?<!\[)\[([^\[\]]+)\](?!\])")
 _ONE_SCRIPT = {"HIRAGANA": "CJK", "KATAKANA": "CJK", "KATAKANA-HIRAGANA": "CJK", "IDEOGRAPHIC": "CJK"}
 _LATIN = {"LATIN", "MASCULINE", "FEMININE", "MODIFIER", "MICRO", "FULLWIDTH"}
 # These do not write all of their sounds, so eSpeak's reading of them is a guess.
@@ -22,7 +25,7 @@ _GUESSED_SCRIPTS = {"CJK", "ARABIC", "HEBREW", "THAI"}
 @dataclass(frozen=True, slots=True)
 class Checkable:
     plain: str
-    """The text with spaces for its markup."""
+    """See `words_to_say`."""
     language: str | None
     """`None` for a text that shows only its script."""
     is_latin: bool
@@ -32,6 +35,8 @@ class Checkable:
     """Such as `[sighs]`, which may ask for sounds that are not words."""
     hides_words: bool
     """Whether some of what should be said is not in `plain`, so that the take cannot be passed."""
+    is_guessed: bool
+    """Whether eSpeak's reading of some of it is a guess."""
 
     @property
     def has_words(self) -> bool:
@@ -42,8 +47,18 @@ class Checkable:
         return self.is_latin and primary(self.language) in ("en", None)
 
 
+def words_to_say(text: str) -> str:
+    """Spaces for its markup, except what asks for words: a `<sub>`'s alias, and brackets such as [Enter]."""
+    text = _SUBSTITUTION.sub(lambda found: html.unescape(found[2]), text)
+    return without_markup(_IN_BRACKETS.sub(_unless_a_tag, text))
+
+
+def _unless_a_tag(found: re.Match[str]) -> str:
+    return found[0] if is_audio_tag(found[1]) or strip_markup(found[0]) else f" {found[1]} "
+
+
 def checkable(text: str, language: str | None) -> Checkable:
-    plain = without_markup(text)
+    plain = words_to_say(text)
     names = (unicodedata.name(letter, "").partition(" ")[0] for letter in set(plain) if letter.isalpha())
     scripts = {"LATIN" if name in _LATIN else _ONE_SCRIPT.get(name, name) for name in names}
     try:
@@ -65,7 +80,10 @@ def checkable(text: str, language: str | None) -> Checkable:
     elif scripts & _GUESSED_SCRIPTS:
         obstacle = "eSpeak reads this script poorly"
     hides_words = "[[" in text or (len(scripts) > 1 and primary(language) == "en")
-    return Checkable(plain, language, is_latin, obstacle, has_tags, hides_words and obstacle is not None)
+    hides_words = hides_words and obstacle is not None
+    return Checkable(
+        plain, language, is_latin, obstacle, has_tags, hides_words, bool(scripts & _GUESSED_SCRIPTS)
+    )
 
 
 def _is_written_in_latin(language: str | None) -> bool:

@@ -23,9 +23,9 @@ from sayonce.listening.readings import count_words
 from sayonce.listening.recogniser import Recogniser
 from sayonce_edge.text.language import primary
 
-__all__ = ["VERSION", "Judge", "Judgement", "Verdict"]
+__all__ = ["VERSION", "Judge", "Judgement", "Verdict", "excused"]
 
-VERSION = "4"
+VERSION = "5"
 """Changes with any method, model or threshold, so that remembered verdicts can be dropped."""
 
 _WHISPER = "base"
@@ -77,6 +77,8 @@ class Judge:
         return Recogniser(_WHISPER)
 
     async def _by_words(self, sound: Sound, samples: Samples, wanted: Checkable) -> Judgement:
+        if wanted.hides_words:
+            return _unchecked(str(wanted.obstacle))
         voices, _ = await asyncio.to_thread(installed_voices)
         if wanted.language and not voice_of_language(wanted.language, voices):
             return _unchecked(f"no method knows the language {wanted.language}")
@@ -91,9 +93,7 @@ class Judge:
             judgement = await asyncio.to_thread(self._of_espeak, samples, wanted, aligned)
         else:
             judgement = await asyncio.to_thread(self._of_another_voice, sound, samples, wanted, aligned)
-        if wanted.hides_words and judgement.verdict == "ok":
-            return _unchecked(str(wanted.obstacle))
-        return _excused(judgement, wanted.obstacle)
+        return excused(judgement, wanted.obstacle)
 
     async def _read_mid_sentence(self, wanted: Checkable) -> Reference | None:
         """A template's fixed part is cut from a sentence, so its last word is not drawn out."""
@@ -108,7 +108,11 @@ class Judge:
     def _of_espeak(self, samples: Samples, wanted: Checkable, aligned: Match) -> Judgement:
         """The recognisers read eSpeak too poorly to have a say, but the report shows what one heard."""
         heard = self._ctc.transcribe(samples) if wanted.may_be_english else None
-        return _weighed("aligner", heard, aligned.findings)
+        judgement = _weighed("aligner", heard, aligned.findings)
+        if wanted.is_guessed and judgement.verdict == "ok":
+            # It says "Chinese letter" for one that it cannot read, and then matches itself.
+            return _concluded("aligner", heard, DOUBTFUL, "eSpeak both spoke it and checked it.")
+        return judgement
 
     def _of_another_voice(
         self, sound: Sound, samples: Samples, wanted: Checkable, aligned: Match
@@ -122,7 +126,7 @@ class Judge:
         else:
             judgement = _weighed("aligner", None, aligned.findings)
             if any(map(str.isdigit, wanted.plain)):
-                judgement = _excused(judgement, "a voice may read its figures otherwise than eSpeak does")
+                judgement = excused(judgement, "a voice may read its figures otherwise than eSpeak does")
         if judgement.verdict == "ok" and not sound.may_be_speech:
             return _concluded("signal", judgement.heard, DOUBTFUL, "The take is as steady as a tone.")
         return judgement
@@ -142,7 +146,7 @@ class Judge:
             "en",
             None,
         ):
-            return _excused(judgement, "it may not be English, and its voice names no language")
+            return excused(judgement, "it may not be English, and its voice names no language")
         return judgement
 
 
@@ -152,7 +156,7 @@ def _by_signal(sound: Sound, samples: Samples, wanted: Checkable) -> Judgement |
     if (start := noise_burst(samples)) is None:
         return None
     judgement = _concluded("signal", None, 2 * BAD, f"There is a burst of noise at {start:.1f} s.")
-    return _excused(judgement, wanted.obstacle if wanted.has_tags else None)
+    return excused(judgement, wanted.obstacle if wanted.has_tags else None)
 
 
 def _slips(wanted: Checkable, heard: str, language: str) -> list[Slip]:
@@ -169,7 +173,7 @@ def _weighed(method: str, heard: str | None, findings: Iterable[Finding]) -> Jud
     return _concluded(method, heard, worst.weight if worst else 0, reason)
 
 
-def _excused(judgement: Judgement, obstacle: str | None) -> Judgement:
+def excused(judgement: Judgement, obstacle: str | None) -> Judgement:
     """A take is never called bad for what may be our own misreading of its text."""
     if not obstacle or judgement.verdict == "ok":
         return judgement

@@ -51,7 +51,8 @@ def worst(verdicts: Iterable[Verdict]) -> Verdict:
 
 
 def clip_addresses(tenant: str, entry: Entry) -> list[Address]:
-    return [Address(Pool.PUBLISHED, tenant, *pair) for pair in entry.clips]
+    """With the words that its typed slots are composed of, which callers hear too."""
+    return [Address(Pool.PUBLISHED, tenant, *pair) for pair in (*entry.clips, *entry.word_sets)]
 
 
 async def row_verdict(store: Store, tenant: str, entry: Entry) -> str | None:

@@ -100,13 +100,16 @@ class Publisher:
         """What the engine will be given for these sets. Rows share a set, but each retakes it for itself."""
         carriers = []
         for words in missing:
-            part, text = (
-                plan.word_sets[words],
-                first_carrier(words, plan.job.resolved, self._origin.clip_source).text,
-            )
-            if afresh or not await self._is_cached(plan.job, part):
-                carriers.append(replace(part, text=text, key=secrets.token_hex(32) if afresh else part.key))
+            if afresh:
+                carriers.append(replace(self._carrier(plan, words), key=secrets.token_hex(32)))
+            elif not await self._is_cached(plan.job, plan.word_sets[words]):
+                carriers.append(self._carrier(plan, words))
         return carriers
+
+    def _carrier(self, plan: RowPlan, words: WordSet) -> Part:
+        """Under the set's own key."""
+        text = first_carrier(words, plan.job.resolved, self._origin.clip_source).text
+        return replace(plan.word_sets[words], text=text)
 
     async def publish_words(self, plan: RowPlan, paid: list[Part], *, afresh: bool = False) -> None:
         job, source = plan.job, self._origin.clip_source

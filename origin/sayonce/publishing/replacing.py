@@ -28,7 +28,7 @@ _MAX_NAMED_CLIPS = 2000
 @asynccontextmanager
 async def retaking(origin: Origin, plan: RowPlan) -> AsyncIterator[None]:
     """Wraps a row's retake, and then spreads the new clips, even if only some were written."""
-    job, parts = plan.job, [*plan.parts, *plan.word_sets.values()]
+    job, parts = plan.job, plan.parts_and_words
     keys = {part.key for part in parts}
     try:
         yield

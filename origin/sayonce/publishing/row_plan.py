@@ -71,6 +71,10 @@ class RowPlan:
         fixed = [span.part for example in self.examples for span in example.fixed]
         return list({part.key: part for part in (*fixed, *self.alone)}.values())
 
+    @property
+    def parts_and_words(self) -> list[Part]:
+        return [*self.parts, *self.word_sets.values()]
+
 
 async def plan_row(
     row: Row, options: WarmOptions, access: Access, state: EdgeState, library: Library

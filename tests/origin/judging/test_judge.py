@@ -127,7 +127,8 @@ async def test_one_word_dropped_from_a_long_row_is_caught(judge):
         ("Please hold.", "zu", "language zu"),
         ("<break time='1s'/>", "en", "no words"),
         ("Please hold [[h@'loU]].", "en", "markup"),
-        ("<sub alias='Please hold'>Wait a long moment for us</sub>", "en", "markup"),
+        ("Please <sub alias='stay on the line with us'>hold</sub>.", "en", "markup"),
+        ("Please hold [Enter Number].", "en", "markup"),
         ("Please hold 请.", "en", "scripts"),
         ("Kripaya line par bane rahiye.", "hi", "script"),
     ],
@@ -135,6 +136,29 @@ async def test_one_word_dropped_from_a_long_row_is_caught(judge):
 async def test_what_cannot_be_checked_is_doubtful(judge, text, language, reason):
     found = await judge(await espeak("en-us", "Please hold."), text, language)
     assert (found.verdict, reason in found.reason) == ("doubtful", True), found
+
+
+@pytest.mark.parametrize(
+    ("said", "text"),
+    [
+        ("Call the health office.", 'Call <sub alias="the health office">WHO</sub>.'),
+        ("Please hold.", "<sub alias='Please hold'>Wait a long moment for us</sub>"),
+        ("Press Enter to go on.", "Press [Enter] to go on."),
+        ("Please hold the line.", "[sighs] Please hold the line."),
+    ],
+)
+async def test_a_take_is_held_to_the_words_that_its_markup_asks_for(judge, said, text):
+    assert (await judge(await espeak("en-us", said), text, "en")).verdict == "ok"
+
+
+async def test_a_wrong_take_of_a_text_that_cannot_be_checked_does_no_better_than_a_good_one(judge):
+    wrong = await espeak("en-us", "The garden is closed on winter mornings.")
+    assert (await judge(wrong, "Please hold [[h@'loU]].", "en")).method == "none"
+
+
+async def test_espeak_does_not_pass_its_own_reading_of_letters_that_it_cannot_read(judge):
+    text = "東京駅です。"
+    assert (await judge(await espeak("ja", text), text, "ja")).verdict == "doubtful"
 
 
 async def test_a_click_is_not_a_word(judge):

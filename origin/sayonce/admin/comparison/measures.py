@@ -60,7 +60,7 @@ def levelled(pcm: bytes) -> bytes:
 def measure(
     speech: Speech, whole: Speech, spoken: str, language: str | None, recogniser: Recogniser
 ) -> Measured:
-    """`whole` is the same text in one take. `spoken` is the text without what the voice leaves out."""
+    """`whole` is the same text in one take. `spoken` has the words that the engine was given."""
     samples = _for_models(levelled(speech.pcm))
     read_back = None
     if language in recogniser.whisper.languages and language not in _UNREAD_LANGUAGES:

@@ -8,6 +8,9 @@ from typing import TYPE_CHECKING, NamedTuple
 from sayonce.admin.comparison.arms import Arm
 from sayonce.admin.comparison.speaking import Speaker
 from sayonce.admin.comparison.texts import Text
+from sayonce.cache.policy import Keep
+from sayonce.fills.run import utterance_for
+from sayonce.judging.checkable import words_to_say
 from sayonce.replies.job import Job
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.text.language import primary
@@ -93,7 +96,9 @@ class Trial:
             if _clips(job) not in by_clips:
                 speech = await self.speaker.speak(job)
                 uncut = speech if whole is job else await self.speaker.speak(whole)
-                spoken = " ".join(part.text for part in whole.parts)
+                spoken = words_to_say(
+                    utterance_for([whole.spec(part, Keep.ONCE) for part in whole.parts])[0].text
+                )
                 language = primary(job.resolved.params.language) or _language_of(spoken)
                 measured = await asyncio.to_thread(measure, speech, uncut, spoken, language, recogniser)
                 by_clips[_clips(job)] = Heard(levelled(speech.pcm), measured)

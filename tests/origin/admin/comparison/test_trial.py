@@ -56,6 +56,13 @@ async def test_the_command_measures_real_speech_and_pays_what_it_said(tmp_path):
     assert sorted(path.name for path in tmp_path.rglob("*")) == ["index.html", "out", "texts.txt"]
 
 
+async def test_a_take_is_read_back_against_the_words_that_the_engine_was_given(recogniser):
+    voice = {"engine": "espeak", "voice": "en-us", "language": "en", "say_as": {"TY": "thank you very much"}}
+    trial = await tried(parse({"voices": {"a": voice}}), ["a"], ["whole"], ["TY."], recogniser, "en")
+    read_back = summary(trial, "tiny")["rows"][0]["arms"][0]["read_back"]
+    assert (read_back["words"], read_back["errors"] <= 1) == (4, True)
+
+
 async def test_the_step_is_measured_at_each_join(monkeypatch, recogniser):
     """A voice that falls by 6 semitones over any take must jump back up at a join."""
 
