@@ -1,6 +1,5 @@
 """PCM in, one valid stream out, in any format. It does without NumPy, to keep encoding processes small."""
 
-import gc
 import io
 import weakref
 from fractions import Fraction
@@ -10,6 +9,7 @@ from typing import NamedTuple, Protocol, cast
 import av
 import av.filter
 
+from sayonce.audio.resampler import MonoResampler, free_with
 from sayonce_edge.model.formats import AudioFormat, Codec
 from sayonce_edge.model.wav import streaming_header, with_true_sizes
 
@@ -139,8 +139,7 @@ class _Resampler:
     def __init__(self, source_rate: int, rate: int) -> None:
         self._ratio = Fraction(rate, source_rate)
         self._frames = _Frames(source_rate)
-        self._resampler = av.AudioResampler(format="s16", layout="mono", rate=rate, threads=1)
-        _free_with(self, self._resampler)
+        self._resampler = MonoResampler(rate)
         self._bytes_out = 0
 
     def feed(self, pcm: bytes) -> bytes:
@@ -169,7 +168,7 @@ class _BarePackets:
         self._frames = _Frames(audio_format.sample_rate, "s16p" if mp3 else "s16")
         self._codec = cast(av.AudioCodecContext, av.CodecContext.create(encoder, "w"))
         _configure(self._codec, audio_format, sample_format, _MP3_OPTIONS if mp3 else {})
-        _free_with(self, self._codec)
+        free_with(self, self._codec)
 
     def feed(self, pcm: bytes) -> bytes:
         return b"".join(map(bytes, self._codec.encode(self._frames.next(pcm))))
@@ -216,7 +215,7 @@ class _Muxed:
         if audio_format.codec is Codec.FLAC:
             options = {"frame_size": str(rate // _FLAC_FRAMES_A_SECOND)}
         _configure(self._stream.codec_context, audio_format, muxing.sample_format, options)
-        _free_with(self, self._stream.codec_context)
+        free_with(self, self._stream.codec_context)
         weakref.finalize(self, self._container.close).atexit = False
 
     def feed(self, pcm: bytes) -> bytes:
@@ -242,23 +241,6 @@ class _UnseekableFile:
     def drain(self) -> bytes:
         written, self._written = self._written, []
         return b"".join(written)
-
-
-def _free_with(stage: Converter, owner: av.AudioResampler | av.AudioCodecContext) -> None:
-    """Frees `owner`'s filter graph when `stage` goes, however the reply ended.
-
-    PyAV's graph and its filters refer to each other, and it offers no way to close them. The collector cannot
-    see their buffers, so a busy server would hold hundreds of megabytes until its next full collection.
-    """
-    weakref.finalize(stage, _untie, owner).atexit = False
-
-
-def _untie(owner: object) -> None:
-    for part in gc.get_referents(owner):
-        if isinstance(part, av.AudioResampler | av.filter.Graph):
-            _untie(part)
-        elif isinstance(owner, av.filter.Graph) and isinstance(part, dict | list):
-            part.clear()
 
 
 def _configure(

@@ -11,6 +11,7 @@ import numpy as np
 from av.container import InputContainer
 from numpy.typing import NDArray
 
+from sayonce.audio.resampler import MonoResampler
 from sayonce.listening.transcript import SAMPLE_RATE
 
 Samples = NDArray[np.float32]
@@ -106,14 +107,14 @@ class _Converter:
 
     def __init__(self) -> None:
         self._kind: tuple[str, str, int] | None = None
-        self._resampler: av.AudioResampler | None = None
+        self._resampler: MonoResampler | None = None
 
     def convert(self, frame: av.AudioFrame) -> Iterator[Samples]:
         kind = frame.format.name, frame.layout.name, frame.sample_rate
         if kind != self._kind:
             _check(frame.sample_rate, frame.layout.nb_channels)
             yield from self.flush()
-            self._kind, self._resampler = kind, av.AudioResampler("s16", "mono", SAMPLE_RATE)
+            self._kind, self._resampler = kind, MonoResampler(SAMPLE_RATE)
         yield from self._resampled(frame)
 
     def flush(self) -> Iterator[Samples]:

@@ -1,3 +1,4 @@
+import gc
 import io
 import os
 import random
@@ -6,6 +7,7 @@ import threading
 
 import av
 import numpy as np
+import psutil
 import pytest
 
 from sayonce.listening.audio_input import AudioTooLong, BadAudio, RawAudio, audio_blocks, read_audio
@@ -161,3 +163,18 @@ def test_reading_ahead_is_bounded_and_an_error_follows_the_audio():
         sizes.extend(len(batch) // len(TONE) for batch in batches)
     assert sizes[0] == max(sizes) == 12
     assert sum(sizes) == 40
+
+
+def test_a_decoder_leaves_no_thread_or_graph_for_the_collector():
+    def left():
+        return psutil.Process().num_threads(), sum(type(each) is av.filter.Graph for each in gc.get_objects())
+
+    gc.disable()
+    try:
+        threads, graphs = left()
+        for _ in range(20):
+            RawAudio(22050).decode(bytes(2000))
+        after = left()
+    finally:
+        gc.enable()
+    assert after[0] <= threads and after[1] <= graphs
