@@ -22,6 +22,9 @@ CALLERS_TO_LEARN = 2
 MAX_PHRASES = 100_000
 _MAX_COVERS = 20_000
 _TRIES = 3
+"""To choose again, when a chosen phrase turns out to have gone."""
+_MOST_TRIED = 16
+"""Of the phrases in one take. Each is put to the personal test, on the event loop."""
 
 Cover = list[tuple[Span, Part]]
 Choosing = Generator[list[Part], Any, Cover]
@@ -98,10 +101,12 @@ class PhraseIndex:
                 if callers >= CALLERS_TO_LEARN:
                     ripe.append(span)
         chosen: Cover = []
+        tries = _MOST_TRIED
         for span in sorted(ripe, key=lambda each: wording.offsets[each.first] - wording.offsets[each.end]):
             is_free = all(span.end <= other.first or other.end <= span.first for other, _ in chosen)
-            if is_free and (part := wording.phrase(span)):
-                chosen.append((span, part))
+            if is_free and tries:
+                tries -= 1
+                chosen += [(span, part)] if (part := wording.phrase(span)) else []
         return sorted(chosen, key=lambda each: each[0])
 
     def add(self, phrases: Iterable[Part]) -> None:

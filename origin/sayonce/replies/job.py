@@ -24,7 +24,7 @@ from sayonce_edge.text.repair import repair
 from sayonce_edge.text.ssml import SSML
 from sayonce_edge.text.tagged import left_open
 
-_PLANNED_IN_A_THREAD_CHARACTERS = 400
+PLANNED_IN_A_THREAD_CHARACTERS = 400
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,7 +65,7 @@ class Job:
             return cls(speech, access, planner, generation, parts, key, private)
 
         # Every clip's key covers all the parameters, and a caller chooses how long those are.
-        is_long = max(len(speech.text), len(resolved.encoded_parameters)) > _PLANNED_IN_A_THREAD_CHARACTERS
+        is_long = max(len(speech.text), len(resolved.encoded_parameters)) > PLANNED_IN_A_THREAD_CHARACTERS
         return await asyncio.to_thread(planned) if is_long else planned()
 
     @property

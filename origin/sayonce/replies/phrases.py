@@ -25,7 +25,7 @@ from sayonce.planning.phrases.cover import Limits, limits_for
 from sayonce.planning.phrases.wording import Place, Span, Wording, folder_of, places
 from sayonce.planning.planner import Part
 from sayonce.replies.clip_source import ClipSource
-from sayonce.replies.job import Job
+from sayonce.replies.job import PLANNED_IN_A_THREAD_CHARACTERS, Job
 from sayonce.workers import cancel_all
 from sayonce_edge.auth.access import KeyRole
 from sayonce_edge.model.outcome import Source
@@ -69,10 +69,11 @@ class Phrases:
         missing = [each for each in places(job.planner, job.parts) if not self.tiers.recall(specs[each.at])]
         if missing:
             await self.stored.follow(job.access.tenant, folder_of(job.planner), job.generation)
+        is_long = sum(len(job.parts[each.at].text) for each in missing) > PLANNED_IN_A_THREAD_CHARACTERS
+        wordings = await asyncio.to_thread(_wordings, job, missing) if is_long else _wordings(job, missing)
         phrased, covers = Phrased([]), dict[int, list[ClipSpec]]()
-        for place in missing:
-            spec, sizes = specs[place.at], {at: len(each) for at, each in covers.items()}
-            wording = Wording(job.planner, spec.part, job.speech.text, place, job.generation)
+        for place, wording in wordings.items():
+            spec, sizes = specs[place.at], {at: len(covers.get(at, ())) for at in place.sentence}
             cover = await self._choose(job, spec, wording, self._limits(job, place, sizes))
             if is_sighting:
                 self.index.played(wording, cover, spec.keep)
@@ -165,3 +166,12 @@ class Phrases:
 
         self._tasks.add(task := asyncio.create_task(work))
         task.add_done_callback(ended)
+
+
+def _wordings(job: Job, missing: Sequence[Place]) -> dict[Place, Wording]:
+    """For those that could have a phrase. This is where their keys are worked out."""
+    made = (
+        (each, Wording(job.planner, job.parts[each.at], job.speech.text, each, job.generation))
+        for each in missing
+    )
+    return {place: wording for place, wording in made if wording.phrases}

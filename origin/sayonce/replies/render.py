@@ -23,6 +23,8 @@ from sayonce_edge.text.tagged import manners_in, tags_blanked
 from sayonce_edge.timings import Piece, Timings
 
 _SILENCE_SECONDS = 0.2
+_PHRASE_PAUSE_MS = 60
+"""A phrase is cut where speech is quietest, often inside a p, t or k. A join with no pause trims that."""
 _MARGIN_SECONDS = 0.5
 """A listener with less audio left than this is sent a later stretch before its level has been judged."""
 
@@ -108,7 +110,9 @@ class _Output:
             yield await _timings(cursor, placed)
         # A clip that broke off is said again by a fallback, and its break follows that.
         self._ends_with_break = bool(after) and len(cursor.heard) == len(cursor.specs)
-        usual = pause_ms(last.part.written, last.resolved.params.speed)
+        usual = (
+            pause_ms(last.part.written, last.resolved.params.speed) or _PHRASE_PAUSE_MS * last.part.is_piece
+        )
         self._pause_ms = total_ms(after) if self._ends_with_break else usual
 
     async def finish(self) -> AsyncGenerator[bytes, None]:

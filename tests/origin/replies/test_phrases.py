@@ -10,9 +10,12 @@ from sayonce.config.loading import parse
 from sayonce.fills.admission import Priority
 from sayonce.replay.log import LogEntry
 from sayonce.replay.simulation import LogVoices, Simulation
+from sayonce_edge.auth.access import Access
 from sayonce_edge.model.records import Pool
+from sayonce_edge.model.request import SpeechRequest
 from sayonce_edge.model.voice_params import VoiceParams
 from tests.support.gateway import VOICE, bearer, settings_for, status, until
+from tests.support.sockets import streamed
 
 PHRASES = {"defaults": {"reuse": "phrase"}}
 PLACES = ["harbour", "mill", "station", "corner", "garden", "bridge", "tower", "market", "square", "lake"]
@@ -189,6 +192,42 @@ async def test_with_no_free_slot_no_reply_stops_inside_a_clause(start, sim):
         await until(lambda: queue.admission.waiting)
         queue.admission.release(turn)
         assert await waiting == ["Your reservation at stationside"]
+
+
+async def test_a_socket_uses_phrases(gateway, sim):
+    await paid_for(gateway, sim, *BOOKED[:2])
+    await streamed(gateway.url, "Your reservation at sta", "tionside is confirmed. ")
+    assert sim.calls[-1].text == "stationside"
+
+
+async def test_a_phrase_that_is_lost_as_its_reply_starts_is_spoken_but_not_kept(gateway, sim):
+    await paid_for(gateway, sim, *BOOKED[:2])
+    origin = gateway.origin
+    job = await origin.replies.plan(SpeechRequest("native", BOOKED[2], VoiceParams(VOICE)), Access())
+    opening = (await origin.phrases.cut(job, origin.replies.clip_specs(job))).specs[0]
+    for name, entry in origin.tiers.memory.lru.items():
+        origin.tiers.memory.lru.discard(name, entry)
+    assert (await origin.clip_source.make(opening)).timings.text == "Your reservation at"
+    assert not held(gateway)
+
+
+async def test_observe_mode_prices_phrases(start):
+    async with start(defaults={"reuse": "phrase", "mode": "observe"}) as gateway:
+        replies = [await gateway.speak(text, headers={"Sayonce-Session": text}) for text in BOOKED[:3]]
+    saved = len(BOOKED[2]) - len("stationside ")
+    assert replies[2].headers["sayonce-observed"] == f"total={len(BOOKED[2])}, cached={saved}"
+
+
+async def test_timestamps_are_for_the_callers_characters(gateway, sim):
+    await paid_for(gateway, sim, *BOOKED[:2])
+    text = "**Your  reservation** at stationside is confirmed."
+    alignment = (await gateway.speak(text, route="/with-timestamps")).json()["alignment"]
+    starts = alignment["character_start_times_seconds"]
+    assert (sim.calls[-1].text, "".join(alignment["characters"])) == ("stationside", text)
+    assert starts == sorted(starts)
+    assert starts[text.index("is conf")] == pytest.approx(
+        len("Your reservation at stationside ") * 0.06, abs=0.1
+    )
 
 
 async def test_replay_agrees_with_the_gateway(gateway, sim, store):

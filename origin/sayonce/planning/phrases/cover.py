@@ -10,6 +10,8 @@ from sayonce.planning.phrases.wording import Piece, Place, Span, Wording
 MAX_JOINS = 4
 """In one sentence, besides those around its spliced or composed values."""
 MAX_CALLS = 2
+_MOST_WEIGHED = 64
+"""Of a sentence's known phrases, the longest. This bounds the search."""
 
 # Costs, in characters sent to the engine.
 _JOIN = {Seam.PAUSE: 1, Seam.WORDS: 5}
@@ -48,7 +50,7 @@ def cheapest(wording: Wording, known: Collection[Span], limits: Limits) -> tuple
     if not known:
         return ()
     ends = defaultdict[int, list[int]](list)
-    for span in known:
+    for span in sorted(known, key=lambda span: span.first - span.end)[:_MOST_WEIGHED]:
         ends[span.first].append(span.end)
     # A gap ends only where a phrase starts, or with the sentence.
     gap_ends = sorted({*ends, wording.size})

@@ -89,7 +89,7 @@ class Wording:
     def phrases(self) -> dict[Span, str]:
         """The key of every phrase that it could have. A key covers the phrase's place in its sentence."""
         resolved, context = self._planner.resolved, self.part.context
-        # `say_as` may respell several words as one.
+        # A word that `say_as` respells may span several of these, as in Chinese.
         if self.size < 2 or "".join(self._said) != resolved.respelt(self.part.text):
             return {}
         secret = bytes.fromhex(self._planner.keys.clip("\nphrase", resolved, Role.PART, context))
