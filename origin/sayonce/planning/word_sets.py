@@ -30,8 +30,13 @@ class Word(NamedTuple):
 
     @property
     def spelt(self) -> str:
-        """For an engine. Away from a number, eSpeak reads "a.m." as "a dot m"."""
-        return self.text.replace(".", "").upper() if "." in self.text else self.text
+        """For an engine, on a line of its own. There, eSpeak reads "AM" as the verb."""
+        return "-".join(self.text.upper().split(".")[:-1]) if "." in self.text else self.text
+
+    @property
+    def spelt_in_sentence(self) -> str:
+        """After "at", eSpeak takes the "a" of "a.m." or "A-M" for the article."""
+        return self.spelt.replace("-", "") if "." in self.text else self.text
 
     @property
     def written(self) -> str:
@@ -73,11 +78,11 @@ class WordSet:
         for each in self.words:
             continuing, closing = (Word(each, tune) for tune in Tune)
             # eSpeak and Piper end a sentence only before a capital.
-            spelt = closing.spelt
+            spelt = closing.spelt_in_sentence
             opening = spelt[0].upper() + spelt[1:] + _BETWEEN[self.language]
             spans[continuing] = len(text), len(text + spelt)
             spans[closing] = len(text + opening), len(text + opening + spelt)
-            text += f"{opening}{closing.written} "
+            text += f"{opening}{spelt}{closing.tune} "
         return Carrier(text.rstrip(), spans)
 
 

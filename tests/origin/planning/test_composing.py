@@ -1,8 +1,11 @@
+import re
+
 import pytest
 
 from sayonce.catalogue.placeholders import Syntax, with_slots
 from sayonce.planning.templates import Template
-from sayonce.planning.word_sets import Tune
+from sayonce.planning.word_sets import Tune, word_set
+from tests.edge.text.phonemes import phonemes
 from tests.support.planning import planner, request
 
 
@@ -147,3 +150,11 @@ def test_the_setting_is_in_the_renditions_key_and_in_no_clips():
     hello = request("Hello there.")
     assert plain.plan(hello) == composing.plan(hello)
     assert len({each.keys.rendition("hello", each.resolved, hello) for each in (plain, composing)}) == 2
+
+
+def test_espeak_says_the_letters_of_a_m_in_every_carrier():
+    words = word_set("en", ["a.m."])
+    alone = [word.written for word in words.listing.spans]
+    for voice in ("en", "en-us"):
+        said = phonemes([(voice, text) for text in (words.carrier().text, words.listing.text, *alone)])
+        assert [re.sub("[ˈˌ]", "", " ".join(each)).split().count("eɪɛm") for each in said] == [2, 2, 1, 1]

@@ -53,7 +53,6 @@ _UNITS = {
     for spelling in spellings.split()
 }
 _AM, _PM = "a.m.", "p.m."
-"""eSpeak NG, and so Piper, says "AM" as the verb. It misreads "a.m." straight after "at", as "at a dot m"."""
 _PARTS_OF_DAY = frozenset(["morning", "afternoon", "evening", "night", "tonight", "noon", "midnight"])
 _DETERMINERS = frozenset(["the", "your", "our", "my", "this"])
 NOT_NOUNS = _words(
