@@ -14,6 +14,8 @@ from sayonce.audio.clip import Clip
 from sayonce.engines.interface import Utterance
 from sayonce_edge.lru import Lru
 from sayonce_edge.model.voice_params import VoiceParams
+from sayonce_edge.text.markup import MARKUP
+from sayonce_edge.text.tagged import manners_in
 from sayonce_edge.timings import Timings
 
 T = TypeVar("T")
@@ -66,7 +68,8 @@ class Checker:
         examination = await _run(examine, inline=is_small)
         if examination.needs_alignment and not await self._align(examination):
             return Checked(take.timings(), False, [None] * len(spans))
-        is_whole = examination.judge(self._history(voice))  # Histories change only on the event loop.
+        # Histories change only on the event loop.
+        is_whole = examination.judge(self._history(voice + _pace_of(take.utterance.text)))
         is_quick = is_small and not (examination.needs_alignment and len(spans) > 1)
         timings, clips = await _run(lambda: examination.conclude(is_whole), inline=is_quick)
         return Checked(timings, is_whole, clips)
@@ -115,6 +118,11 @@ class Checker:
         if (history := self._histories.get(voice)) is None:
             self._histories.put(voice, history := VoiceHistory())
         return history
+
+
+def _pace_of(text: str) -> str:
+    """Markup may be read out, or slow the voice. Such a take must not set the pace for plain ones."""
+    return "".join(["\n", *sorted(manners_in(text))]) if MARKUP.search(text) else ""
 
 
 async def _run(work: Callable[[], T], *, inline: bool) -> T:

@@ -82,6 +82,12 @@ async def test_a_fast_voice_is_kept_once_it_has_shown_that_it_always_is(checker)
     assert not await kept(checker, TEXTS[0], share(gapless(TEXTS[0], 25), 0.7))
 
 
+@pytest.mark.parametrize("marked", ['<prosody rate="x-slow">{}</prosody>', '<break time="1.5s"/> {}'])
+async def test_a_take_with_markup_does_not_set_the_rate_of_plain_text(checker, marked):
+    assert await kept(checker, marked.format(TEXTS[0]), gapless(TEXTS[0]) * 2)
+    await learn(checker, gapless)
+
+
 async def test_one_voice_does_not_set_the_rate_of_another(checker):
     await learn(checker, lambda text: gapless(text, 90))
     assert not await kept(checker, TEXTS[0], gapless(TEXTS[0]))
