@@ -7,6 +7,7 @@ from functools import partial
 from itertools import islice, pairwise
 from typing import Any, NamedTuple, TypeVar, cast
 
+from sayonce.cache.clip_spec import ClipSpec
 from sayonce.cache.policy import Keep, Policy
 from sayonce.cache.shadow import ShadowCache
 from sayonce.cache.shadow_replies import ShadowReplies, Wanted
@@ -22,6 +23,7 @@ from sayonce.planning.word_sets import WordSet
 from sayonce.publishing.row_voices import voice_for
 from sayonce.replay.counting import BoundedCounter, with_callers
 from sayonce.replay.log import LogEntry
+from sayonce.replies import grouping
 from sayonce_edge.keys.cache_keys import Keys, Role
 from sayonce_edge.keys.profiles import ResolvedVoice
 from sayonce_edge.lru import Lru
@@ -185,7 +187,7 @@ class _Gateway:
             wanted.append(Wanted(part, keep, key))
         is_timed = self._is_timed(resolved)
         clips, carriers = self._replies.play(planner, wanted, speech, mode, now, is_timed=is_timed)
-        saving.characters += sum(len(part.source) for part, is_hit in clips if is_hit) - carriers
+        saving.characters += _saved(clips, resolved) - carriers
         saving.carriers += carriers
         saving.first_audio += all(is_hit for _, is_hit in clips[:1])
         saving.whole_replies += all(is_hit for _, is_hit in clips)
@@ -194,6 +196,14 @@ class _Gateway:
             if was_hit or is_hit:
                 saving.joins += 1
                 saving.inner_joins += _ends_inside_a_clause(before)
+
+
+def _saved(clips: Sequence[tuple[Part, bool]], resolved: ResolvedVoice) -> int:
+    """The caller's characters, less what the engine bills, which includes the tags that are reopened."""
+    if not any(part.enclosure for part, _ in clips):
+        return sum(len(part.source) for part, is_hit in clips if is_hit)
+    specs = [ClipSpec("", 0, resolved, part, Keep.UNWANTED, part.key) for part, _ in clips]
+    return grouping.characters(specs) - grouping.total_billed(specs, (not is_hit for _, is_hit in clips))
 
 
 def _ends_inside_a_clause(part: Part) -> bool:

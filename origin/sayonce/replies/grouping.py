@@ -1,9 +1,10 @@
 """Which of a reply's clips go to the engine in one call. No I/O."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterable, Sequence
 from enum import Enum, auto
 
 from sayonce.cache.clip_spec import ClipSpec
+from sayonce.fills.run import utterance_for
 from sayonce_edge.text.durations import pause_ms
 
 RUN_CHARACTERS = 500
@@ -50,6 +51,27 @@ def run_length(
 def share_a_call(spec: ClipSpec, after: ClipSpec) -> bool:
     """Whether two neighbours may."""
     return spec.resolved == after.resolved and spec.part.runs_into(after.part)
+
+
+def characters(specs: Sequence[ClipSpec]) -> int:
+    return sum(len(spec.part.source) for spec in specs)
+
+
+def billed(run: Sequence[ClipSpec]) -> int:
+    """The caller's characters, or what the engine gets if tags are reopened around them."""
+    has_tags = any(spec.part.enclosure for spec in run)
+    return len(utterance_for(run)[0].text) if has_tags else characters(run)
+
+
+def total_billed(specs: Sequence[ClipSpec], are_missing: Iterable[bool]) -> int:
+    """For the missing clips of a reply, with neighbours in one call where they may be."""
+    runs: list[list[ClipSpec]] = [[]]
+    for spec, is_missing in zip(specs, are_missing, strict=True):
+        if not is_missing or (runs[-1] and not share_a_call(runs[-1][-1], spec)):
+            runs.append([])
+        if is_missing:
+            runs[-1].append(spec)
+    return sum(map(billed, runs))
 
 
 def respeaking_cost(spec: ClipSpec) -> int:

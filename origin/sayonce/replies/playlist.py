@@ -17,16 +17,19 @@ from sayonce.cache.policy import Keep
 from sayonce.cluster.budgets import Prepaid
 from sayonce.fills.admission import Priority, Turn
 from sayonce.fills.engine_queue import EngineQueue
-from sayonce.fills.run import Run, needs_language_hint, utterance_for
+from sayonce.fills.run import Run, needs_language_hint
 from sayonce.replies.clip_source import REPLY_BYTES, ClipSource
 from sayonce.replies.cursor import ClipCursor, Cursor, Place, RunCursor, Stretches, is_outage
 from sayonce.replies.grouping import (
     RESPOKEN_CHARACTERS,
     RUN_CHARACTERS,
     Availability,
+    billed,
+    characters,
     respeaking_cost,
     run_length,
     share_a_call,
+    total_billed,
 )
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.model.outcome import Source
@@ -132,13 +135,7 @@ class Playlist:
 
     def cost(self) -> int:
         """The characters that a budget must pay for, as far as the places are known."""
-        runs: list[list[ClipSpec]] = [[]]
-        for spec, (source, _) in zip(self.specs, self.places(), strict=True):
-            if source is not Source.ENGINE or (runs[-1] and not share_a_call(runs[-1][-1], spec)):
-                runs.append([])
-            if source is Source.ENGINE:
-                runs[-1].append(spec)
-        return sum(map(_billed, runs))
+        return total_billed(self.specs, (source is Source.ENGINE for source, _ in self.places()))
 
     def provider_headers(self) -> Mapping[str, str]:
         """If one call makes all that the reply pays for, and has been answered, what it was answered with."""
@@ -185,7 +182,7 @@ class Playlist:
 
     def _has_room(self) -> bool:
         runs = self._own_runs()
-        size = sum(_characters(cursor.specs) for cursor in runs)
+        size = sum(characters(cursor.specs) for cursor in runs)
         if self._clip_source.memory.share_used > _TIGHT_MEMORY and size > RUN_CHARACTERS / 2:
             return False
         return len(self._cursors) < WINDOW and (len(runs) < 2 or size < RUN_CHARACTERS)
@@ -224,7 +221,7 @@ class Playlist:
         }
         length = run_length(specs, states, alone, respoken) if states[0] is Availability.MISSING else 0
         length = self._with_neighbour(start, states, copies, length)
-        if self._prepaid and (cost := _billed(specs[:length])) > self._prepaid.left:
+        if self._prepaid and (cost := billed(specs[:length])) > self._prepaid.left:
             # The survey counted on a clip that has gone, or on a run that failed to give it.
             await self._prepaid.top_up(cost)
             return await self._plan(start, stop)
@@ -252,7 +249,7 @@ class Playlist:
         run = self._clip_source.run_to_be_cut(self.specs[index : index + RUN_CHARACTERS])
         if run is None or not self._may_respeak or any(run is cursor.run for cursor in self._own_runs()):
             return False
-        lead = _characters(self.specs[self.heard : index]) * _SECONDS_A_CHARACTER
+        lead = characters(self.specs[self.heard : index]) * _SECONDS_A_CHARACTER
         is_late = run.seconds_left > max(lead, run.queue.latency or 0) + _UNNOTICED_SECONDS
         return is_late and run.queue.idle_slots(self.specs[index].resolved.params) > 0
 
@@ -308,7 +305,7 @@ class Playlist:
         self._last_turns[engine] = cursor.run.turn
         self._on_run(cursor.run)
         if self._prepaid:
-            self._prepaid.left -= _billed(specs)
+            self._prepaid.left -= billed(specs)
         return cursor
 
     async def _has_audio(self, cursor: RunCursor) -> bool:
@@ -358,17 +355,7 @@ class Playlist:
         cursor.close()
         # A queued run goes on if another reply has joined it, and that one has paid nothing.
         if self._prepaid and is_unbilled and isinstance(cursor, RunCursor) and cursor.run.has_ended:
-            self._prepaid.left += _billed(cursor.specs)
-
-
-def _characters(specs: Sequence[ClipSpec]) -> int:
-    return sum(len(spec.part.source) for spec in specs)
-
-
-def _billed(specs: Sequence[ClipSpec]) -> int:
-    """A budget pays for the tags that are reopened too."""
-    has_tags = any(spec.part.enclosure for spec in specs)
-    return len(utterance_for(specs)[0].text) if has_tags else _characters(specs)
+            self._prepaid.left += billed(cursor.specs)
 
 
 def _is_unspoken(run: Run) -> bool:

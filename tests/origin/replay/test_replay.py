@@ -44,6 +44,13 @@ def test_composing_is_priced_net_of_its_carriers():
         assert (saving.first_audio, saving.joins, saving.inner_joins) == (59, 2 * 59, 2 * 59)
 
 
+def test_reopened_tags_are_taken_off_the_saving():
+    slow = '<prosody rate="slow">{}</prosody>'.format
+    texts = [slow("Hello there."), slow('Hello there. Please wait. <break time="1s"/> Thank you.')]
+    _, savings = replayed([LogEntry(text, 0, str(call)) for call, text in enumerate(texts)])
+    assert savings["sentence"].characters == len(texts[1]) - len(slow("Please wait.") + slow("Thank you."))
+
+
 def test_public_values_and_say_as_are_priced():
     entries = [LogEntry(f"Call {name} on 1800 425 3800.", 0, name) for name in ("Qwikr", "Quicker")]
     rules = {"public_values": ["18004253800"], "say_as": {"Qwikr": "Quicker"}}
