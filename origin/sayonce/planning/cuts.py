@@ -78,6 +78,8 @@ class Cut:
     """The one slot in it, if that may be composed. `with_compositions` turns this into `composition`."""
     composition: Composition | None = None
     enclosure: Enclosure | None = None
+    is_piece: bool = False
+    """It was cut at a break, where no rule for text would cut."""
 
 
 def words_of(sentence: str, repair: Callable[[str], str]) -> list[SourceWord]:

@@ -12,7 +12,15 @@ from sayonce.planning.composing import WrittenValue, around, found_slots, values
 from sayonce.planning.cuts import HAS_DIGIT, Cut, cut, slot_text, with_lone_signs, words_of
 from sayonce.planning.numbers import number_slots
 from sayonce.planning.personal import inherit_reason, with_lead_ins
-from sayonce.planning.tags import Pauses, have_one_root, pauses_in, with_markdown, with_tags_lifted
+from sayonce.planning.tags import (
+    Pauses,
+    cut_at_breaks,
+    have_one_root,
+    pauses_in,
+    with_breaks_lifted,
+    with_markdown,
+    with_tags_lifted,
+)
 from sayonce.planning.templates import Template, Templates, sentences, skeleton_cuts, sliced_like
 from sayonce.planning.values import COMPOSED, Composition
 from sayonce.planning.word_sets import WordSet
@@ -21,7 +29,7 @@ from sayonce_edge.keys.cache_keys import Keys, Role
 from sayonce_edge.keys.profiles import ResolvedVoice
 from sayonce_edge.model.request import SpeechRequest
 from sayonce_edge.model.rules import Gate, Reuse
-from sayonce_edge.text.breaks import without_silent_tags
+from sayonce_edge.text.breaks import BREAK, without_silent_tags
 from sayonce_edge.text.characters import DEVANAGARI, HAN
 from sayonce_edge.text.personal import MAY_STAY_IN_MEMORY, Personal, personal_reason, stricter
 from sayonce_edge.text.personal.public_values import without_public_values
@@ -74,7 +82,7 @@ class Part:
     inherits_reason: bool = False
     """The text around it makes it personal, whatever it shows itself."""
     is_piece: bool = False
-    """It is a phrase, or a gap beside one."""
+    """It is a phrase, a gap beside one, or one side of a break. A purge finds it by how it begins."""
     folder: str = ""
     """For a phrase: where it is stored, in place of its fingerprint."""
     enclosure: Enclosure = _NO_TAGS
@@ -158,6 +166,8 @@ class Planner:
             lines = with_markdown(text, stretches, texts)
             written = sliced_like(texts, without_public_values(lines, self.resolved.rules.public_values))
             cuts = with_lead_ins(cuts, written, speech.said_before, self.resolved.params.language)
+            if self.resolved.cuts_at_breaks and BREAK.search(text):
+                cuts = cut_at_breaks(cuts, text, lambda each: self.personal_reason(self._repair(each)))
         shown = "".join(texts)
         has_sound = is_worth_saying(without_silent_tags(shown))
         if not (has_sound or self.part(shown, Role.WHOLE, {}).key in self.cached):
@@ -273,7 +283,13 @@ class Planner:
     def _tagged(self, stretches: Sequence[str]) -> list[TaggedSentence]:
         if self._is_indivisible or not self.lifts_tags:
             return [TaggedSentence(each) for each in stretches]
+        if self.resolved.cuts_at_breaks:
+            stretches = [each for stretch in stretches for each in self._without_breaks(stretch)]
         return with_tags_lifted(stretches, self.resolved, self._is_published_with_tags)
+
+    def _without_breaks(self, stretch: str) -> list[str]:
+        stays = not BREAK.search(stretch) or self._is_published_with_tags(stretch)
+        return [stretch] if stays else with_breaks_lifted(stretch, self.resolved)
 
     def _is_published_with_tags(self, stretch: str) -> bool:
         is_template = bool(self.templates and self.templates.recognise(stretch))
@@ -318,6 +334,7 @@ class Planner:
             part = replace(enclosed, source=each.source, enclosure=each.enclosure)
         else:
             part = self.part(each.source, each.role, context)
+        part = replace(part, is_piece=True) if each.is_piece else part
         personal = None if each.listed else stricter(part.personal, each.personal)
         # A value that `say_as` respells is said as the user asked.
         if each.composition and self.resolved.respelt(part.text) == part.text:

@@ -1,14 +1,21 @@
 """What a reply's tags mean for its clips: where it is cut, where it pauses, and what may share a call."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
+from sayonce.planning.cuts import Cut
+from sayonce.planning.templates import sentences, sliced_like
+from sayonce_edge.errors import Cause, Refusal
+from sayonce_edge.keys.cache_keys import Role
 from sayonce_edge.keys.profiles import ResolvedVoice
 from sayonce_edge.model.rules import Reuse
-from sayonce_edge.text.breaks import BREAK, length_of_break
+from sayonce_edge.text.breaks import BREAK, MAX_BREAK_MS, length_of_break
 from sayonce_edge.text.characters import HIDDEN
 from sayonce_edge.text.durations import pause_ms
+from sayonce_edge.text.personal import stricter
+from sayonce_edge.text.screen import speakable
 from sayonce_edge.text.ssml import SSML
 from sayonce_edge.text.tagged import (
     BLOCKS,
@@ -21,6 +28,7 @@ from sayonce_edge.text.tagged import (
 )
 
 _BLOCK_END = re.compile(f"</(?:{'|'.join(BLOCKS)})>")
+_STRAY_MARKS = re.compile(r"\s*(?:[.,;:?!…।]+(?:\s+|\Z))?")
 
 
 class Pause(NamedTuple):
@@ -39,24 +47,63 @@ def total_ms(pauses: Sequence[Pause]) -> int:
     return sum(each.ms for each in pauses)
 
 
+def with_breaks_lifted(stretch: str, resolved: ResolvedVoice) -> list[str]:
+    """Its sentences with every break blank, for an engine that would read one out. See `cut_at_breaks`."""
+    shown = BREAK.sub(lambda tag: " " * len(tag[0]), stretch)
+    return sentences(shown, resolved) or [shown]
+
+
+def cut_at_breaks(cuts: Sequence[Cut], text: str, reason_in: Callable[[str], str | None]) -> list[Cut]:
+    """`cuts` of `text`, cut again at each lifted break that has words on both sides.
+
+    They were chosen with the breaks blank, so the personal test has seen "Your code is <break/> 582" whole.
+    """
+    result = []
+    for whole, written in zip(cuts, sliced_like([each.source for each in cuts], text), strict=True):
+        shown, starts = whole.source, [0]
+        for _, end in _lifted_breaks(written, shown):
+            # Punctuation after the break would open a clip, so the clip before keeps it.
+            start = end + len(found[0]) if (found := _STRAY_MARKS.match(shown, end)) else end
+            if speakable(shown[starts[-1] : start]) and speakable(shown[start:]):
+                starts.append(start)
+        if len(starts) == 1:
+            result.append(whole)
+            continue
+        role = Role.SLOT if whole.role is Role.SLOT else Role.PART
+        reason = stricter(whole.personal, None if whole.listed else reason_in(shown))
+        result += [
+            Cut(shown[start:end], role, reason, whole.listed, enclosure=whole.enclosure, is_piece=True)
+            for start, end in pairwise([*starts, len(shown)])
+        ]
+    return result
+
+
+def check_pauses(parts: Iterable[Pauses]) -> None:
+    """For breaks that cannot be left to the engine."""
+    lengths = [total_ms(each) for pauses in parts for each in pauses]
+    if max(lengths, default=0) > MAX_BREAK_MS or sum(lengths) > MAX_PAUSED_MS:
+        limits = f"{MAX_BREAK_MS // 1000} seconds, and all of a text's {MAX_PAUSED_MS // 1000}"
+        raise Refusal(Cause.INVALID_REQUEST, f"In this voice, a pause may last {limits}.")
+
+
 def with_tags_lifted(
     stretches: Sequence[str], resolved: ResolvedVoice, stays_whole: Callable[[str], bool]
 ) -> list[TaggedSentence]:
     """`stretches` are as the splitter gives them, which never cuts in markup or beside it."""
     whole = [TaggedSentence(each) for each in stretches]
     # These engines are told when a text is SSML. In any other, what looks like a tag is read out.
-    is_literal = resolved.dialect.has_ssml and not resolved.is_ssml
-    if is_literal or resolved.rules.reuse is Reuse.WHOLE:
+    reads_tags_out = resolved.dialect.has_ssml and not resolved.is_ssml
+    if reads_tags_out or resolved.rules.reuse is Reuse.WHOLE:
         return whole
 
-    def sentences(stretch: str) -> list[TaggedSentence] | None:
+    def lifted_from(stretch: str) -> list[TaggedSentence] | None:
         language = resolved.params.language
         if resolved.is_ssml:
             stays_ssml = bool(resolved.params.options.get(SSML))
             return tagged_sentences(stretch, language, is_ssml=True, stays_ssml=stays_ssml)
         return tagged_sentences(stretch, language) if "<" in stretch and not stays_whole(stretch) else None
 
-    cut = [each for stretch in stretches for each in sentences(stretch) or [TaggedSentence(stretch)]]
+    cut = [each for stretch in stretches for each in lifted_from(stretch) or [TaggedSentence(stretch)]]
     lifted = _lifted_breaks("".join(stretches), "".join(each.shown for each in cut))
     return cut if total_ms(list(lifted)) <= MAX_PAUSED_MS else whole
 

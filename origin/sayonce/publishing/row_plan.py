@@ -18,6 +18,7 @@ from sayonce.publishing.example_request import pattern_from
 from sayonce.publishing.row_voices import request_for, request_in_arm
 from sayonce.replies.job import Job, spoken_whole
 from sayonce_edge.auth.access import Access
+from sayonce_edge.dialects import DIALECTS
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.gate.judge import judge, new_words
 from sayonce_edge.model.formats import AudioFormat, format_named
@@ -27,8 +28,10 @@ from sayonce_edge.model.rules import Reuse
 from sayonce_edge.state.edge_state import EdgeState
 from sayonce_edge.state.known_words import word_fingerprint
 from sayonce_edge.state.published import rendition_address
+from sayonce_edge.text.breaks import BREAK
 from sayonce_edge.text.screen import speakable
 from sayonce_edge.text.split import ends_in_abbreviation
+from sayonce_edge.text.ssml import SSML
 
 _FULL_STOP = re.compile(r"\S{1,40}\.\s+")
 _MAX_PIECES_TO_COMBINE = 4
@@ -81,6 +84,9 @@ async def plan_row(
 ) -> RowPlan:
     """Raises a `Refusal` that can be shown beside the row's line."""
     speech = replace(request_for(options.pattern, row.voice, row.language, state.voices), text=row.text)
+    if DIALECTS[speech.dialect].has_ssml and not any(sign in row.text for sign in "<&"):
+        # Such a client's SSML is read as plain text when it has no element, and the row must match that.
+        speech = replace(speech, params=speech.params.without([f"options.{SSML}"]))
     if row.arm:
         speech = request_in_arm(speech, row.arm, state.voices)
     resolved = await library.watcher.resolve(speech, state.voices)
@@ -101,6 +107,9 @@ def _planned(row: Row, options: WarmOptions, job: Job) -> RowPlan:
     examples = planner.examples(template) if template.slots else []
     if template.slots and not examples:
         raise Refusal(Cause.UNSUPPORTED_OPTION, "This voice's audio effects rule out joining a template.")
+    if template.slots and job.resolved.cuts_at_breaks and BREAK.search(row.text):
+        message = "This voice's engine would read a template's <break> out. Use a comma or a full stop."
+        raise Refusal(Cause.UNSUPPORTED_OPTION, message)
     if template.kinds and template.read_in(job.resolved) is None:
         message = "A typed slot needs a language. Give the row or its voice one, such as mr, hi or en-IN."
         raise Refusal(Cause.INVALID_REQUEST, message)

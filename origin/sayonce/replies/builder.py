@@ -129,7 +129,8 @@ class ReplyBuilder:
 
     async def _as_kept_whole(self, job: Job) -> Job | None:
         """Earlier releases kept tagged text in one clip. While that clip lasts, nothing is paid for again."""
-        if job.resolved.is_ssml or not job.has_lifted_tags:
+        # They had no SSML, and no engine that reads it, whose whole clip may have its tags read out.
+        if job.resolved.is_ssml or job.resolved.dialect.has_ssml or not job.has_lifted_tags:
             return None
         planner, keys = replace(job.planner, lifts_tags=False), {part.key for part in job.parts}
         whole = await Job.planned(job.speech, job.access, planner, job.generation)

@@ -9,6 +9,7 @@ from sayonce.cache.clip_spec import ClipSpec, voice_labels
 from sayonce.cache.policy import Keep
 from sayonce.library.planners import Library
 from sayonce.planning.planner import Part, Planner
+from sayonce.planning.tags import check_pauses
 from sayonce.planning.templates import Templates
 from sayonce_edge.auth.access import Access
 from sayonce_edge.auth.permissions import store_mode
@@ -16,7 +17,7 @@ from sayonce_edge.http.fields import invalid
 from sayonce_edge.keys.profiles import ResolvedVoice
 from sayonce_edge.model.outcome import Fallback
 from sayonce_edge.model.request import SpeechRequest
-from sayonce_edge.model.rules import StoreMode
+from sayonce_edge.model.rules import Mode, StoreMode
 from sayonce_edge.model.voice_params import DIALOGUE, MARKUP, VoiceParams
 from sayonce_edge.state.edge_state import EdgeState
 from sayonce_edge.text.markup import strip_markup
@@ -59,6 +60,8 @@ class Job:
 
         def planned() -> Job:
             parts = planner.plan(speech)
+            if resolved.cuts_at_breaks and resolved.rules.mode is Mode.CACHE:
+                check_pauses(part.pauses for part in parts)
             key = planner.keys.rendition(spoken_whole(parts, resolved), resolved, speech)
             is_private = store_mode(speech, resolved, access) is StoreMode.PRIVATE
             private = {part.key: _private_key(planner, part, speech) for part in parts if is_private}

@@ -105,8 +105,9 @@ async def test_markup_is_cached_apart_from_text_that_looks_like_it(gateway, sim)
     marked, plain = ssml("Wait <break/> here.", "aarohi"), ssml("Wait &lt;break/&gt; here.", "aarohi")
     for document, expected in ((marked, "miss"), (plain, "miss"), (marked, "hit"), (plain, "hit")):
         assert status(await posted(gateway.client, document)).startswith(expected)
-    assert status(await native(gateway, "Wait <break/> here.", "aarohi")).startswith("hit")
-    assert [call.text for call in sim.calls] == ["Wait  here.", "Wait <break/> here."]
+    assert status(await native(gateway, "Wait <break/> here.", "aarohi")) == "miss"
+    said = [call.text for call in sim.calls]
+    assert (said[:2], sorted(said[2:])) == (["Wait  here.", "Wait <break/> here."], ["Wait", "here."])
 
 
 async def test_no_dialects_text_can_change_the_voice(gateway, sim):

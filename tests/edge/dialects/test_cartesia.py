@@ -30,7 +30,6 @@ from tests.support.gateway import key_for, status
 ONE, TWO = "Welcome to the clinic.", "How can I help you today?"
 PINNED = "sonic-3-2026-01-12"
 TAGGED = [
-    'Wait<break time="1s"/>and go.',
     "It is <spell>AB12</spell>.",
     '<speed ratio="1.5"/> Quickly now.',
     '<volume ratio="0.5" /> Softly now.',
@@ -178,6 +177,12 @@ async def test_tags_reach_cartesia_uncut_and_any_other_engine_refuses_them(sdk, 
         [error] = await over_socket(sdk, list(text), "asha")
         assert (error.type, error.error_code) == ("error", "unsupported_option")
     assert [call.text for call in sim.calls] == TAGGED
+
+
+async def test_a_break_reaches_any_engine_that_takes_it(sdk, sim):
+    for voice in ("kavya", "asha"):
+        await over_bytes(sdk, text := 'Wait<break time="1s"/>and go.', voice)
+    assert [call.text for call in sim.calls] == [text, text]
 
 
 async def test_a_setting_tag_keeps_the_sentences_that_it_governs(sdk, sim):

@@ -2,6 +2,7 @@
 
 import random
 import re
+from dataclasses import replace
 from itertools import pairwise
 from xml.etree import ElementTree
 
@@ -119,6 +120,28 @@ def test_the_personal_test_judges_each_sentence_and_sees_a_cue_before_it():
     parts = plan(SPEAK(SLOW(f"Welcome back. {PAUSE} Your OTP is 482193.")))
     assert [bool(part.personal) for part in parts] == [False, True]
     assert plan(SLOW("<s>Your OTP is:</s><s>582</s>"))[-1].personal
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (f"Wait{PAUSE}, then go.{PAUSE}{PAUSE}Bye", ["Wait ,", 500, "then go.", 1000, "Bye"]),
+        (f"{PAUSE}Wait {PAUSE} {PAUSE} here {PAUSE}.", [500, "Wait", 1000, "here .", 500]),
+        (f"**Your code** is {PAUSE} 582.", ["!Your code is", 500, "!582."]),
+        (f"Use 4{PAUSE}8{PAUSE}2{PAUSE}1", ["!Use 4", 500, "!8", 500, "!2", 500, "!1"]),
+        (f"Press <b> {PAUSE} now.", ["Press <b>", 500, "now."]),
+    ],
+)
+def test_text_is_cut_at_a_break_that_its_engine_would_read_out(text, expected):
+    resolved = replace(voice(), parameters={"engine.kind": "azure"})
+    parts = Planner(resolved, Keys(b"salt", "t")).plan(SpeechRequest("native", text, resolved.params))
+    steps = (
+        (total_ms(each.pauses.before), "!" * bool(each.personal) + each.text, total_ms(each.pauses.after))
+        for each in parts
+    )
+    assert [step for each in steps for step in each if step] == expected
+    assert "".join(part.source for part in parts) == text
+    assert spoken_whole(parts, resolved) == resolved.spoken(repair(resolved.unmarked(text), "en"))
 
 
 WRAPPERS = (

@@ -4,7 +4,7 @@ import pytest
 
 from sayonce.publishing.example_request import pattern_from
 from sayonce_edge.errors import Refusal
-from tests.support.azure import PCM, ssml
+from tests.support.azure import PCM, posted, ssml
 from tests.support.cartesia import fields_for
 from tests.support.catalogue import warm
 from tests.support.gateway import status
@@ -44,6 +44,30 @@ async def test_each_dialects_request_is_a_hit_once_a_row_is_warmed_like_it(start
         for like, path, sent in cases:
             assert await warm(gateway, {"welcome": TEXT}, voice="asha", like=like, formats=[])
             assert status(await gateway.client.post(path or like["path"], **sent)) == "hit published", like
+
+
+async def test_rows_that_are_warmed_like_ssml_hit_with_elements_or_without(start, sim):
+    paused = 'Hello there. <break time="1s"/> Tea &amp; cake.'
+    like = {
+        "url": "/cognitiveservices/v1",
+        "headers": {"X-Microsoft-OutputFormat": PCM},
+        "body": ssml(paused),
+    }
+    rows = {
+        "paused": paused,
+        "plain": "Good day.",
+        "seat": ("Your seat is by the {place}.", {"place": ["door"]}),
+    }
+    engines = {"azure": {"kind": "azure", "base_url": sim.url}}
+    async with start(
+        engines=engines, voices={"asha": {"engine": "azure", "voice": "en-US-JennyNeural"}}
+    ) as gateway:
+        assert await warm(gateway, rows, voice="asha", like=like, formats=[])
+        for content in (paused, "Good day."):
+            assert status(await posted(gateway.client, ssml(content))) == "hit published"
+        filled = await posted(gateway.client, ssml("Good day. <break/> Your seat is by the door."))
+        assert status(filled).startswith("hit")
+        assert not await warm(gateway, {"wait": "Wait <break/> here, {name}."}, voice="asha")
 
 
 def test_a_grpc_streams_config_is_refused_and_not_taken_for_unknown_fields():

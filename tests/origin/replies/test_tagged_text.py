@@ -185,6 +185,34 @@ async def test_escaped_tags_stay_text(gateway, sim):
     assert said(sim)[-1] == literal
 
 
+@pytest.mark.parametrize("kind", ["azure", "google", "openai", "sarvam"])
+async def test_a_break_is_a_pause_on_an_engine_that_would_read_it_out(start, sim, kind):
+    voice = {"azure": "en-US-JennyNeural", "google": "en-US-Wavenet-A", "openai": "alloy"}.get(kind, "shubh")
+    profile = {"engine": "other", "voice": voice, "language": "en-IN" if kind == "sarvam" else "en-US"}
+    engines = {"other": {"kind": kind, "base_url": sim.url}}
+    async with start(
+        engines=engines, voices={"cut": profile, "whole": profile | {"reuse": "whole"}}
+    ) as gateway:
+        text = f"{ONE} {PAUSE(900)} Please wait {PAUSE(1500)} for a moment{PAUSE(700)}"
+        for name in ("cut", "whole"):
+            assert silences((await gateway.speak(text, voice=name)).content) == [9, 15, 7]
+        assert set(said(sim)) == {ONE, "Please wait", "for a moment"}
+        refused = await gateway.speak(f"Wait {PAUSE(11000)} here.", voice="cut")
+        assert "a pause may last 10 seconds" in refused.text
+
+
+async def test_the_sides_of_a_break_are_published_and_purged(gateway, sim):
+    text, other = f"Please wait {PAUSE(900)} for a moment.", f"Tea <b>and</b> {PAUSE(400)} some cake."
+    await warm(gateway, {"wait": text}, voice="jenny", formats=["pcm_24000"])
+    played = await gateway.speak(text, voice="jenny")
+    assert (status(played), silences(played.content)) == ("hit published", [9])
+    for _ in range(2):
+        assert status(await gateway.speak(other, voice="jenny", headers=SHARED)) == "miss"
+        await gateway.settle()
+        await gateway.admin("purge", text=other)
+    assert "Tea <b>and</b>" in said(sim)
+
+
 async def test_phrases_keep_breaks_and_never_cross_into_other_tags(start, sim):
     def booked(place):
         return f"Your table for the evening is booked at the {place}."

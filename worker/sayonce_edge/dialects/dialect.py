@@ -109,6 +109,8 @@ class Dialect:
     """Gives one form to parameters that the provider speaks alike."""
     has_ssml: bool = False
     """Its clients may send SSML, marked by the option `text.ssml.SSML`, and its engine reads such text."""
+    takes_breaks: bool = False
+    """Its engine pauses at a `<break>` in plain text. Another would read it out, so the text is cut there."""
     guesses_language: bool = False
     """Told no language, the provider takes it from the text."""
     insists_on_language: bool = False

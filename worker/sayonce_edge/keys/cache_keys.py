@@ -10,6 +10,7 @@ from sayonce_edge.hashing import fingerprints
 from sayonce_edge.keys.profiles import ResolvedVoice, canonical_json
 from sayonce_edge.model.request import SpeechRequest
 from sayonce_edge.model.rules import Context
+from sayonce_edge.text.breaks import BREAK
 from sayonce_edge.text.reply_language import HINT_PREFIX, ReplyHints, keyed_hint, needs_earlier_words
 
 KEY_VERSION = "1"
@@ -66,6 +67,7 @@ class Keys:
             *keyed_hint(hint),
             *["compose_numbers"] * resolved.rules.compose_numbers,
             *["ssml"] * resolved.is_ssml,
+            *["literal"] * bool(resolved.is_literal and BREAK.search(spoken)),
         )
 
     def subject(self, subject: str) -> str:

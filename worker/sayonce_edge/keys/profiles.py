@@ -87,6 +87,8 @@ class ResolvedVoice:
     """The client's fields that this engine is not given. The reply names them."""
     is_ssml: bool = False
     """The request's text is SSML content. If its sentences are all plain, `params` no longer says so."""
+    is_literal: bool = False
+    """The engine's own client could have sent SSML and did not, so even a `<break>` is words to say."""
 
     @cached_property
     def encoded_parameters(self) -> str:
@@ -102,6 +104,11 @@ class ResolvedVoice:
     def dialect(self) -> Dialect:
         """Its engine's."""
         return _dialect_of(self.parameters.get("engine.kind", ""))
+
+    @property
+    def cuts_at_breaks(self) -> bool:
+        """Whether every `<break>` must be made at a join, because the engine would read it out."""
+        return not (self.dialect.takes_breaks or self.is_ssml or self.is_literal)
 
     @property
     def guesses_language(self) -> bool:
@@ -157,7 +164,8 @@ class Profiles:
         resources = self.resources(engine, params)
         edits = provider_state.stored_parameters(facts.dialect, self.histories, resources, params)
         parameters = _parameters(facts, params) | edits
-        return ResolvedVoice(name, engine, params, profile.rules, parameters, ignored, is_ssml)
+        is_literal = facts.dialect.has_ssml and request.dialect == facts.kind and not is_ssml
+        return ResolvedVoice(name, engine, params, profile.rules, parameters, ignored, is_ssml, is_literal)
 
     def resources(self, engine: str, params: VoiceParams) -> list[provider_state.Resource]:
         facts = self.engines[engine]

@@ -133,9 +133,11 @@ def left_open(text: str) -> str:
     """The start tags that the rest of a text needs, if `text` is how it began."""
     tags: list[str] = []
     for tag in _TAG.finditer(text):
+        if tag["name"] not in (*STRUCTURE, *MANNERS):
+            continue
         if tag["closes"]:
             del tags[-1:]
-        elif tag["name"] and not tag["empty"]:
+        elif not tag["empty"]:
             tags.append(tag[0])
     return "".join(tags)
 

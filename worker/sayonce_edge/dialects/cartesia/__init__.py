@@ -97,6 +97,7 @@ DIALECT = Dialect(
     sound_fields=_SOUND_FIELDS,
     stock_language="en",
     tuning_fields=frozenset(_SOUND_FIELDS) - {"options.pronunciation_dict_id"},
+    takes_breaks=True,
     own_markup=OwnMarkup(tags.first_in, tags.spelt_out),
     model_prefixes=("sonic",),
     alias_of=lambda model: _SNAPSHOT_DATE.sub("", model),

@@ -2,6 +2,8 @@
 
 import re
 
+from sayonce_edge.text.breaks import BREAK
+
 EMPTY_TAG_START = r"<(?:break|speed|volume|emotion)(?=[\s/>])[^<>]{0,200}"
 """A pattern for a tag that has no words inside it, up to its closing bracket."""
 TAG = re.compile(rf"{EMPTY_TAG_START}>|</?spell>|\[laughter\]", re.IGNORECASE)
@@ -12,8 +14,11 @@ _SPELT_CHARACTER = re.compile(r"[A-Za-z\d]")
 
 
 def first_in(text: str) -> str | None:
-    """What a message calls the first tag in `text`. It has none of the caller's words."""
-    if found := TAG.search(text):
+    """What a message calls the first tag in `text`. It has none of the caller's words.
+
+    A break is passed over, since it is a pause on every engine.
+    """
+    if found := TAG.search(BREAK.sub(" ", text)):
         return found[0] if found[0].startswith("[") else f"<{re.split('[^A-Za-z]+', found[0])[1]}>"
     return "<<phonemes>>" if _PHONEMES.search(text) else None
 

@@ -48,6 +48,7 @@ DIALECT = Dialect(
     http.ROUTE,
     http.parse,
     key_header="xi-api-key",
+    takes_breaks=True,
     key_fields=("xi_api_key",),
     error=_error,
     api_paths=_API_PATHS,

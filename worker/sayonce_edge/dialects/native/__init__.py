@@ -62,5 +62,10 @@ def _voice_params(body: Fields) -> VoiceParams:
 
 
 DIALECT = Dialect(
-    "native", re.compile(r"/v1/speech/?"), _parse, text_fields=("text", "template"), is_lenient=True
+    "native",
+    re.compile(r"/v1/speech/?"),
+    _parse,
+    text_fields=("text", "template"),
+    is_lenient=True,
+    takes_breaks=True,
 )
