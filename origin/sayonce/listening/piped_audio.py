@@ -44,7 +44,14 @@ def piped_blocks(pipe: io.BufferedReader, raw_rate: int | None = None) -> Iterat
     if _WAV.match(start):
         yield from _wav_blocks(pipe)
     elif raw_rate is None and _OTHER_FORMATS.match(start):
-        yield from audio_blocks(_Rejoined(start, pipe))
+        try:
+            yield from audio_blocks(_Rejoined(start, pipe))
+        except BadAudio:
+            if start[4:8] == b"ftyp":
+                raise BadAudio(
+                    "An M4A or MP4 with its index at the end cannot stream. Give it as a file."
+                ) from None
+            raise
     else:
         decoder = RawAudio(SAMPLE_RATE if raw_rate is None else raw_rate)
         yield decoder.decode(start)

@@ -136,6 +136,11 @@ def test_a_wav_stream_need_not_know_its_length(length):
     assert np.array_equal(piped(WAV[:at] + struct.pack("<I", length) + WAV[at + 4 :]), read_audio(WAV))
 
 
+def test_an_m4a_that_cannot_stream_says_why():
+    with pytest.raises(BadAudio, match="Give it as a file"):
+        piped(encoded(np.tile(TONE, 10), "mp4", "aac"))
+
+
 def test_tags_and_headers_between_wavs_are_not_heard():
     assert np.array_equal(piped(WAV + b"LIST\4\0\0\0INFO" + WAV), np.tile(read_audio(WAV), 2))
 
