@@ -1,13 +1,13 @@
 """`warm`'s client for an audit. It warms in this process, where the judge is, and not through a route."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from sayonce.auditing.publisher import AuditedPublisher
 from sayonce.catalogue import Row
-from sayonce.publishing.client import PublishingClient
+from sayonce.publishing.client import PublishingClient, WarmReport
 from sayonce.publishing.row_plan import WarmOptions
-from sayonce.publishing.warming import BatchResult, Warmer
+from sayonce.publishing.warming import BatchResult, RowResult, Warmer
 from sayonce_edge.auth.access import Access
 
 
@@ -15,6 +15,22 @@ from sayonce_edge.auth.access import Access
 class AuditingClient(PublishingClient):
     publisher: AuditedPublisher
     warm_options: WarmOptions
+
+    async def send(
+        self,
+        rows: Iterable[Row],
+        report: WarmReport,
+        advance: Callable[[], None],
+        *,
+        dry_run: bool,
+        retake: bool = False,
+    ) -> None:
+        self.publisher.paid.clear()
+        try:
+            await PublishingClient.send(self, rows, report, advance, dry_run=dry_run, retake=retake)
+        finally:
+            (everything := RowResult()).note(self.publisher.paid)
+            report.takes |= everything.takes
 
     async def _warm(self, batch: Sequence[Row], *, dry_run: bool, retake: bool) -> BatchResult:
         spreading = self.publisher.spreading

@@ -61,6 +61,8 @@ class AuditedPublisher(Publisher):
         self.spreading = Spreading(auditor.origin, tenant)
         self.doubts: dict[str, str] = {}
         """By the name of its entry, the reason of each row that passed as doubtful."""
+        self.paid: list[Part] = []
+        """Over all rows, since a batch that Ctrl-C ends gives no result to count from."""
         self._auditor = auditor
         self._failed: dict[str, Verdict] = {}
         """By key, the clips that have had this run's takes. Another row that shares one gets no more."""
@@ -207,6 +209,11 @@ class AuditedPublisher(Publisher):
         if words := work.word_sets.get(part.key):
             return await word_takes.record(words, spec, self._origin.clip_source, speak)
         return await speak(unfindable(spec))
+
+    async def _spoken(self, job: Job, spec: ClipSpec, paid: list[Part]) -> Clip:
+        clip = await super()._spoken(job, spec, paid)
+        self.paid.append(spec.part)
+        return clip
 
     async def _cut_out(self, work: Work, part: Part, tried: Sequence[int], attempt: int) -> Clip | None:
         example = next(

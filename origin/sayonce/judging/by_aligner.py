@@ -32,6 +32,8 @@ _UNLIKE, _RATHER_UNLIKE = 0.49, 0.45
 _ESPEAK_RESEMBLANCE, _ESPEAK_DISTANCE = 0.22, 0.15
 _CLOSE_RESEMBLANCE = 0.45
 _CHANGED_FRAMES, _CHANGED_DISTANCE = 15, 0.5
+_CHANGED_IN_A_LIST = 0.7
+"""A short word such as "to" is unstressed in the sentence that it was cut from."""
 _TOO_FAR_APART, _SHORT_MS = 4, 1500
 
 
@@ -48,18 +50,20 @@ class Match:
         return max(each.weight for each in self.findings)
 
 
-def match(sound: Sound, reference: Reference) -> Match:
+def match(sound: Sound, reference: Reference, *, is_word_list: bool = False) -> Match:
+    """A list's words were cut out one by one, so its pace shows nothing, and only a changed word counts."""
     if (alignment := align(sound, reference, least_resemblance=-math.inf)) is None:
         return Match([_by_length(sound, reference)])
     take, columns = alignment.take, alignment.path.columns
     apart = 1 - (take.vectors * alignment.reference.vectors[columns]).sum(axis=1)
     usual = float(np.median(apart))
     is_espeak = usual < _ESPEAK_DISTANCE and alignment.resemblance > _ESPEAK_RESEMBLANCE
-    findings = list(_jumps(alignment, usual))
+    findings = [] if is_word_list else list(_jumps(alignment, usual))
     unlikeness = float(_worst_mean(apart, _WINDOW_FRAMES)) - alignment.resemblance
     weight = float(np.interp(unlikeness, (0, _RATHER_UNLIKE, _UNLIKE, 1), (0, DOUBTFUL, BAD, 4 * BAD)))
     if is_espeak:  # One changed word stands out. Below the limit, nothing is in doubt.
-        weight = BAD * _worst_mean(apart, _CHANGED_FRAMES) / _CHANGED_DISTANCE
+        limit = _CHANGED_IN_A_LIST if is_word_list else _CHANGED_DISTANCE
+        weight = BAD * _worst_mean(apart, _CHANGED_FRAMES) / limit
         weight = weight if weight >= BAD else weight / 2
     findings.append(Finding(Fault.CHANGED, weight, "it is unlike eSpeak's reading of the text"))
     if len(alignment.reference) < _SHORT_FRAMES and len(take) < 2 * _SHORT_FRAMES and not is_espeak:

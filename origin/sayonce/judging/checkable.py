@@ -20,6 +20,7 @@ _ONE_SCRIPT = {"HIRAGANA": "CJK", "KATAKANA": "CJK", "KATAKANA-HIRAGANA": "CJK",
 _LATIN = {"LATIN", "MASCULINE", "FEMININE", "MODIFIER", "MICRO", "FULLWIDTH"}
 # These do not write all of their sounds, so eSpeak's reading of them is a guess.
 _GUESSED_SCRIPTS = {"CJK", "ARABIC", "HEBREW", "THAI"}
+_WORD_LIST = re.compile(r"(?:(.+),\n\1\.(?:\n|$))+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +42,11 @@ class Checkable:
     @property
     def has_words(self) -> bool:
         return any(map(is_letter, self.plain))
+
+    @property
+    def is_word_list(self) -> bool:
+        """The words that values are composed of, each in two tunes."""
+        return bool(_WORD_LIST.fullmatch(self.plain))
 
     @property
     def may_be_english(self) -> bool:

@@ -85,10 +85,11 @@ class Judge:
         reference = await self._references.read(wanted.plain, wanted.language)
         if reference is None or not reference.samples.any():
             return _unchecked("eSpeak cannot read the text")
-        aligned = await asyncio.to_thread(match, sound, reference)
-        if aligned.badness >= DOUBTFUL and (run_on := await self._read_mid_sentence(wanted)):
+        aligned = await asyncio.to_thread(match, sound, reference, is_word_list=wanted.is_word_list)
+        may_fit_better = aligned.badness >= DOUBTFUL or (aligned.is_close and not aligned.is_espeak)
+        if may_fit_better and (run_on := await self._read_mid_sentence(wanted)):
             mid_sentence = await asyncio.to_thread(match, sound, run_on)
-            aligned = min(aligned, mid_sentence, key=lambda each: each.badness)
+            aligned = min(aligned, mid_sentence, key=lambda each: (not each.is_espeak, each.badness))
         if aligned.is_espeak:
             judgement = await asyncio.to_thread(self._of_espeak, samples, wanted, aligned)
         else:

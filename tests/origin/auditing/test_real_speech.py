@@ -1,9 +1,10 @@
-"""Piper and the real judge, from a bad take to the one that a caller hears."""
+"""Local voices and the real judge, from a bad take to the one that a caller hears."""
 
 import dataclasses
 import json
 
 from devtools.processes import write_config
+from sayonce.engines.kinds.espeak.engine import Espeak
 from sayonce.engines.kinds.piper.engine import Piper
 from sayonce.judging.judge import Judge
 from tests.support.catalogue import warm
@@ -40,3 +41,19 @@ async def test_a_take_of_other_words_is_caught_retaken_and_played(commands, stor
     assert after != before
     assert (await judge.judge(after, 24000, TEXT, "en")).verdict != "bad"
     await judge.close()
+
+
+async def test_the_words_of_a_typed_slot_pass_unless_one_is_wrong(commands, store, tmp_path, monkeypatch):
+    def says_seven_for_three(engine, utterance):
+        return speak(engine, dataclasses.replace(utterance, text=utterance.text.replace("three", "seven")))
+
+    voices = {"host": {"engine": "espeak", "voice": "en-us", "language": "en"}}
+    write_config(tmp_path / "sayonce.toml", {"store": {"url": str(store)}, "voices": voices})
+    (tmp_path / "code.json").write_text(json.dumps({"code": "Your code is {otp:digits}."}))
+    speak = Espeak.speak
+    with monkeypatch.context() as patch:
+        patch.setattr(Espeak, "speak", says_seven_for_three)
+        await commands.run("warm", "code.json")
+    assert await commands.verdicts() == {"code": "doubtful"}
+    await commands.run("warm", "code.json", "--retake", "code")
+    assert await commands.verdicts() == {"code": "ok"}

@@ -4,6 +4,8 @@ import asyncio
 import json
 from dataclasses import replace
 
+import pytest
+
 from loadtest.simulator import Fault
 from sayonce.auditing.spreading import Spreading
 from sayonce.library.entries import entry_addresses
@@ -107,6 +109,19 @@ async def test_an_engine_that_fails_loses_nothing(studio, played, sim):
     studio.script(HOLD, 3, Refusal(Cause.ENGINE_FAILED, "It broke."))
     broken = await studio.run("audit", "--retake")
     assert (broken.code, "It broke." in broken.err, await played(HOLD)) == (1, True, 3)
+
+
+async def test_a_run_that_breaks_off_still_says_what_it_paid(studio, capsys):
+    def break_off(_):
+        if len(studio.takes) > 1:
+            raise RuntimeError("Broken off.")
+
+    studio.script(HOLD, 3, 0.5)
+    await studio.warm({"hold": HOLD})
+    studio.before_judging = break_off
+    with pytest.raises(ExceptionGroup):
+        await studio.run("audit", "--retake")
+    assert "Paid for: 12 characters in 1 clip." in capsys.readouterr().out
 
 
 async def test_a_retake_that_is_killed_is_finished_for_nothing(studio, played, sim, monkeypatch):

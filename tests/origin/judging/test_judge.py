@@ -82,7 +82,11 @@ async def test_espeaks_own_english_passes(judge, text):
 
 @pytest.mark.parametrize(
     ("voice", "fixed", "rest"),
-    [("en-us", "Your visit is on", " Monday."), ("mr", "आपली भेट", " सोमवारी ठरली आहे.")],
+    [
+        ("en-us", "Your visit is on", " Monday."),
+        ("en-us", "Now it is", " seven."),
+        ("mr", "आपली भेट", " सोमवारी ठरली आहे."),
+    ],
 )
 async def test_a_fixed_part_cut_from_a_sentence_passes_unless_it_lost_a_word(judge, voice, fixed, rest):
     whole = await espeak(voice, fixed + rest)
