@@ -38,6 +38,8 @@ class Checkable:
     """Whether some of what should be said is not in `plain`, so that the take cannot be passed."""
     is_guessed: bool
     """Whether eSpeak's reading of some of it is a guess."""
+    may_only_gain: bool
+    """Whether its one obstacle is audio tags, which may add sounds to the words but take none away."""
 
     @property
     def has_words(self) -> bool:
@@ -87,9 +89,9 @@ def checkable(text: str, language: str | None) -> Checkable:
         obstacle = "eSpeak reads this script poorly"
     hides_words = "[[" in text or (len(scripts) > 1 and primary(language) == "en")
     hides_words = hides_words and obstacle is not None
-    return Checkable(
-        plain, language, is_latin, obstacle, has_tags, hides_words, bool(scripts & _GUESSED_SCRIPTS)
-    )
+    is_guessed = bool(scripts & _GUESSED_SCRIPTS)
+    may_only_gain = has_tags and is_latin and "<" not in tagged
+    return Checkable(plain, language, is_latin, obstacle, has_tags, hides_words, is_guessed, may_only_gain)
 
 
 def _is_written_in_latin(language: str | None) -> bool:

@@ -13,7 +13,7 @@ from sayonce.engines.kinds.espeak.engine import installed_voices
 from sayonce.judging.by_aligner import Match, match
 from sayonce.judging.by_recognisers import Slip, by_one, by_two
 from sayonce.judging.checkable import Checkable, checkable
-from sayonce.judging.judgement import BAD, DOUBTFUL, Finding, Judgement, Verdict, verdict_of
+from sayonce.judging.judgement import BAD, DOUBTFUL, Fault, Finding, Judgement, Verdict, verdict_of
 from sayonce.judging.noise import noise_burst
 from sayonce.listening.audio_input import RawAudio, Samples
 from sayonce.listening.ctc_model import CtcModel
@@ -25,9 +25,10 @@ from sayonce_edge.text.language import primary
 
 __all__ = ["VERSION", "Judge", "Judgement", "Verdict", "excused"]
 
-VERSION = "5"
+VERSION = "6"
 """Changes with any method, model or threshold, so that remembered verdicts can be dropped."""
 
+_BOTH = "wav2vec2+whisper"
 _WHISPER = "base"
 _WHISPER_LANGUAGES = frozenset(["es", "fr"])
 """Those on which it was measured, besides English."""
@@ -94,7 +95,8 @@ class Judge:
             judgement = await asyncio.to_thread(self._of_espeak, samples, wanted, aligned)
         else:
             judgement = await asyncio.to_thread(self._of_another_voice, sound, samples, wanted, aligned)
-        return excused(judgement, wanted.obstacle)
+        is_plain_fault = judgement.method == _BOTH and not judgement.reason.startswith(Fault.EXTRA)
+        return judgement if wanted.may_only_gain and is_plain_fault else excused(judgement, wanted.obstacle)
 
     async def _read_mid_sentence(self, wanted: Checkable) -> Reference | None:
         """A template's fixed part is cut from a sentence, so its last word is not drawn out."""
@@ -141,7 +143,7 @@ class Judge:
             return _weighed("wav2vec2", heard, (slip.finding(0) for slip in slips))
         heard = self._whisper.transcribe(samples, "en", word_times=False).text
         findings = by_two(slips, _slips(wanted, heard, "en"), aligned.findings, count_words(wanted.plain))
-        judgement = _weighed("wav2vec2+whisper", heard, findings)
+        judgement = _weighed(_BOTH, heard, findings)
         is_only_assumed = judgement.verdict == "bad" and wanted.language is None
         if is_only_assumed and self._whisper.transcribe(samples, word_times=False).language not in (
             "en",

@@ -66,6 +66,14 @@ async def test_a_take_that_says_other_words_is_bad(judge, take, text, reason):
     assert (found.verdict, found.badness >= 2, reason in found.reason) == ("bad", True, True), found
 
 
+@pytest.mark.parametrize(
+    ("text", "verdict"),
+    [(f"[warmly] {TEXT} Thank you for calling.", "bad"), ("Your balance is $4.50. [laughs]", "doubtful")],
+)
+async def test_an_audio_tag_excuses_added_sounds_but_not_lost_words(judge, take, text, verdict):
+    assert (await judge(take, text, "en")).verdict == verdict
+
+
 async def test_noise_silence_and_a_tone_are_bad(judge):
     good = await espeak("en-us", TEXT)
     noisy = replace(good, pcm=with_noise(good, random.Random(1)))
