@@ -30,6 +30,7 @@ _ON_REQUEST = {
     "transcription": transcription.beside_hits,
     "long-socket": transcription.long_socket,
     "composing": composing.measure,
+    "composing-long": composing.measure_long,
 }
 
 

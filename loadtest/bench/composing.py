@@ -51,8 +51,12 @@ class _Caller:
         await self.hit(gateway, name, "en-in", "Your branch is Shivajinagar.")
 
 
-async def measure(scale: float) -> list[Findings]:
-    count, restarts = max(int(1000 * scale), 1), int(10 * scale)
+async def measure_long(scale: float) -> list[Findings]:
+    return await measure(scale, values=1000)
+
+
+async def measure(scale: float, values: int = 100) -> list[Findings]:
+    count, restarts = max(int(values * scale), 1), int(5 * scale)
     with tempfile.TemporaryDirectory(prefix="sayonce-") as temporary:
         folder = Path(temporary)
         catalogue = [
@@ -116,7 +120,7 @@ async def _right(
             read(value, kind, language),
         )
         right += reading is not None and known.are_all_of(audio, [*opening.split(), *reading.words])
-        if not index % 10:
+        if not index % 4:
             await caller.listed(gateway, _HIT)
     return right
 

@@ -255,7 +255,12 @@ class ReplyBuilder:
         specs, learn = phrased.specs, partial(self.phrases.learn, job, phrased)
         prepaid = None if job.access.budget is None else Prepaid(self.budgets, job.access)
         playlist = Playlist(
-            specs, self.clip_source, has_begun=job.speech.continues, prepaid=prepaid, on_run=learn
+            specs,
+            self.clip_source,
+            has_begun=job.speech.continues,
+            prepaid=prepaid,
+            on_run=learn,
+            published=job.planner.cached,
         )
         try:
             if prepaid:

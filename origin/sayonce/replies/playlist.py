@@ -8,12 +8,12 @@ Each clip has its own voice, and with it an engine, a speed and a sample rate.
 
 import asyncio
 from collections import deque
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from contextlib import suppress
 
 from sayonce.cache.clip_spec import ClipSpec
 from sayonce.cache.memory_tier import CachedClip
-from sayonce.cache.policy import Keep
+from sayonce.cache.policy import Keep, effective_keep
 from sayonce.cluster.budgets import Prepaid
 from sayonce.fills.admission import Priority, Turn
 from sayonce.fills.engine_queue import EngineQueue
@@ -56,6 +56,7 @@ class Playlist:
         has_begun: bool = False,
         prepaid: Prepaid | None = None,
         on_run: Callable[[Run], None] = lambda _: None,
+        published: Container[str] = (),
     ) -> None:
         """One that `has_begun` goes on with a reply that is already playing, so it needs no admission."""
         self.specs = specs
@@ -66,6 +67,7 @@ class Playlist:
         self._clip_source = clip_source
         self._prepaid = prepaid
         self._on_run = on_run
+        self._published = published
         self._may_respeak = prepaid is None
         """A budget pays only for what is missing."""
         self._has_begun = self._is_admitted = has_begun
@@ -81,6 +83,8 @@ class Playlist:
 
     async def open(self) -> None:
         """Raises a `Refusal` if the reply is not admitted, or is already sure to fail."""
+        if await self._open_ahead_of_values():
+            return
         await self._top_up()
         self._is_admitted = True
         with suppress(TimeoutError):
@@ -94,7 +98,7 @@ class Playlist:
         """Finds where the clips beyond the window are. Any that it does not reach count as misses."""
         for start in range(self._planned, len(self.specs), WINDOW):
             batch = self.specs[start : start + WINDOW]
-            self._places[start : start + WINDOW] = await asyncio.gather(*map(self._clip_source.locate, batch))
+            self._places[start : start + WINDOW] = await asyncio.gather(*map(self._locate, batch))
 
     async def stretches(self) -> Stretches:
         """Each once it has audio. Raises a `Refusal` where the reply stops."""
@@ -151,6 +155,32 @@ class Playlist:
             lookup.cancel()
         if self._prepaid:
             self._prepaid.refund()
+
+    async def _locate(self, spec: ClipSpec) -> Place:
+        return self._expected(spec) or await self._clip_source.locate(spec)
+
+    def _expected(self, spec: ClipSpec) -> Place | None:
+        return self._clip_source.composer.expected(spec, self._published) if spec.part.composition else None
+
+    async def _open_ahead_of_values(self) -> bool:
+        """If nothing needs the engine, plans only the first clip. Values are composed once that is sent."""
+        specs = self.specs
+        if len(specs) > WINDOW:
+            return False
+        values = {at: self._expected(spec) for at, spec in enumerate(specs) if spec.part.composition}
+        if not values or 0 in values or not all(values.values()):
+            return False
+        others = [at for at in range(len(specs)) if at not in values]
+        self._lookups = {at: asyncio.create_task(self._clip_source.find(specs[at])) for at in others}
+        places = {at: place for at, place in values.items() if place}
+        for at in others:
+            if not (found := await self._lookups[at]) or found.source is Source.STALE:
+                return False
+            places[at] = Place(found.source, effective_keep(specs[at].keep, found.pool))
+        self._places = [places[at] for at in range(len(specs))]
+        self._cursors.append(await self._plan(0, 1))
+        self._planned, self._is_admitted = 1, True
+        return True
 
     async def _top_up(self) -> None:
         """Gives cursors to the next clips, as far as the window has room.

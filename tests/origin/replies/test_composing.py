@@ -12,8 +12,13 @@ from loadtest.values import LANGUAGES, KnownWords, random_value, rows
 from sayonce.planning.readings import Kind, read
 from sayonce.planning.word_sets import word_sets
 from sayonce.replies import gatherer
+from sayonce_edge.auth.access import Access
+from sayonce_edge.model.formats import format_named
+from sayonce_edge.model.request import SpeechRequest
+from sayonce_edge.model.voice_params import VoiceParams
 from tests.support.catalogue import on_disk, published, said, survey, warm
 from tests.support.gateway import SHARED, VOICE, bearer, status
+from tests.support.sockets import MULTI, socket_to
 
 CODE = {"code": "Your code is {x:digits}."}
 TOTAL = "Your total is ${}."
@@ -257,3 +262,45 @@ async def test_purging_a_text_removes_the_words_around_its_composed_value(start,
         assert on_disk(store, "Your parcel came on")
         await gateway.admin("purge", text=text)
         assert not on_disk(store, "Your parcel came on") and await gathered(gateway)
+
+
+async def test_after_a_restart_the_opening_plays_before_any_set_is_read(start, sim, monkeypatch):
+    async with start(**voices()) as gateway:
+        assert await warm(gateway, {"code": "Use {x:digits} today."})
+    async with start(**voices()) as gateway:
+        store, asked = gateway.origin.store, []
+
+        async def get(address, get=store.get):
+            asked.append(address.fingerprint)
+            return await get(address)
+
+        monkeypatch.setattr(store, "get", get)
+        speech = SpeechRequest("native", "Use 48 today.", VoiceParams(VOICE), format_named("pcm_24000"))
+        reply = await gateway.origin.replies.speak(speech, Access())
+        assert (reply.outcome.result, reply.outcome.source) == ("hit", "store")
+        assert asked and "vocabulary" not in asked
+        audio = b"".join([piece async for piece in reply.pieces()])
+        await reply.close()
+    assert known_words(sim).are_all_of(audio, ["Use", "four", "eight", "today."])
+
+
+async def test_a_set_that_vanished_from_the_store_is_counted_on_only_once(start, sim, store):
+    async with start(**voices()) as gateway:
+        assert await warm(gateway, CODE)
+    next(store.glob("v1/published/*/vocabulary/*")).unlink()
+    said(sim)
+    async with start(**voices()) as gateway:
+        first = await by_name(gateway, "code", "4821")
+        assert status(await by_name(gateway, "code", "4822")) == "partial"
+    assert said(sim) == ["4821", "4822"] and len(first.content) > 48_000 * 0.06 * len("Your code is")
+
+
+async def test_a_value_that_arrives_in_fragments_over_a_socket_is_composed(start, sim):
+    async with start(**voices()) as gateway:
+        assert await warm(gateway, CODE)
+        words, requests = known_words(sim), sim.requests
+        async with socket_to(gateway.url, MULTI) as client:
+            await client.turn("a", "Your code ", "is 48", "21.")
+            heard = await client.ended("a")
+    assert heard.results == ["hit"] and sim.requests == requests
+    assert words.are_all_of(heard.audio, ["Your", "code", "is", "four", "eight", "two", "one"])
