@@ -46,7 +46,7 @@ class CataloguePlanner(Planner):
         spoken = super().spoken_sentences(text)
         if self.cached == ():
             return spoken
-        spoken = ["".join(spoken)] if self._is_indivisible else spoken
+        spoken = spoken if self.may_cut else ["".join(spoken)]
         return as_published(sliced_like(spoken, text), spoken, self._is_recorded)
 
     def as_spoken(self, template: Template) -> Template:

@@ -1,4 +1,15 @@
-"""Cutting a reply into the clips that it is made of. No I/O."""
+"""Cutting a reply into the clips that it is made of. No I/O.
+
+`Planner`'s methods stand in the order that `plan` runs them:
+
+1. `spoken_sentences` splits the text, and hides its markdown.
+2. `_tagged` lifts out the tags between sentences, and the breaks that an engine would read out.
+3. `cuts` cuts each sentence: by a template, or into clauses and numbers.
+4. `_parts_for` keys each cut, and says whether it is personal.
+5. `_with_hints` gives each short piece its language.
+
+After those come `parts_of` for phrases, and `word_set` and `examples` for what is made ahead of a reply.
+"""
 
 import re
 from bisect import bisect_right
@@ -135,6 +146,17 @@ class Example:
         return [*(span.part for span in self.fixed), *self.alone]
 
 
+class _Cutting(NamedTuple):
+    """Each list adds up to as many characters as `text`."""
+
+    text: str
+    stretches: list[str]
+    """As the splitter gives them, with markdown hidden."""
+    sentences: list[str]
+    """With the lifted tags blank too."""
+    cuts: list[Cut]
+
+
 @dataclass(frozen=True, slots=True)
 class Planner:
     """Plans one tenant's replies in one voice."""
@@ -152,77 +174,74 @@ class Planner:
 
     def plan(self, speech: SpeechRequest) -> list[Part]:
         """Empty if there is nothing to say. Raises a `Refusal` for an unknown template, or unfit values."""
-        if speech.template is not None:
-            templates = self.templates or Templates((), self.resolved)
-            template = templates.named(speech.template)
-            text = template.filled(speech.values)
-            texts, cuts = templates.cut_filled(template, speech.values)
-            stretches = texts
-        else:
-            text, stretches = speech.text, self.spoken_sentences(speech.text)
-            cutter, tagged = self._in_language_of(text), self._tagged(stretches)
-            texts = [each.shown for each in tagged]
-            cuts = [each for sentence in tagged for each in cutter._cuts_of(sentence)]
-            lines = with_markdown(text, stretches, texts)
-            written = sliced_like(texts, without_public_values(lines, self.resolved.rules.public_values))
-            cuts = with_lead_ins(cuts, written, speech.said_before, self.resolved.params.language)
-            if self.resolved.cuts_at_breaks and BREAK.search(text):
-                cuts = cut_at_breaks(cuts, text, lambda each: self.personal_reason(self._repair(each)))
+        text, stretches, texts, cuts = (
+            self._cut_text(speech)
+            if speech.template is None
+            else self._cut_template(speech.template, speech.values)
+        )
         shown = "".join(texts)
         has_sound = is_worth_saying(without_silent_tags(shown))
         if not (has_sound or self.part(shown, Role.WHOLE, {}).key in self.cached):
             return []
-        if self._is_indivisible:
+        if not self.may_cut:
             personal = reduce(stricter, (each.personal for each in cuts), None)
             cuts = [Cut("".join(each.source for each in cuts), personal=personal)]
         parts = self._parts_for(cuts, speech.context)
-        if any(map(self._needs_hint, parts)) and not self._is_indivisible:
+        if any(map(self._needs_hint, parts)) and self.may_cut:
             parts = list(self._with_hints(parts, texts, speech.said_before))
         pieces = [part.source for part in parts]
         with_tags = pieces if stretches == texts else sliced_like(pieces, "".join(stretches))
         return list(map(_as_sent, parts, sliced_like(pieces, text), with_tags))
 
-    def part(self, source: str, role: Role, context: Mapping[str, Any]) -> Part:
-        language = self.resolved.params.language
-        text = slot_text(self._repair(source)) if role is Role.SLOT else self._repair(source)
-        spoken = self.resolved.spoken(text)
-        plausible = self.resolved.rules.gate is Gate.OFF or judge(text, language, self.known_words).plausible
-        key = self.keys.clip(spoken, self.resolved, role, context)
-        fingerprint = self.keys.fingerprint(spoken)
-        sent, personal = with_plain_signs(text), self.personal_reason(text)
-        return Part(source, sent, spoken, role, context, key, fingerprint, personal, plausible)
+    def _cut_template(self, id: str, values: Mapping[str, str]) -> _Cutting:
+        templates = self.templates or Templates((), self.resolved)
+        template = templates.named(id)
+        text = template.filled(values)
+        texts, cuts = templates.cut_filled(template, values)
+        return _Cutting(text, texts, texts, cuts)
 
-    def word_set(self, words: WordSet) -> Part:
-        """The clip that holds a set. No text has a line break in its spoken form, so none has this key."""
-        resolved, text = self.resolved, words.listing.text
-        context = {LANGUAGE: words.language} if resolved.guesses_language else {}
-        spoken = f"\nwords\n{words.language}\n{resolved.respelt(text)}"
-        key = self.keys.clip(spoken, resolved, Role.PART, context)
-        return Part(text, text, spoken, Role.PART, context, key, WORD_SETS, None, True)
-
-    def parts_of(self, whole: Part, cuts: Sequence[Cut]) -> list[Part]:
-        """For a part that is cut further."""
-        context = {name: value for name, value in whole.context.items() if not name.startswith(HINT_PREFIX)}
-        parts = self._parts_for(cuts, context)
-        needs_hints = any(map(self._needs_hint, parts))
-        return list(self._with_hints(parts, [whole.written], "")) if needs_hints else parts
-
-    def personal_reason(self, repaired: str) -> Personal | None:
-        return personal_reason(without_public_values(repaired, self.resolved.rules.public_values))
-
-    def sentences(self, text: str) -> list[str]:
-        return sentences(text, self.resolved)
+    def _cut_text(self, speech: SpeechRequest) -> _Cutting:
+        text, stretches = speech.text, self.spoken_sentences(speech.text)
+        cutter, tagged = self._in_language_of(text), self._tagged(stretches)
+        texts = [each.shown for each in tagged]
+        cuts = [each for sentence in tagged for each in cutter._cuts_of(sentence)]
+        lines = with_markdown(text, stretches, texts)
+        written = sliced_like(texts, without_public_values(lines, self.resolved.rules.public_values))
+        cuts = with_lead_ins(cuts, written, speech.said_before, self.resolved.params.language)
+        if self.resolved.cuts_at_breaks and BREAK.search(text):
+            cuts = cut_at_breaks(cuts, text, lambda each: self.personal_reason(self._repair(each)))
+        return _Cutting(text, stretches, texts, cuts)
 
     def spoken_sentences(self, text: str) -> list[str]:
         """The sentences with their markdown hidden. Everything after this works on them."""
         written, shown = self.sentences(text), self.resolved.unmarked(text)
         return written if shown == text else sliced_like(written, shown)
 
-    def as_spoken(self, template: Template) -> Template:
-        return template.as_spoken(self.resolved)
+    def sentences(self, text: str) -> list[str]:
+        return sentences(text, self.resolved)
 
-    def clauses(self, sentence: str) -> list[str]:
-        return split(sentence, self.resolved.params.language, clauses=True, markdown=False)
+    def _tagged(self, stretches: Sequence[str]) -> list[TaggedSentence]:
+        if not (self.may_cut and self.lifts_tags):
+            return [TaggedSentence(each) for each in stretches]
+        if self.resolved.cuts_at_breaks:
+            stretches = [each for stretch in stretches for each in self._without_breaks(stretch)]
+        return with_tags_lifted(stretches, self.resolved, self._is_published_with_tags)
+
+    def _without_breaks(self, stretch: str) -> list[str]:
+        stays = not BREAK.search(stretch) or self._is_published_with_tags(stretch)
+        return [stretch] if stays else with_breaks_lifted(stretch, self.resolved)
+
+    def _is_published_with_tags(self, stretch: str) -> bool:
+        is_template = bool(self.templates and self.templates.recognise(stretch))
+        return is_template or (self.cached != () and self.part(stretch, Role.WHOLE, {}).key in self.cached)
+
+    def _in_language_of(self, text: str) -> "Planner":
+        is_needed = self.resolved.rules.compose_numbers and not self.resolved.params.language
+        return replace(self, reply_language=guess_language(text)) if is_needed else self
+
+    def _cuts_of(self, sentence: TaggedSentence) -> list[Cut]:
+        shown, enclosure = sentence.shown, sentence.enclosure
+        return [Cut(shown, enclosure=enclosure)] if enclosure else self.cuts(shown)
 
     def cuts(self, sentence: str) -> list[Cut]:
         """By a template if one fits, and otherwise by the voice's rules."""
@@ -245,63 +264,8 @@ class Planner:
             ]
         return inherit_reason(cuts, [self._repair(each.source) for each in cuts], reason) if reason else cuts
 
-    def examples(self, template: Template) -> list[Example]:
-        """Empty for a template with slots in a voice whose text is never cut."""
-        template = self.as_spoken(template)
-        if self._is_indivisible:
-            return [] if template.slots else [self._example(template, "".join(template.sentences))]
-        return [self._example(template, sentence) for sentence in template.sentences]
-
-    def _example(self, template: Template, sentence: str) -> Example:
-        samples = {name: _sample(template, name) for name in template.slots}
-        whole = self.part(template.fill_in(sentence, samples), Role.WHOLE, {})
-        fixed, alone, cursor = [], {}, 0
-        cuts = skeleton_cuts(sentence, self.resolved.params.language)
-        # A sentence that is one piece has no other words, so the rest of the template tells its language.
-        skeleton = sentence if len(cuts) > 1 else "".join(template.sentences)
-        around = self._for_engine(template.fill_in(skeleton, samples))
-        hints, offset = ReplyHints(around), max(around.find(whole.text), 0)
-        own = sentence_hint(_fixed_words(cuts)) if len(cuts) > 1 else {}
-        for each in cuts:
-            text = self._for_engine(template.fill_in(each.source, samples))
-            start = whole.text.find(text, cursor)
-            cursor = cursor if start < 0 else start + len(text)
-            hint = hints.hint(offset + max(start, 0), offset + cursor, own.get(LANGUAGE))
-            keyed = own or (hint if LANGUAGE in hint else {})
-            for source in template.listed_fillings(each.source):
-                part = self._part_for(replace(each, source=source), {})
-                if hint and self._needs_hint(part):
-                    part = self._hinted(part, hint, [keyed, {}])
-                if each.role is Role.PART and start >= 0:
-                    fixed.append(FixedSpan(part, start, cursor))
-                else:
-                    alone[part.key] = part
-        types = template.slot_types(words_of(sentence, self._repair), self.resolved).values()
-        sets = dict.fromkeys(each for its in types for each in its.sets)
-        return Example(whole, tuple(fixed), tuple(alone.values()), tuple(sets))
-
-    def _tagged(self, stretches: Sequence[str]) -> list[TaggedSentence]:
-        if self._is_indivisible or not self.lifts_tags:
-            return [TaggedSentence(each) for each in stretches]
-        if self.resolved.cuts_at_breaks:
-            stretches = [each for stretch in stretches for each in self._without_breaks(stretch)]
-        return with_tags_lifted(stretches, self.resolved, self._is_published_with_tags)
-
-    def _without_breaks(self, stretch: str) -> list[str]:
-        stays = not BREAK.search(stretch) or self._is_published_with_tags(stretch)
-        return [stretch] if stays else with_breaks_lifted(stretch, self.resolved)
-
-    def _is_published_with_tags(self, stretch: str) -> bool:
-        is_template = bool(self.templates and self.templates.recognise(stretch))
-        return is_template or (self.cached != () and self.part(stretch, Role.WHOLE, {}).key in self.cached)
-
-    def _cuts_of(self, sentence: TaggedSentence) -> list[Cut]:
-        shown, enclosure = sentence.shown, sentence.enclosure
-        return [Cut(shown, enclosure=enclosure)] if enclosure else self.cuts(shown)
-
-    def _in_language_of(self, text: str) -> "Planner":
-        is_needed = self.resolved.rules.compose_numbers and not self.resolved.params.language
-        return replace(self, reply_language=guess_language(text)) if is_needed else self
+    def clauses(self, sentence: str) -> list[str]:
+        return split(sentence, self.resolved.params.language, clauses=True, markdown=False)
 
     def _spliced(self, sentence: str, clauses: Sequence[str], reason: str | None) -> list[Cut]:
         rules, cuts, offset = self.resolved.rules, [], 0
@@ -343,6 +307,19 @@ class Planner:
             return part
         return replace(part, personal=personal, inherits_reason=bool(personal))
 
+    def part(self, source: str, role: Role, context: Mapping[str, Any]) -> Part:
+        language = self.resolved.params.language
+        text = slot_text(self._repair(source)) if role is Role.SLOT else self._repair(source)
+        spoken = self.resolved.spoken(text)
+        plausible = self.resolved.rules.gate is Gate.OFF or judge(text, language, self.known_words).plausible
+        key = self.keys.clip(spoken, self.resolved, role, context)
+        fingerprint = self.keys.fingerprint(spoken)
+        sent, personal = with_plain_signs(text), self.personal_reason(text)
+        return Part(source, sent, spoken, role, context, key, fingerprint, personal, plausible)
+
+    def personal_reason(self, repaired: str) -> Personal | None:
+        return personal_reason(without_public_values(repaired, self.resolved.rules.public_values))
+
     def _needs_hint(self, part: Part) -> bool:
         return self.resolved.guesses_language and (part.role is Role.SLOT or is_short(part.text))
 
@@ -377,19 +354,68 @@ class Planner:
         published = (key for key in map(key_with, keyed if self.cached != () else ()) if key in self.cached)
         return replace(part, context={**part.context, **hint}, key=next(published, key_with(keyed[0])))
 
+    def parts_of(self, whole: Part, cuts: Sequence[Cut]) -> list[Part]:
+        """For a part that is cut further."""
+        context = {name: value for name, value in whole.context.items() if not name.startswith(HINT_PREFIX)}
+        parts = self._parts_for(cuts, context)
+        needs_hints = any(map(self._needs_hint, parts))
+        return list(self._with_hints(parts, [whole.written], "")) if needs_hints else parts
+
+    def word_set(self, words: WordSet) -> Part:
+        """The clip that holds a set. No text has a line break in its spoken form, so none has this key."""
+        resolved, text = self.resolved, words.listing.text
+        context = {LANGUAGE: words.language} if resolved.guesses_language else {}
+        spoken = f"\nwords\n{words.language}\n{resolved.respelt(text)}"
+        key = self.keys.clip(spoken, resolved, Role.PART, context)
+        return Part(text, text, spoken, Role.PART, context, key, WORD_SETS, None, True)
+
+    def examples(self, template: Template) -> list[Example]:
+        """Empty for a template with slots in a voice whose text is never cut."""
+        template = self.as_spoken(template)
+        if not self.may_cut:
+            return [] if template.slots else [self._example(template, "".join(template.sentences))]
+        return [self._example(template, sentence) for sentence in template.sentences]
+
+    def as_spoken(self, template: Template) -> Template:
+        return template.as_spoken(self.resolved)
+
+    def _example(self, template: Template, sentence: str) -> Example:
+        samples = {name: _sample(template, name) for name in template.slots}
+        whole = self.part(template.fill_in(sentence, samples), Role.WHOLE, {})
+        fixed, alone, cursor = [], {}, 0
+        cuts = skeleton_cuts(sentence, self.resolved.params.language)
+        # A sentence that is one piece has no other words, so the rest of the template tells its language.
+        skeleton = sentence if len(cuts) > 1 else "".join(template.sentences)
+        around = self._for_engine(template.fill_in(skeleton, samples))
+        hints, offset = ReplyHints(around), max(around.find(whole.text), 0)
+        own = sentence_hint(_fixed_words(cuts)) if len(cuts) > 1 else {}
+        for each in cuts:
+            text = self._for_engine(template.fill_in(each.source, samples))
+            start = whole.text.find(text, cursor)
+            cursor = cursor if start < 0 else start + len(text)
+            hint = hints.hint(offset + max(start, 0), offset + cursor, own.get(LANGUAGE))
+            keyed = own or (hint if LANGUAGE in hint else {})
+            for source in template.listed_fillings(each.source):
+                part = self._part_for(replace(each, source=source), {})
+                if hint and self._needs_hint(part):
+                    part = self._hinted(part, hint, [keyed, {}])
+                if each.role is Role.PART and start >= 0:
+                    fixed.append(FixedSpan(part, start, cursor))
+                else:
+                    alone[part.key] = part
+        types = template.slot_types(words_of(sentence, self._repair), self.resolved).values()
+        sets = dict.fromkeys(each for its in types for each in its.sets)
+        return Example(whole, tuple(fixed), tuple(alone.values()), tuple(sets))
+
+    @property
+    def may_cut(self) -> bool:
+        return not any(name in self.resolved.parameters for name in _INDIVISIBLE)
+
     def _for_engine(self, text: str) -> str:
         return with_plain_signs(self._repair(text))
 
     def _repair(self, text: str) -> str:
         return repair(text, self.resolved.params.language)
-
-    @property
-    def may_cut(self) -> bool:
-        return not self._is_indivisible
-
-    @property
-    def _is_indivisible(self) -> bool:
-        return any(name in self.resolved.parameters for name in _INDIVISIBLE)
 
 
 def _as_sent(part: Part, source: str, with_tags: str) -> Part:

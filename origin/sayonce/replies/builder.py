@@ -1,10 +1,11 @@
 """The life of a request at the origin. `ReplyBuilder`'s methods stand in the order that they run.
 
 1. `plan` cuts the text into clips.
-2. `_open` decides what may be kept of each, looks for phrases in those that are missing, charges the key's
-   budget, and starts a `Playlist`.
-3. `_play_with_fallbacks` plays that list. If its engine fails, the rest is planned again in the next voice.
-4. `render` joins and encodes the clips, and the reply is returned with its first audio.
+2. `_play` has `render` join and encode them as they come, and returns the reply with its first audio.
+3. `_play_with_fallbacks` supplies them. If an engine fails, the rest is planned again in the next voice.
+4. `_open` does one voice's share. It decides what may be kept of each clip, looks for phrases in those that
+   are missing, charges the key's budget, starts a `Playlist`, and gathers any words that values lack.
+5. `_outcome` says how the reply is being served.
 
 In observe mode, `_relay` passes on the provider's own bytes instead.
 The edge's half is `sayonce_edge.pipeline.lookup`.
@@ -136,12 +137,6 @@ class ReplyBuilder:
         whole = await Job.planned(job.speech, job.access, planner, job.generation)
         own = replace(whole, parts=[part for part in whole.parts if part.key not in keys])
         return whole if own.parts and await self._is_cached(own) else None
-
-    async def _is_cached(self, job: Job) -> bool:
-        for spec in self.clip_specs(job, is_sighting=False):
-            if (await self.clip_source.locate(spec)).source not in (Source.MEMORY, Source.STORE):
-                return False
-        return True
 
     async def reply(self, job: Job, on_admitted: Callable[[], None] = lambda: None) -> Reply:
         speech, params, mode = job.speech, job.resolved.params, job.resolved.rules.mode
@@ -289,6 +284,12 @@ class ReplyBuilder:
         # Under keys of its own, a visitor shares neither memory nor a running call with anyone else.
         keys, visitor = job.planner.keys, f"\n{job.access.id}\n{job.speech.session or ''}"
         return [replace(spec, key=keys.subject(spec.key + visitor), is_public=True) for spec in specs]
+
+    async def _is_cached(self, job: Job) -> bool:
+        for spec in self.clip_specs(job, is_sighting=False):
+            if (await self.clip_source.locate(spec)).source not in (Source.MEMORY, Source.STORE):
+                return False
+        return True
 
     async def _outcome(self, job: Job, playlist: Playlist) -> Outcome:
         """Counts a reply whose first audio is ready, and says how it is being served."""
