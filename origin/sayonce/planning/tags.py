@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from sayonce.planning.cuts import Cut
 from sayonce.planning.templates import sentences, sliced_like
+from sayonce_edge.dialects.dialect import Dialect
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.keys.cache_keys import Role
 from sayonce_edge.keys.profiles import ResolvedVoice
@@ -19,7 +20,10 @@ from sayonce_edge.text.screen import speakable
 from sayonce_edge.text.ssml import SSML
 from sayonce_edge.text.tagged import (
     BLOCKS,
+    MANNERS,
+    MARKS,
     MAX_PAUSED_MS,
+    STRUCTURE,
     OpenTags,
     TaggedSentence,
     closing,
@@ -28,6 +32,8 @@ from sayonce_edge.text.tagged import (
 )
 
 _BLOCK_END = re.compile(f"</(?:{'|'.join(BLOCKS)})>")
+_ELEMENT_NAMES = "|".join((*STRUCTURE, *MANNERS, *MARKS, "say-as", "sub", "phoneme"))
+_ELEMENT = re.compile(rf"</?(?:{_ELEMENT_NAMES})(?:\s[^<>]{{0,600}})?/?>")
 _STRAY_MARKS = re.compile(r"\s*(?:[.,;:?!…।]+(?:\s+|\Z))?")
 
 
@@ -132,6 +138,15 @@ def _lifted_breaks(source: str, shown: str) -> Iterator[Pause]:
     for tag in BREAK.finditer(source):
         if shown[tag.start() : tag.end()].isspace():
             yield Pause(length_of_break(tag[0]) or 0, tag.end())
+
+
+def for_another_engine(text: str, failed: Dialect, fallback: ResolvedVoice) -> str:
+    """With the markup blank that the failed engine would have acted on, and the fallback would read out."""
+    markup = None if fallback.dialect is failed else failed.own_markup
+    if markup and markup.first_in(text) and markup.first_in(text := markup.removed(text)):
+        raise Refusal(Cause.UNSUPPORTED_OPTION, "The fallback voice cannot speak this markup.")
+    is_lost = failed.takes_breaks and fallback.cuts_at_breaks
+    return _ELEMENT.sub(lambda tag: " " * len(tag[0]), text) if is_lost else text
 
 
 def have_one_root(before: OpenTags, after: OpenTags) -> bool:

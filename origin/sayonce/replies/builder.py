@@ -32,6 +32,7 @@ from sayonce.fills.admission import Priority, Turn
 from sayonce.fills.engine_queue import EngineQueue
 from sayonce.library.planners import Library
 from sayonce.monitoring.stats import Stats
+from sayonce.planning.tags import for_another_engine
 from sayonce.replies.clip_source import REPLY_BYTES, ClipSource
 from sayonce.replies.cursor import Place, Stretches, is_outage
 from sayonce.replies.edge_ttl import EdgeTtl
@@ -226,11 +227,8 @@ class ReplyBuilder:
         reopening, failed = job.reopening(unsaid), job.resolved.dialect
         speech = job.fallback_request(kind, reopening + unsaid, has_begun=has_begun)
         job = await self.plan(speech, job.access)
-        markup = None if job.resolved.dialect is failed else failed.own_markup
-        if markup and markup.first_in(speech.text):
-            if markup.first_in(plain := markup.removed(speech.text)):
-                raise Refusal(Cause.UNSUPPORTED_OPTION, "The fallback voice cannot speak this markup.")
-            job = await self.plan(replace(speech, text=plain), job.access)
+        if (plain := for_another_engine(speech.text, failed, job.resolved)) != speech.text:
+            job = await self.plan(replace(speech, text=plain.removeprefix(" " * len(reopening))), job.access)
         self.queues[job.resolved.engine].check(job.resolved.params)
         if kind is Fallback.VOICE:
             return job.without_prefix(reopening)

@@ -36,6 +36,7 @@ async def gateway(start, sim, monkeypatch):
         "usual": {"engine": "eleven", "voice": VOICE},
         "whole": {"engine": "eleven", "voice": VOICE, "reuse": "whole"},
         "backed": {"engine": "eleven", "voice": "voice3", "fallback": "spare"},
+        "mixed": {"engine": "eleven", "voice": "voice3", "fallback": "jenny"},
         "spare": {"engine": "eleven", "voice": "voice2"},
         "jenny": {"engine": "azure", "voice": "en-US-JennyNeural", "fallback": "spare"},
     }
@@ -97,6 +98,15 @@ async def test_a_fallback_goes_on_inside_the_same_tags(gateway, sim):
     audio, characters, _, _ = await timed(gateway, text, voice="backed")
     assert (characters, silences(audio)) == (text, [9])
     assert (sim.calls[-1].voice, sim.calls[-1].text) == ("voice2", SLOW(TWO))
+
+
+async def test_a_fallback_that_would_read_tags_out_gets_the_words_and_the_pauses(gateway, sim):
+    text = SLOW(f'{ONE} {PAUSE(900)} Press for <phoneme ph="x">tea</phoneme> {PAUSE(600)} now.')
+    await gateway.speak(SLOW(ONE), voice="mixed")
+    sim.fail(Fault.SERVER_ERROR)
+    audio, characters, _, _ = await timed(gateway, text, voice="mixed")
+    assert (len(characters), silences(audio)) == (len(text), [9, 6])
+    assert sorted(said(sim)[2:]) == ["Press for tea", "now."]
 
 
 @pytest.mark.parametrize("is_published", [False, True])
