@@ -43,10 +43,16 @@ class WrittenValue(NamedTuple):
 
 def values_in(sentence: str, language: str, public_values: tuple[str, ...]) -> list[WrittenValue]:
     """Those whose reading is certain. A public value is kept with the words around it, so it is left out."""
-    shown = sentence.replace(HIDDEN, " ")
+    # It is read as the engine would get it, so markdown parts no value from the words that settle it.
+    shown = sentence.replace(HIDDEN, "")
+    places = [at for at, character in enumerate(sentence) if character != HIDDEN]
     private = without_public_values(shown, public_values)
     return [
-        WrittenValue(start, sentence[start:end], Composition(reading, word_sets(kind, language)))
+        WrittenValue(
+            places[start],
+            sentence[places[start] : places[end - 1] + 1],
+            Composition(reading, word_sets(kind, language)),
+        )
         for start, end, kind, reading in find_values(shown, language)
         if private[start:end] == shown[start:end]
     ]

@@ -34,6 +34,7 @@ def said(plans, text):
     [
         ("en", "Your code is {x:digits}.", ["482913"], "Your code is | [four eight two, nine one three.]"),
         ("en", "Your code is {x:digits}.", ["4 8 2"], "Your code is | [four, eight, two.]"),
+        ("en", "Your code is {x:digits}.", ["4, 8, 2"], "Your code is | [four, eight, two.]"),
         ("en", "Is it {x: Number}?", ["42"], "Is it | [forty two]"),
         ("en", "You have {x:number} points.", ["-4.5"], "You have | [minus four point five] | points."),
         ("en", "You have {x:number} points.", ["many"], "You have | many | points."),
@@ -134,6 +135,25 @@ def test_a_translation_file_keeps_our_types_and_drops_other_formats():
 def test_compose_numbers_cuts_out_only_what_is_certain(profile, text, expected):
     profile = {name: value for name, value in {"language": "en", **profile}.items() if value}
     assert said(planner(compose_numbers=True, **profile), text) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Your total is **₹451**.",
+        "Your total is ₹**451** today.",
+        "Your OTP is `482913`.",
+        "Come on **March 5**, 2027 please.",
+        "You save **5**% now.",
+        "It is **5** pm now.",
+        "It is **$5** million now.",
+        "It costs **$5** to **10** million.",
+        "**Room** 305 is free, as in **1990**.",
+    ],
+)
+def test_markdown_changes_no_reading(text):
+    plans = planner(compose_numbers=True, language="en-in")
+    assert said(plans, text) == said(plans, text.replace("*", "").replace("`", ""))
 
 
 def test_a_number_that_is_left_in_a_personal_sentence_stays_personal():
