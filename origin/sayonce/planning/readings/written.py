@@ -131,7 +131,7 @@ _AMOUNT = re.compile(
     rf"(?P<minus>-)?(?:(?P<before>{any_of(CURRENCY_SIGNS)}) ?)?(?P<number>-?[0-9].*?)(?: ?/-)?"
     rf"(?: ?(?P<after>{any_of(CURRENCY_SIGNS, CURRENCY_NAMES)}))?"
 )
-_CODE = re.compile(r"\+?(?:[0-9]+[ -]?)?(?:\([0-9]+\)[ -]?)?[0-9]+(?:(?: - |[ -])[0-9]+)*")
+_CODE = re.compile(r"\+?(?:[0-9]+[ -]?)?(?:\([0-9]+\)[ -]?)?[0-9]+(?:(?: - |[ -]|(?:,|\.{1,3}|…) )[0-9]+)*")
 _DAY = r"(?P<day>[0-9]{1,2})(?P<ending>st|nd|rd|th)?"
 _MONTH = rf"(?P<month>{any_of(MONTHS)})\.?"
 _YEAR = r"(?P<year>[0-9]{4})"

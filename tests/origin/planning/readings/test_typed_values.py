@@ -68,6 +68,9 @@ def test_numbers(language, text, expected):
     en    | 111122223333 | one one one one, two two two two, three three three three
     mr    | ०७९ | शून्य सात नऊ
     hi    | 506 | पाँच शून्य छह
+    en    | 4, 8, 21 | four, eight, two one
+    en    | 4. 8... 2 | four, eight, two
+    en    | 4,821 | -
     en    | AB12 | -
     en    | 12.5 | -
     en    | -12 | -
