@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from sayonce.cache.policy import Keep
-from sayonce.planning.planner import Part
+from sayonce.planning.planner import WORD_SETS, Part
 from sayonce_edge.keys.profiles import ResolvedVoice
 from sayonce_edge.model.records import Address, Pool
 
-LABELS = ("voice", "profile", "language", "as_sent", "piece")
+LABELS = ("voice", "profile", "language", "as_sent", "piece", "word_set")
 """The names that `ClipSpec.labels` may give."""
 
 
@@ -57,7 +57,8 @@ class ClipSpec:
         text = self.part.text
         differs = self.part.enclosure or self.resolved.respelt(text) != text
         as_sent = {"as_sent": text} if differs else {}
-        return voice_labels(self.resolved) | as_sent | ({"piece": True} if self.part.is_piece else {})
+        kinds = {"piece": self.part.is_piece, "word_set": self.part.fingerprint == WORD_SETS}
+        return voice_labels(self.resolved) | as_sent | {name: True for name in kinds if kinds[name]}
 
     def address(self, pool: Pool) -> Address:
         folder = self.part.folder or self.part.fingerprint

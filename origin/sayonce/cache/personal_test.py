@@ -10,5 +10,7 @@ from sayonce_edge.text.personal.public_values import without_public_values
 
 def personal_test(state: EdgeState, meta: Mapping[str, Any]) -> Callable[[str], Personal | None]:
     """It passes over the public values that the clip's profile has now."""
+    if meta.get("word_set"):
+        return lambda _: None  # "zero, one, two, three" looks like a code, but no caller was told it.
     values = state.voices.public_values(meta.get("profile"))
     return lambda repaired: personal_reason(without_public_values(repaired, values))

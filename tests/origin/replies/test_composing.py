@@ -216,6 +216,9 @@ async def test_compose_numbers_gathers_words_once_behind_the_first_reply(start, 
         said(sim)
         await gateway.speak("We took $12 from it.")
         assert said(sim) == ["We took $12 from it."], "a new sentence is one call"
+        await gateway.admin("purge", personal=True)
+        assert len(await gathered(gateway)) == len(sets)
+        assert status(await gateway.speak(TOTAL.format("23"))) == "hit memory"
         await gateway.admin("purge", voice=VOICE)
         assert not await gathered(gateway)
     assert not any(on_disk(store, value) for value in ("$4.50", "$7.25", "$19", "$12"))
