@@ -8,7 +8,7 @@ import re
 from typing import NamedTuple
 
 from sayonce.planning.readings import written
-from sayonce.planning.readings.english import NOT_NOUNS
+from sayonce.planning.readings.english import NOT_NOUNS, may_be_subject
 from sayonce.planning.readings.wording import Neighbours
 from sayonce_edge.text.characters import DEVANAGARI
 from sayonce_edge.text.tokens import table
@@ -112,6 +112,8 @@ def is_money(found: Candidate) -> bool:
     last = found.text.rpartition(" ")[2]
     if last in ("dollar", "pound", "euro", "rupee") or last.startswith("pound"):
         return False  # "A 5 dollar bill" and "2.5 pounds of rice" are a number and a word.
+    if may_be_subject(found.around):
+        return False
     if found.text.startswith("-") and found.around.previous not in _BEFORE_NEGATIVE:
         return False
     if found.text.startswith(("₹", "£", "€")):  # Letters before "$" may say whose dollar it is.
@@ -122,6 +124,7 @@ def is_money(found: Candidate) -> bool:
 def is_measure(found: Candidate) -> bool:
     """Before a noun, "12 oz" may be "ounce" or "ounces". A determiner settles it."""
     is_settled = found.around.previous in ("a", "an", "the", "your") or _counts_nothing(found)
+    is_settled &= not may_be_subject(found.around)
     return (is_settled or found.text.endswith("%")) and _has_plain_word_before(found)
 
 

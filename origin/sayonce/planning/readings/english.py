@@ -149,7 +149,7 @@ class English(Wording):
     def is_singular(self, is_one: bool, around: Neighbours) -> bool:
         """As in "a five dollar fee" and "your twelve ounce latte"."""
         may_be_noun = around.next not in ("", *NOT_NOUNS) and not around.next.endswith("ed")
-        describes_next = around.previous in _DETERMINERS and may_be_noun
+        describes_next = around.previous in _DETERMINERS and may_be_noun and not may_be_subject(around)
         return is_one or describes_next or around.previous in ("a", "an")
 
     def time_range(self, start: Time, end: Time) -> list[str] | None:
@@ -202,3 +202,9 @@ def _year(year: int) -> list[str]:
     if year == 2000:
         return ["two", "thousand"]
     return _below_100(century) + (_pair(rest) if rest else ["hundred"])
+
+
+def may_be_subject(around: Neighbours) -> bool:
+    """As in "your $20 earns interest", which has "dollars". But "your $20 vouchers" looks the same."""
+    is_verb_like = around.next.endswith("s") and not around.next.endswith(("ss", "us"))
+    return around.previous in _DETERMINERS and is_verb_like and around.next not in NOT_NOUNS

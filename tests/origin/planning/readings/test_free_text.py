@@ -58,6 +58,8 @@ CERTAIN = {
 DOUBTFUL = {
     "en": """
         It was built in 1990.
+        Your $20 earns interest.
+        The 12 oz costs more.
         In 1990 people were happy.
         We are closed for the balance of 2024.
         Your plan is ending in 2025.
