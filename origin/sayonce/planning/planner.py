@@ -257,12 +257,18 @@ class Planner:
         cuts = self._spliced(sentence, clauses, reason) if splices else [Cut(one) for one in clauses]
         if len(cuts) == 1 and not (rules.splice_numbers or cuts[0].composition):
             return [Cut(sentence)]
-        if splices and reason and reason not in MAY_STAY_IN_MEMORY:
+        if not reason:
+            return cuts
+        spaced = [f"{self._repair(each.source)} " for each in cuts]
+        private = sliced_like(spaced, without_public_values("".join(spaced), rules.public_values))
+        texts = [each.strip() for each in private]
+        if splices and reason not in MAY_STAY_IN_MEMORY:
             # One number can give away another, even one that was left among the fixed words.
             cuts = [
-                replace(each, personal=reason) if HAS_DIGIT.search(each.source) else each for each in cuts
+                replace(each, personal=reason) if HAS_DIGIT.search(text) else each
+                for each, text in zip(cuts, texts, strict=True)
             ]
-        return inherit_reason(cuts, [self._repair(each.source) for each in cuts], reason) if reason else cuts
+        return inherit_reason(cuts, texts, reason)
 
     def clauses(self, sentence: str) -> list[str]:
         return split(sentence, self.resolved.params.language, clauses=True, markdown=False)

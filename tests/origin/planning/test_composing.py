@@ -165,6 +165,15 @@ def test_a_number_that_is_left_in_a_personal_sentence_stays_personal():
     ]
 
 
+@pytest.mark.parametrize("profile", [{"compose_numbers": True}, {"reuse": "clause"}])
+@pytest.mark.parametrize(("number", "is_personal"), [("1800-425-3800", False), ("1800 425 3800 12", True)])
+def test_a_public_value_beside_a_personal_one_is_kept(profile, number, is_personal):
+    plans = planner(language="en", public_values=["1800 425 3800"], **profile)
+    *others, last = plans.plan(request(f"You owe $750, so ring us on {number} today."))
+    assert number in last.text and bool(last.personal) is is_personal
+    assert "$750" in others[-1].text and others[-1].personal
+
+
 def test_the_setting_is_in_the_renditions_key_and_in_no_clips():
     plain, composing = planner(language="en"), planner(language="en", compose_numbers=True)
     hello = request("Hello there.")
