@@ -91,7 +91,8 @@ def test_menus_and_instructions_stay_ordinary(planned, text):
 
 
 def test_a_lead_in_changes_nothing_but_the_verdict():
-    assert [replace(part, personal=None) for part in plan("42", "Your PIN is:")] == plan("42")
+    parts = plan("42", "Your PIN is:")
+    assert [replace(part, personal=None, inherits_reason=False) for part in parts] == plan("42")
 
 
 async def test_a_password_on_the_next_line_never_reaches_disk(gateway, store):

@@ -19,7 +19,8 @@ from tests.support.planning import cuts, planner
         ("请等5分钟，谢谢。", "请等 | {5分钟} | 谢谢。"),
         ("42.", "42."),
         ("Press one for sales.", "Press one for sales."),
-        ("<s>Wait 5 minutes</s>", "<s>Wait 5 minutes</s>"),
+        ("<emphasis>Wait 5 minutes</emphasis>", "<emphasis>Wait 5 minutes</emphasis>"),
+        ("<s>Wait 5 minutes</s>", "Wait | {5} | minutes"),
         ("[whispers] Wait 5 minutes.", "[whispers] Wait 5 minutes."),
     ],
 )
