@@ -61,7 +61,7 @@ class KnownWords:
             for word in re.finditer(r"[^\s,.]+", text.lower()):
                 closes = text[word.end() : word.end() + 1] == "."
                 sound = audio[word.start() * _BYTES_A_CHARACTER : word.end() * _BYTES_A_CHARACTER]
-                self._sounds[word[0], closes].append(sound[_FADED:-_FADED])
+                self._sounds[word[0].replace("-", ""), closes].append(sound[_FADED:-_FADED])
 
     def are_all_of(self, pcm: bytes, words: Sequence[str]) -> bool:
         """Whether 24 kHz `pcm` says these in order and nothing else, with only the last in a closing tune."""

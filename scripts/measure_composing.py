@@ -17,7 +17,7 @@ import numpy as np
 from devtools.programs import TOOLS
 from sayonce.audio.levels import samples_of
 from sayonce.audio.pitch import pitch_step, pitch_track
-from sayonce.audio.words import BETWEEN_GROUPS_MS, word_in
+from sayonce.audio.words import BETWEEN_GROUPS_MS, BETWEEN_WORDS_MS, word_in
 from sayonce.cache.clip_spec import ClipSpec
 from sayonce.catalogue import Row
 from sayonce.config.loading import parse
@@ -114,7 +114,11 @@ async def joins_in(origin: Origin, value: ClipSpec) -> list[float]:
         for word, span in words.listing.spans.items():
             lengths[word] = len(word_in(found.clip, span)) * 500 / found.clip.sample_rate
     groups = value.part.composition.groups
-    steps = [lengths[word] + BETWEEN_GROUPS_MS * (word is group[-1]) for group in groups for word in group]
+    steps = [
+        lengths[word] + (BETWEEN_GROUPS_MS if word is group[-1] else BETWEEN_WORDS_MS)
+        for group in groups
+        for word in group
+    ]
     return list(accumulate(steps[:-1], initial=0))
 
 

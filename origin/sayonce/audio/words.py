@@ -12,6 +12,8 @@ from sayonce.audio.levels import sample_count, samples_of, speech_bounds
 from sayonce_edge.timings import Timings
 
 _APART_MS = 20
+BETWEEN_WORDS_MS = 20
+"""Trimming takes the silence that opens a p, t or k, and this gives some back."""
 BETWEEN_GROUPS_MS = 110
 _ENDING_MS = 40
 _SOFT_EDGE_MS = 10
@@ -48,9 +50,12 @@ def word_in(clip: Clip, span: tuple[int, int]) -> bytes:
 
 
 def composed(groups: Sequence[Sequence[bytes]], text: str, rate: int, speed: float | None) -> Clip:
-    """A group's words follow each other with no gap. The characters of `text` share the time evenly."""
-    pause = bytes(2 * sample_count(round(BETWEEN_GROUPS_MS / (speed or 1)), rate))
-    pcm = pause.join(b"".join(group) for group in groups)
+    """The characters of `text` share the time evenly."""
+    gap, pause = (
+        bytes(2 * sample_count(round(ms / (speed or 1)), rate))
+        for ms in (BETWEEN_WORDS_MS, BETWEEN_GROUPS_MS)
+    )
+    pcm = pause.join(gap.join(group) for group in groups)
     length = _length_ms(len(pcm), rate)
     starts, ends = zip(*pairwise(length * at // len(text) for at in range(len(text) + 1)), strict=True)
     return Clip(pcm + bytes(2 * sample_count(_ENDING_MS, rate)), rate, Timings(text, starts, ends))

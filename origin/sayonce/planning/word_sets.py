@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 from sayonce.planning.readings import Kind, vocabulary
 
-_BETWEEN = {"en": " back at ", "hi": " बात ", "mr": " गट "}
-"""What a carrier says between a word's two tunes. It starts and ends with a closed mouth, which leaves a
-quiet moment to cut at. Each word's other end is the sentence's, where there is a pause."""
+_FRAMES = {"en": ("Back, ", " took it, "), "hi": ("", " बात "), "mr": ("", " गट ")}
+"""What a carrier says before each of a word's two tunes. A closed mouth or a pause leaves a quiet moment to
+cut at. After the word, a voiceless stop is best: the hum of a b stays in the cut, and makes "two" "tube"."""
 
 
 class Tune(StrEnum):
@@ -30,13 +30,8 @@ class Word(NamedTuple):
 
     @property
     def spelt(self) -> str:
-        """For an engine, on a line of its own. There, eSpeak reads "AM" as the verb."""
+        """For an engine. Away from a number, eSpeak reads "a.m." as "a dot m", and "AM" as the verb."""
         return "-".join(self.text.upper().split(".")[:-1]) if "." in self.text else self.text
-
-    @property
-    def spelt_in_sentence(self) -> str:
-        """After "at", eSpeak takes the "a" of "a.m." or "A-M" for the article."""
-        return self.spelt.replace("-", "") if "." in self.text else self.text
 
     @property
     def written(self) -> str:
@@ -73,16 +68,14 @@ class WordSet:
 
     @cached_property
     def _framed(self) -> Carrier:
-        """A sentence for each word, which opens it and closes it, as in "Seven back at seven"."""
+        """A sentence for each word, as in "Back, seven took it, seven"."""
         text, spans = "", {}
         for each in self.words:
-            continuing, closing = (Word(each, tune) for tune in Tune)
-            # eSpeak and Piper end a sentence only before a capital.
-            spelt = closing.spelt_in_sentence
-            opening = spelt[0].upper() + spelt[1:] + _BETWEEN[self.language]
-            spans[continuing] = len(text), len(text + spelt)
-            spans[closing] = len(text + opening), len(text + opening + spelt)
-            text += f"{opening}{spelt}{closing.tune} "
+            for before, tune in zip(_FRAMES[self.language], Tune, strict=True):
+                word, start = Word(each, tune), len(text + before)
+                text += before + word.spelt
+                spans[word] = start, len(text)
+            text += f"{Tune.CLOSING} "
         return Carrier(text.rstrip(), spans)
 
 

@@ -25,6 +25,8 @@ from sayonce_edge.timings import Piece, Timings
 _SILENCE_SECONDS = 0.2
 _PHRASE_PAUSE_MS = 60
 """A phrase is cut where speech is quietest, often inside a p, t or k. A join with no pause trims that."""
+_VALUE_PAUSE_MS = 30
+"""On each side of a composed value, for the same reason."""
 _MARGIN_SECONDS = 0.5
 """A listener with less audio left than this is sent a later stretch before its level has been judged."""
 
@@ -89,7 +91,8 @@ class _Output:
         self._has_begun = True
         # A sentence that is marked up to be soft must not be made as loud as the first.
         is_alike = _manners(cursor) == self._manners
-        joiner.begin(pause_ms=self._pause_ms + before, last=is_last and not after, matches_level=is_alike)
+        pause = self._pause_ms + before or _VALUE_PAUSE_MS * bool(cursor.specs[0].part.composition)
+        joiner.begin(pause_ms=pause, last=is_last and not after, matches_level=is_alike)
         while not is_over:
             pcm, is_over = await cursor.read()
             if resampler:
@@ -113,6 +116,7 @@ class _Output:
         usual = (
             pause_ms(last.part.written, last.resolved.params.speed) or _PHRASE_PAUSE_MS * last.part.is_piece
         )
+        usual = usual or _VALUE_PAUSE_MS * bool(last.part.composition)
         self._pause_ms = total_ms(after) if self._ends_with_break else usual
 
     async def finish(self) -> AsyncGenerator[bytes, None]:

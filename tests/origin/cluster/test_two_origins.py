@@ -298,5 +298,5 @@ async def test_two_origins_gather_each_set_of_words_once(two, sim, valkey):
         for gateway in gateways:
             reply = await gateway.speak("$75.", voice="asha", headers=bearer())
             assert "hit" in reply.headers["cache-status"]
-    assert sorted(call.text for call in sim.calls if " back at " in call.text) == sorted(carriers)
+    assert sorted(call.text for call in sim.calls if " took it, " in call.text) == sorted(carriers)
     assert not holds(valkey, b"4821")
