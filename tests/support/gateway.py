@@ -95,6 +95,10 @@ class Running:
         assert response.status_code == 200, response.text
         return response.json()
 
+    def has_no_listeners(self):
+        """Whether every hang-up has been noticed. Calls that were paid for may still be running."""
+        return not any(run._listeners for run in self.origin.clip_source._runs)
+
     async def settle(self):
         await self.origin.clip_source.drain()
         await self.origin.phrases.drain()

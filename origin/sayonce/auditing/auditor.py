@@ -10,7 +10,7 @@ from sayonce.audio.clip import Clip
 from sayonce.judging import judge
 from sayonce.library.verdicts import BAD, Verdict, verdict_in
 from sayonce.origin import Origin
-from sayonce.planning.planner import WORD_SETS
+from sayonce.planning.parts import WORD_SETS
 from sayonce.store.blobs import StoreError
 from sayonce_edge.model.records import Address, Record
 

@@ -14,7 +14,7 @@ from sayonce.cache.clip_spec import ClipSpec, unfindable, voice_tag
 from sayonce.cache.policy import Keep
 from sayonce.library.verdicts import OK, Verdict, verdict_in
 from sayonce.listening.models import ModelError
-from sayonce.planning.planner import Example, Part
+from sayonce.planning.parts import Example, Part
 from sayonce.planning.word_sets import WordSet
 from sayonce.publishing.publisher import Interrupted, Publisher, fixed_clips
 from sayonce.publishing.renditions import take_id

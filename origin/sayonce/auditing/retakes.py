@@ -13,7 +13,8 @@ from sayonce.auditing.takes import is_given_up
 from sayonce.catalogue import Row
 from sayonce.library.entries import Entry, entry_address, read_entry
 from sayonce.library.verdicts import Verdict
-from sayonce.planning.planner import Part, Planner
+from sayonce.planning.parts import Part
+from sayonce.planning.planner import Planner
 from sayonce.publishing.client import Admin, Stopped, WarmReport
 from sayonce.publishing.publisher import Interrupted
 from sayonce.publishing.row_plan import RowPlan, WarmOptions, plan_row

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from sayonce.cache.policy import Keep
-from sayonce.planning.planner import WORD_SETS, Part
+from sayonce.planning.parts import WORD_SETS, Part
 from sayonce_edge.keys.profiles import ResolvedVoice
 from sayonce_edge.model.records import Address, Pool
 

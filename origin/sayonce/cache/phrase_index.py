@@ -9,10 +9,10 @@ from typing import Any
 from sayonce.cache.policy import Keep, Policy
 from sayonce.cache.sightings import Sightings
 from sayonce.config.settings import KeepSettings
+from sayonce.planning.parts import Part
 from sayonce.planning.phrases.cover import Limits, cheapest
 from sayonce.planning.phrases.seams import Seam
 from sayonce.planning.phrases.wording import Piece, Span, Wording
-from sayonce.planning.planner import Part
 from sayonce_edge.keys.cache_keys import Role
 from sayonce_edge.lru import Lru
 from sayonce_edge.model.request import SpeechRequest

@@ -6,7 +6,7 @@ from enum import StrEnum, auto
 from sayonce.cache.segmented_lru import Segment
 from sayonce.cache.sightings import Sightings
 from sayonce.config.settings import DAY, MINUTE, KeepSettings
-from sayonce.planning.planner import Part
+from sayonce.planning.parts import Part
 from sayonce_edge.model.records import Pool
 from sayonce_edge.model.request import SpeechRequest
 from sayonce_edge.model.rules import StoreMode

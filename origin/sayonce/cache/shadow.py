@@ -5,7 +5,7 @@ import math
 from sayonce.audio.clip import memory_size
 from sayonce.cache.policy import Keep, Policy, effective_keep
 from sayonce.cache.segmented_lru import Segment, SegmentedLru
-from sayonce.planning.planner import Part
+from sayonce.planning.parts import Part
 from sayonce_edge.keys.profiles import ResolvedVoice
 from sayonce_edge.lru import Lru
 from sayonce_edge.model.records import Pool

@@ -7,9 +7,10 @@ from sayonce.cache.phrase_index import Cover, PhraseIndex, class_when_cut, deser
 from sayonce.cache.policy import Keep, Policy
 from sayonce.cache.shadow import ShadowCache
 from sayonce.config.settings import KeepSettings
+from sayonce.planning.parts import Part
 from sayonce.planning.phrases.cover import Limits, limits_for
 from sayonce.planning.phrases.wording import Span, Wording, places
-from sayonce.planning.planner import Part, Planner
+from sayonce.planning.planner import Planner
 from sayonce_edge.model.request import SpeechRequest
 from sayonce_edge.model.rules import Reuse, StoreMode
 

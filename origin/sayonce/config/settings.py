@@ -230,11 +230,16 @@ class DefaultSettings(Section):
     )
 
 
-class SplitSettings(Section):
-    split: dict[str, Annotated[float, Field(ge=0)]] = Field(
-        default={}, description="The profiles that share this one's sessions, each with its weight."
-    )
+_Weights = dict[str, Annotated[float, Field(ge=0)]]
+_SPLIT = "The profiles that share this one's sessions, each with its weight."
 
 
-class VoiceSettings(DefaultSettings, SplitSettings):
+class VoiceSettings(DefaultSettings):
     voice: str = Field(min_length=1, description="The engine's id for the voice.")
+    split: _Weights = Field(default={}, description=_SPLIT)
+
+
+class SplitSettings(Section):
+    """A profile that has no voice of its own."""
+
+    split: _Weights = Field(description=_SPLIT)

@@ -1,6 +1,7 @@
 """From a text to the clips that it is made of. Nothing here does I/O.
 
 planner           `Planner.plan` splits a text into sentences, cuts each, and keys every `Cut` as a `Part`
+parts             `Part`, and the `Example` that warms a template
 tags              what tags mean for clips: where a text is cut, where it pauses, and what may share a call
 templates         a catalogue's sentences with slots, and the cuts of a sentence that fits one
 patterns          the search for the template that a plain sentence fits

@@ -22,18 +22,16 @@ from typing import Any, NamedTuple
 from sayonce.planning.composing import WrittenValue, around, found_slots, values_in, with_compositions
 from sayonce.planning.cuts import HAS_DIGIT, Cut, cut, slot_text, with_lone_signs, words_of
 from sayonce.planning.numbers import number_slots
+from sayonce.planning.parts import WORD_SETS, Example, FixedSpan, Part
 from sayonce.planning.personal import inherit_reason, with_lead_ins
 from sayonce.planning.tags import (
-    Pauses,
     cut_at_breaks,
-    have_one_root,
-    pauses_in,
     with_breaks_lifted,
     with_markdown,
     with_tags_lifted,
 )
 from sayonce.planning.templates import Template, Templates, sentences, skeleton_cuts, sliced_like
-from sayonce.planning.values import COMPOSED, Composition
+from sayonce.planning.values import COMPOSED
 from sayonce.planning.word_sets import WordSet
 from sayonce_edge.gate.judge import judge
 from sayonce_edge.keys.cache_keys import Keys, Role
@@ -57,93 +55,13 @@ from sayonce_edge.text.reply_language import (
 from sayonce_edge.text.screen import is_worth_saying
 from sayonce_edge.text.split import split
 from sayonce_edge.text.spoken import with_plain_signs
-from sayonce_edge.text.tagged import Enclosure, TaggedSentence
+from sayonce_edge.text.tagged import TaggedSentence
 
 # Reverb and background noise would stop and start at every join, and a dialogue's turns are one take.
 _INDIVISIBLE = ("options.audio_effects", "options.dialogue")
-WORD_SETS = "vocabulary"
-"""Stands for a fingerprint, so that the store has them in one folder."""
-_NO_TAGS = Enclosure()
 _EVERY_LANGUAGE = [{LANGUAGE: language} for language in LANGUAGES]
 _WORDY_SLOT = re.compile("name|city|place|town|person|customer|agent|नाव|नाम|शहर|गाव", re.IGNORECASE)
 _SAMPLE_NAMES = ((re.compile(f"[{DEVANAGARI}]"), "आशा"), (re.compile(f"[{HAN}]"), "小明"))
-
-
-@dataclass(frozen=True, slots=True)
-class Part:
-    """One clip of a reply."""
-
-    source: str
-    """The caller's own characters. A reply's sources add up to its text."""
-    text: str
-    """Repaired, for the engine. A slot's is its value, without the punctuation around it."""
-    spoken: str
-    role: Role
-    context: Mapping[str, Any]
-    """The caller's. A short piece also has a hint of its language, under names that start `reply_`."""
-    key: str
-    fingerprint: str
-    personal: str | None
-    """Why it counts as personal, if it does."""
-    plausible: bool
-    unmarked: str = ""
-    """`source` with what is not spoken hidden, if it has any."""
-    composition: Composition | None = None
-    """For a value that is made of words, if all of `composition.sets` are at hand."""
-    inherits_reason: bool = False
-    """The text around it makes it personal, whatever it shows itself."""
-    is_piece: bool = False
-    """It is a phrase, a gap beside one, or one side of a break. A purge finds it by how it begins."""
-    folder: str = ""
-    """For a phrase: where it is stored, in place of its fingerprint."""
-    enclosure: Enclosure = _NO_TAGS
-    """The elements that `text` has reopened around its words."""
-    with_tags: str = ""
-    """`written` with the tags that were lifted from it, if any were."""
-
-    @property
-    def pauses(self) -> Pauses:
-        return pauses_in(self.source, self.unmarked)
-
-    def runs_into(self, after: "Part") -> bool:
-        """Whether one call can speak both. A break is made at the join, so it ends a call."""
-        is_paused = self.pauses.after or after.pauses.before
-        return not is_paused and have_one_root(self.enclosure.at_end, after.enclosure.at_start)
-
-    @property
-    def written(self) -> str:
-        """What to take its punctuation and its spacing from."""
-        return self.unmarked or self.source
-
-
-class FixedSpan(NamedTuple):
-    """A fixed part, and where it lies: `example.text[start:end] == part.text`."""
-
-    part: Part
-    start: int
-    end: int
-
-
-@dataclass(frozen=True, slots=True)
-class Example:
-    """What to warm for one sentence of a template."""
-
-    whole: Part
-    """The sentence with sample values. It is spoken only so that `fixed` can be cut from its audio."""
-    fixed: tuple[FixedSpan, ...]
-    alone: tuple[Part, ...]
-    """To be spoken as they are: the listed values, or the sentence itself if it has no slot."""
-    word_sets: tuple[WordSet, ...] = ()
-    """For its typed slots."""
-
-    @property
-    def text(self) -> str:
-        return self.whole.text
-
-    @property
-    def parts(self) -> list[Part]:
-        """Everything to publish."""
-        return [*(span.part for span in self.fixed), *self.alone]
 
 
 class _Cutting(NamedTuple):

@@ -14,7 +14,7 @@ from sayonce.audio.clip import Clip
 from sayonce.cache.clip_spec import ClipSpec, unfindable
 from sayonce.cache.policy import Keep
 from sayonce.origin import Origin
-from sayonce.planning.planner import Example, Part
+from sayonce.planning.parts import Example, Part
 from sayonce.planning.word_sets import WordSet
 from sayonce.publishing.renditions import take_id
 from sayonce.publishing.row_plan import RowPlan

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from sayonce.audio.clip import Clip
 from sayonce.cache.clip_spec import ClipSpec
 from sayonce.cache.policy import Keep
-from sayonce.planning.planner import Part
+from sayonce.planning.parts import Part
 from sayonce.replies.cursor import ClipCursor, Place
 from sayonce.replies.render import render
 from sayonce.store.store import Store

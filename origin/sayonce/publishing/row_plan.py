@@ -11,7 +11,8 @@ from sayonce.cache.clip_spec import voice_labels, voice_tag
 from sayonce.catalogue import Row
 from sayonce.library.entries import Entry
 from sayonce.library.planners import CataloguePlanner, Library
-from sayonce.planning.planner import Example, Part, Planner
+from sayonce.planning.parts import Example, Part
+from sayonce.planning.planner import Planner
 from sayonce.planning.templates import Template, sliced_like
 from sayonce.planning.word_sets import WordSet
 from sayonce.publishing.example_request import pattern_from

@@ -11,7 +11,7 @@ from sayonce.catalogue import Row
 from sayonce.library.editions import Filters
 from sayonce.library.entries import Entry, entry_address, read_entry, templates_folder
 from sayonce.origin import Origin
-from sayonce.planning.planner import Part
+from sayonce.planning.parts import Part
 from sayonce.publishing.publisher import Interrupted, Publisher
 from sayonce.publishing.renditions import Recipe, build_rendition
 from sayonce.publishing.replacing import retaking

@@ -16,7 +16,8 @@ from sayonce.config.settings import MEGABYTE
 from sayonce.engines.registry import ENGINES
 from sayonce.origin import EDGE_SHARE_OF_MEMORY
 from sayonce.planning.cuts import Cut
-from sayonce.planning.planner import Part, Planner
+from sayonce.planning.parts import Part
+from sayonce.planning.planner import Planner
 from sayonce.planning.reuse_choices import CHOICES, Choice
 from sayonce.planning.templates import Template, Templates
 from sayonce.planning.word_sets import WordSet

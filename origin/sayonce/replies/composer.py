@@ -8,7 +8,8 @@ from sayonce.cache.clip_spec import ClipSpec
 from sayonce.cache.memory_tier import CachedClip
 from sayonce.cache.policy import Keep
 from sayonce.cache.tiers import Tiers
-from sayonce.planning.planner import Part, Planner
+from sayonce.planning.parts import Part
+from sayonce.planning.planner import Planner
 from sayonce.planning.word_sets import WordSet, word_set
 from sayonce.replies.cursor import Place
 from sayonce_edge.lru import Lru

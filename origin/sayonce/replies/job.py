@@ -8,7 +8,8 @@ from typing import Any
 from sayonce.cache.clip_spec import ClipSpec, voice_labels
 from sayonce.cache.policy import Keep
 from sayonce.library.planners import Library
-from sayonce.planning.planner import Part, Planner
+from sayonce.planning.parts import Part
+from sayonce.planning.planner import Planner
 from sayonce.planning.tags import check_pauses
 from sayonce.planning.templates import Templates
 from sayonce_edge.auth.access import Access

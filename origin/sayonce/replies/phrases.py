@@ -21,9 +21,9 @@ from sayonce.cache.tiers import Tiers
 from sayonce.cluster.sightings import SharedSightings
 from sayonce.fills.admission import Priority
 from sayonce.fills.run import Run
+from sayonce.planning.parts import Part
 from sayonce.planning.phrases.cover import Limits, limits_for
 from sayonce.planning.phrases.wording import Place, Span, Wording, folder_of, places
-from sayonce.planning.planner import Part
 from sayonce.replies.clip_source import ClipSource
 from sayonce.replies.job import PLANNED_IN_A_THREAD_CHARACTERS, Job
 from sayonce.workers import cancel_all

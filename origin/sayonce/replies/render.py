@@ -11,7 +11,7 @@ from sayonce.audio.encode import Encoder
 from sayonce.audio.join import Joiner, Placement
 from sayonce.audio.pacing import PacedEncoder
 from sayonce.cache.policy import Keep
-from sayonce.planning.planner import Part
+from sayonce.planning.parts import Part
 from sayonce.planning.tags import total_ms
 from sayonce.replies.cursor import ClipCursor, Cursor, Stretches
 from sayonce.replies.grouping import RUN_CHARACTERS

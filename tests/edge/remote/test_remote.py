@@ -324,8 +324,8 @@ async def test_a_repeat_skips_keying_until_the_salt_or_the_voices_change(monkeyp
 
 
 def test_repeats_are_bounded_and_the_used_ones_stay():
-    repeats, hit = Repeats(), HitInfo("key", "audio/mpeg", 1, None, 30)
+    repeats, hit = Repeats(), HitInfo("key", "audio/mpeg", 1, None, 30, None, ())
     for number in range(20_000):
         repeats.keep(b"%d" % number, STATE, hit)
-        assert repeats.find(b"0", STATE)
-    assert repeats.find(b"1", STATE) is None
+        assert repeats.find(b"0", STATE, None)
+    assert repeats.find(b"1", STATE, None) is None

@@ -37,13 +37,14 @@ async def test_the_origins_refusals_come_back_in_openais_shape(worker):
 
 
 async def test_a_refused_key_never_reaches_the_origin(worker):
+    uncaught = "".join(worker.log).count("Uncaught")  # Other tests break streams in the same Worker.
     for headers, status in (({}, 401), (worker.key("public", budget=1000), 403)):
         assert (await upload(worker.client, bytes(20 * 2**20), headers)).status_code == status
         with pytest.raises(InvalidStatus, match=str(status)):
             async with session(worker.url, headers):
                 pass
     assert not worker.origin.heads
-    assert "Uncaught" not in "".join(worker.log)
+    assert "".join(worker.log).count("Uncaught") <= uncaught
 
 
 async def test_the_origin_takes_no_audio_that_is_not_signed(worker):

@@ -41,8 +41,9 @@ async def test_past_the_budget_long_replies_get_a_503_that_costs_nothing_and_sho
         assert not any("Reader 7" in call.text for call in sim.calls)
         async with gateway.stream("A short reply.") as short:
             assert status(short) == "miss"
-    await until(lambda: not gateway.origin.reply_memory.used)
+    await until(gateway.has_no_listeners)
     hold.release()
+    await until(lambda: not gateway.origin.reply_memory.used)
 
 
 async def test_a_run_with_no_room_passes_through_and_is_not_kept(gateway, sim):

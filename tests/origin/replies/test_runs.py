@@ -151,9 +151,10 @@ async def test_a_hang_up_wastes_two_runs_at_most(gateway, sim):
     hold = sim.hold(after_chunks=1)
     async with gateway.stream(text):
         await hold.reached(2)
-    await until(lambda: not gateway.origin.reply_memory.used)
+    await until(gateway.has_no_listeners)
     hold.release()
     await gateway.settle()
+    assert not gateway.origin.reply_memory.used
     assert len(sim.calls) == 2
     assert sim.characters <= 1000
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from sayonce_edge.dialects.dialect import Dialect, VoiceList
 from sayonce_edge.http.messages import Request
+from sayonce_edge.http.url_names import bare_path
 
 # To register a dialect, name its folder here. Where two claim a path or a key, the earlier one wins.
 _FOLDERS = ("elevenlabs", "sarvam", "openai", "cartesia", "azure", "google", "vapi", "jambonz", "native")
@@ -31,6 +32,7 @@ def client_of(request: Request) -> Dialect | None:
 
 def owner_of(path: str) -> Dialect:
     """The dialect whose errors the clients of `path` expect, whether or not it is served."""
+    path = bare_path(path)
     owners = [each for each in _ALL if each.route.fullmatch(path)]
     owners += [each for each in _ALL if each.api_paths and each.api_paths.match(path)]
     return owners[0] if owners else DIALECTS["native"]

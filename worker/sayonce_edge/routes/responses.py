@@ -8,7 +8,6 @@ from sayonce_edge.dialects import VARY, client_of, owner_of
 from sayonce_edge.dialects.dialect import Dialect
 from sayonce_edge.errors import BrokenStream, Cause, Refusal
 from sayonce_edge.http.messages import Request, Response, json_response
-from sayonce_edge.http.url_names import bare_path
 from sayonce_edge.model.rendition import Rendition, Reply
 from sayonce_edge.timings import Piece
 
@@ -83,7 +82,7 @@ def _position(digits: str) -> int | None:
 
 
 def refused(path: str, refusal: Refusal, client: Dialect | None = None) -> Response:
-    dialect = client or owner_of(bare_path(path))
+    dialect = client or owner_of(path)
     response = json_response(dialect.error(refusal), dialect.status(refusal))
     if refusal.retry_after is not None:
         response.headers["retry-after"] = str(refusal.retry_after)

@@ -9,7 +9,7 @@ from secrets import token_hex
 from typing import NoReturn
 
 from sayonce_edge.auth.access import Access, KeyRole
-from sayonce_edge.dialects import DIALECTS
+from sayonce_edge.dialects import owner_of
 from sayonce_edge.dialects.socket_protocol import close_code
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.http.messages import MAX_BODY_BYTES, Request, Response, json_bytes
@@ -33,7 +33,7 @@ def is_upload(path: str) -> bool:
 
 def error_event(refusal: Refusal, client_event_id: str | None = None) -> dict[str, object]:
     """Without an id of its own."""
-    error = DIALECTS["openai"].error(refusal)["error"]
+    error = owner_of("/v1/realtime").error(refusal)["error"]
     return {"type": "error", "error": error | {"event_id": client_event_id}}
 
 

@@ -7,9 +7,9 @@ shares none has its own opening and ending cut from its own take, so that its jo
 from dataclasses import replace
 from typing import NamedTuple
 
+from sayonce.planning.parts import Part
 from sayonce.planning.phrases.cover import cheapest, limits_for
 from sayonce.planning.phrases.wording import Span, Wording, places
-from sayonce.planning.planner import Part
 from sayonce.replies.job import Job
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from sayonce.admin.comparison.arms import FORMAT
 from sayonce.admin.comparison.speaking import Speaker
 from sayonce.audio.encode import encode
-from sayonce.planning.planner import Part
+from sayonce.planning.parts import Part
 from sayonce.planning.reuse_choices import CHOICES, Choice
 from sayonce.publishing.page_checksum import is_stamped, own_page, stamped
 from sayonce.replies.job import Job

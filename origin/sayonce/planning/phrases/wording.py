@@ -11,9 +11,10 @@ from typing import NamedTuple
 
 from sayonce.planning.cuts import Cut, words_of
 from sayonce.planning.numbers import number_slots
+from sayonce.planning.parts import Part
 from sayonce.planning.personal import inherit_reason
 from sayonce.planning.phrases.seams import Seam, personal_words, seams
-from sayonce.planning.planner import Part, Planner
+from sayonce.planning.planner import Planner
 from sayonce.planning.templates import sliced_like
 from sayonce_edge.keys.cache_keys import Role
 from sayonce_edge.text.personal.public_values import without_public_values
