@@ -1,5 +1,6 @@
 """`sayonce serve` and `sayonce origin`."""
 
+import gc
 from pathlib import Path
 
 from sayonce.cli.common import ConfigOption, load_config, run
@@ -16,6 +17,7 @@ def origin(config: ConfigOption = None) -> None:
 
 
 def _run(config: Path | None, *, with_edge: bool) -> None:
+    gc.disable()  # Until it listens: starting makes many objects and little garbage.
     from sayonce.serving.server import listener
 
     loaded = load_config(config)

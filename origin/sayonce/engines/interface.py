@@ -19,7 +19,8 @@ from sayonce_edge.timings import Timings
 class EngineSettings(BaseModel):
     """The part of `[engines.NAME]` that every kind has. Each engine extends it."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
+    # Every kind is imported at start, and few are used.
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False, defer_build=True)
 
     kind: str = Field(description="Which engine this is.")
     concurrency: int | None = Field(

@@ -1,8 +1,11 @@
 """What a session needs from its host's WebSocket."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
 from enum import IntEnum
 from typing import Protocol
+
+from sayonce_edge.errors import Cause, Refusal
 
 
 class CloseCode(IntEnum):
@@ -45,3 +48,19 @@ class Socket(Protocol):
 
 Serve = Callable[[Socket], Awaitable[None]]
 """Runs an accepted socket to its end, and closes it. Raises only what is unexpected."""
+
+
+@asynccontextmanager
+async def closing_after(socket: Socket, refuse: Callable[[Refusal], Awaitable[None]]) -> AsyncIterator[None]:
+    """Closes the socket as what ends the block asks. `refuse` tells the client of an error, and closes it."""
+    try:
+        yield
+    except Closed:
+        await socket.close(CloseCode.POLICY, "unread")
+    except SocketDone as done:
+        await socket.close(done.code, done.reason)
+    except Refusal as refusal:
+        await refuse(refusal)
+    except Exception:
+        await refuse(Refusal(Cause.INTERNAL_ERROR, "Sayonce failed unexpectedly."))
+        raise

@@ -14,7 +14,7 @@ from sayonce_edge.dialects.socket_protocol import close_code
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.http.messages import MAX_BODY_BYTES, Request, Response, json_bytes
 from sayonce_edge.http.url_names import bare_path
-from sayonce_edge.http.websocket import CloseCode, Closed, Serve, Socket, SocketDone, Stopping
+from sayonce_edge.http.websocket import CloseCode, Closed, Serve, Socket, SocketDone, Stopping, closing_after
 from sayonce_edge.pipeline.origin_protocol import TRANSCRIPTIONS_PATH, OriginClient, refusal_from
 from sayonce_edge.pipeline.relay_protocol import Down, Up
 from sayonce_edge.routes.responses import streamed, wrong_method
@@ -98,17 +98,8 @@ class _Relay:
         self._count = count
 
     async def run(self, connect: Callable[[], Awaitable[Socket]]) -> None:
-        try:
+        async with closing_after(self._client, self._refuse):
             await self._relay(OriginSocket(await connect()))
-        except Closed:
-            await self._client.close(CloseCode.POLICY, "unread")
-        except SocketDone as done:
-            await self._client.close(done.code, done.reason)
-        except Refusal as refusal:
-            await self._refuse(refusal)
-        except Exception:
-            await self._refuse(Refusal(Cause.INTERNAL_ERROR, "Sayonce failed unexpectedly."))
-            raise
 
     async def _refuse(self, refusal: Refusal) -> None:
         with suppress(Closed):

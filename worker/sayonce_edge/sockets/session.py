@@ -21,7 +21,7 @@ from sayonce_edge.dialects.socket_protocol import (
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.http.fields import Fields
 from sayonce_edge.http.messages import json_bytes
-from sayonce_edge.http.websocket import CloseCode, Closed, Socket, SocketDone, Stopping
+from sayonce_edge.http.websocket import CloseCode, Closed, Socket, SocketDone, Stopping, closing_after
 from sayonce_edge.lru import Lru
 from sayonce_edge.model.rules import Mode
 from sayonce_edge.sockets.caller import SocketCaller
@@ -54,21 +54,12 @@ class SocketSession:
 
     async def run(self) -> None:
         """Closes the socket. Raises only what is unexpected, after telling the client."""
-        try:
+        async with closing_after(self._socket, self._refuse):
             try:
                 async with self._group:
                     await self._read_messages()
             except ExceptionGroup as errors:
                 raise _first_error(errors) from None
-        except Closed:
-            await self._socket.close(CloseCode.POLICY, "unread")
-        except SocketDone as done:
-            await self._socket.close(done.code, done.reason)
-        except Refusal as refusal:
-            await self._refuse(refusal)
-        except Exception:
-            await self._refuse(Refusal(Cause.INTERNAL_ERROR, "Sayonce failed unexpectedly."))
-            raise
 
     async def _refuse(self, refusal: Refusal) -> None:
         with suppress(Closed):
