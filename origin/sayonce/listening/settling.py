@@ -11,6 +11,7 @@ from sayonce.listening.transcript import Word
 # A second's difference in time counts as much as this many letters. More if spelling says little, as when
 # one pass writes "3" and the next "three".
 _LETTERS_A_SECOND, _LETTERS_A_SECOND_WITH_DIGITS = 10, 30
+_SQUEEZED_SECONDS, _LONGEST_PAUSE_SECONDS = 0.15, 0.8
 
 
 class Settler:
@@ -31,7 +32,7 @@ class Settler:
         has_digits = any(each.isdigit() for word in (*self.heard, *words) for each in word.text)
         weight = _LETTERS_A_SECOND_WITH_DIGITS if has_digits else _LETTERS_A_SECOND
         costs = [
-            Levenshtein.distance(text, settled) + weight * abs(word.end - self.heard[-1].end)
+            Levenshtein.distance(text, settled) + weight * _seconds_apart(self.heard[-1], word)
             for text, word in zip(accumulate(word.bare for word in words), words, strict=True)
         ]
         none = len(settled) + weight * abs(words[0].start - self.heard[-1].end)
@@ -76,11 +77,18 @@ class Settler:
         return max(len(fresh) - 1, 0)
 
 
+def _seconds_apart(settled: Word, word: Word) -> float:
+    """A word that has just begun after a pause is often squeezed into it, and timed later next time."""
+    later = word.end - settled.end
+    was_squeezed = settled.end - settled.start < _SQUEEZED_SECONDS and word.bare == settled.bare
+    return 0 if was_squeezed and 0 < later < _LONGEST_PAUSE_SECONDS else abs(later)
+
+
 def _seconds_to_wait(word: Word, agreed: bool, is_first: bool) -> float:
     """How much audio must follow a word. `agreed` says that the pass before heard it too."""
     # A caller is waiting for the first word, whose probability is split between a capital and a small letter.
     if is_first and word.probability >= 0.25:
         return 0.3 if agreed else 0.6
     if word.probability >= 0.8:
-        return 0.2 if agreed else 0.35
+        return 0.3 if agreed else 0.5
     return 0.7 if agreed and word.probability >= 0.35 else 2.0

@@ -21,6 +21,7 @@ def timed(text, probability=1.0):
         ("How/.2 do/.3 you/.4 marry/.8", "Had/.2 he/.4 married/.8 her/1", "How do you married her"),
         ("Your/.2 call/.5 is/.7", "call/.5 is/.7 next/1", "Your call is next"),
         ("dial/.4 3/.7 to/.9", "dial/.4 three/.7 to/.9 go/1.2", "dial 3 to go"),
+        ("mode/.5 or/.6 8/1.1", "mode/.5 or/1 8/1.3 for/1.6", "mode or 8 for"),
         ("five/.4 five/.8", "five/.4 five/.8 five/1.2", "five five five"),
         ("rather/.4 cold/.8 heart/1", "rather/.4 cold-hearted/1.3 men/1.6", "rather cold-hearted men"),
     ],
@@ -32,5 +33,5 @@ def test_a_pass_that_changes_its_mind_neither_repeats_nor_skips(early, later, pr
 
 
 def test_a_doubtful_word_waits_longer_than_a_sure_one():
-    assert joined(Settler().settle(timed("one/.3 two/.6 three/.9"), 1, is_last=False)) == "one two"
-    assert Settler().settle(timed("one/.3 two/.6 three/.9", probability=0.2), 1, is_last=False) == []
+    assert joined(Settler().settle(timed("one/.3 two/.6 three/.9"), 1.2, is_last=False)) == "one two"
+    assert Settler().settle(timed("one/.3 two/.6 three/.9", probability=0.2), 1.2, is_last=False) == []
