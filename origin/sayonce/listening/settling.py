@@ -23,10 +23,14 @@ class Settler:
         self.heard: list[Word] = []
         """The settled part of the audio, as the latest pass heard it."""
         self._unsettled: list[Word] = []
+        self._last: Word | None = None
+        """The last settled word, which outlasts a restart."""
 
     def _covered(self, words: Sequence[Word]) -> int:
         """How many of a pass's words stand for those that have settled, judged by spelling and by time."""
         if not (self.heard and words):
+            if words and self._last and _was_squeezed(self._last, words[0]):
+                return 1
             return sum(word.start + word.end < 2 * self.until for word in words)
         settled = "".join(word.bare for word in self.heard)
         has_digits = any(each.isdigit() for word in (*self.heard, *words) for each in word.text)
@@ -55,7 +59,8 @@ class Settler:
         for word in fresh[:count]:  # Each pass times them a little differently.
             start = max(word.start, self.until)
             self.until = max(word.end, start)
-            settled.append(replace(word, start=start, end=self.until))
+            self._last = replace(word, start=start, end=self.until)
+            settled.append(self._last)
         return settled
 
     def _parts(self, word: Word) -> list[Word]:
@@ -78,10 +83,13 @@ class Settler:
 
 
 def _seconds_apart(settled: Word, word: Word) -> float:
+    return 0 if _was_squeezed(settled, word) else abs(word.end - settled.end)
+
+
+def _was_squeezed(settled: Word, word: Word) -> bool:
     """A word that has just begun after a pause is often squeezed into it, and timed later next time."""
-    later = word.end - settled.end
-    was_squeezed = settled.end - settled.start < _SQUEEZED_SECONDS and word.bare == settled.bare
-    return 0 if was_squeezed and 0 < later < _LONGEST_PAUSE_SECONDS else abs(later)
+    is_later = 0 < word.end - settled.end < _LONGEST_PAUSE_SECONDS
+    return is_later and settled.end - settled.start < _SQUEEZED_SECONDS and word.bare == settled.bare
 
 
 def _seconds_to_wait(word: Word, agreed: bool, is_first: bool) -> float:

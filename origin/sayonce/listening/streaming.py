@@ -30,7 +30,7 @@ _LEAD_IN_SECONDS = 0.4
 _PAUSE = frames(0.35)
 _MAX_HELD = frames(16.0)
 # The window of a pass in mid-speech. One at a pause has to notice the end, and gets that of a file.
-_MIN_WINDOW_SECONDS, _MIN_SILENCE_SECONDS, _PADDING_STRIDE = 4.0, 1.0, 3
+_MIN_WINDOW_SECONDS, _MIN_SILENCE_SECONDS, _PADDING_STRIDE = 4.0, 1.0, 2
 # On half a second of English, Whisper often gives some other language an even chance.
 _SURE_OF_ENGLISH, _SURE_OF_LANGUAGE, _LANGUAGE_WAIT_SECONDS = 0.45, 0.8, 3.0
 # Once the settled audio that is held reaches the first length, it is cut back to the second.

@@ -35,3 +35,11 @@ def test_a_pass_that_changes_its_mind_neither_repeats_nor_skips(early, later, pr
 def test_a_doubtful_word_waits_longer_than_a_sure_one():
     assert joined(Settler().settle(timed("one/.3 two/.6 three/.9"), 1.2, is_last=False)) == "one two"
     assert Settler().settle(timed("one/.3 two/.6 three/.9", probability=0.2), 1.2, is_last=False) == []
+
+
+def test_a_word_that_was_timed_into_a_pause_is_not_repeated_once_its_audio_is_dropped():
+    settler = Settler()
+    words = settler.settle(timed("mode/.5 or/.6 8/1.1"), 1.5, is_last=False)
+    settler.restart()
+    words += settler.settle([Word("or", 0.9, 1.1, 1), Word("8", 1.1, 1.5, 1)], 2, is_last=True)
+    assert joined(words) == "mode or 8"
