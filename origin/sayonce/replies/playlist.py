@@ -7,42 +7,22 @@ Each clip has its own voice, and with it an engine, a speed and a sample rate.
 """
 
 import asyncio
-from collections import deque
 from collections.abc import AsyncGenerator, Callable, Container, Mapping, Sequence
 from contextlib import suppress
 
 from sayonce.cache.clip_spec import ClipSpec
-from sayonce.cache.memory_tier import CachedClip
 from sayonce.cache.policy import Keep, effective_keep
 from sayonce.cluster.budgets import Prepaid
-from sayonce.fills.admission import Priority, Turn
-from sayonce.fills.engine_queue import EngineQueue
-from sayonce.fills.run import Run, needs_language_hint
-from sayonce.replies.clip_source import REPLY_BYTES, ClipSource
+from sayonce.fills.admission import Priority
+from sayonce.fills.run import Run
+from sayonce.replies.chooser import WINDOW, Chooser, Window
+from sayonce.replies.clip_source import ClipSource
 from sayonce.replies.cursor import ClipCursor, Cursor, Place, RunCursor, Stretch, is_outage
-from sayonce.replies.grouping import (
-    RESPOKEN_CHARACTERS,
-    RUN_CHARACTERS,
-    Availability,
-    billed,
-    characters,
-    respeaking_cost,
-    run_length,
-    share_a_call,
-    total_billed,
-)
+from sayonce.replies.grouping import RUN_CHARACTERS, billed, characters, total_billed
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.model.outcome import Source
-from sayonce_edge.model.records import Pool
 
-WINDOW = 8
-"""The most stretches that are held or being made at once. At most two of them are long runs."""
 SURVEY_SECONDS = 0.25
-_SLOW_START_SECONDS = 0.2
-"""For an engine that starts sooner than this, a second call is too cheap to be worth avoiding."""
-_SECONDS_A_CHARACTER = 0.05
-"""Of speech, from a fast voice."""
-_UNNOTICED_SECONDS = 0.25
 _TIGHT_MEMORY = 0.25
 """With this share of the replies' memory in use, a reply works on one long run at a time."""
 
@@ -60,35 +40,26 @@ class Playlist:
     ) -> None:
         """One that `has_begun` goes on with a reply that is already playing, so it needs no admission."""
         self.specs = specs
-        self.heard = 0
-        """How many clips have been played."""
         self.in_memory: list[ClipCursor] = []
         """All of its cursors, if it is short and memory had every clip when it opened."""
         self._verdicts: list[asyncio.Future[bool]] = []
         """For each run that was played, whether its take is whole."""
         self._clip_source = clip_source
         self._prepaid = prepaid
-        self._on_run = on_run
         self._published = published
-        self._may_respeak = prepaid is None
-        """A budget pays only for what is missing."""
-        self._has_begun = self._is_admitted = has_begun
-        self._cursors: deque[Cursor] = deque()
+        self._has_begun = has_begun
+        self._window = Window(is_admitted=has_begun)
+        self._chooser = Chooser(specs, clip_source, self._window, prepaid, on_run, published)
+        self._cursors, self._places = self._window.cursors, self._chooser.places
         self._planned = 0
         """How many clips have been played or have a cursor."""
-        self._lookups: dict[int, asyncio.Task[CachedClip | None]] = {}
-        self._places: list[Place] = [Place(Source.ENGINE, spec.keep) for spec in specs]
-        self._alone = set[str]()
-        """Keys that a run of several failed to give this reply."""
-        self._last_turns: dict[str, Turn] = {}
-        """For each engine, this reply's latest call, whose slot the next one inherits."""
 
     async def open(self) -> None:
         """Raises a `Refusal` if the reply is not admitted, or is already sure to fail."""
         if self._open_from_memory() or await self._open_ahead_of_values():
             return
         await self._top_up()
-        self._is_admitted = True
+        self._window.is_admitted = True
         with suppress(TimeoutError):
             async with asyncio.timeout(SURVEY_SECONDS):
                 await self.survey()
@@ -107,13 +78,13 @@ class Playlist:
         while self._cursors:
             cursor = self._cursors[0]
             if isinstance(cursor, RunCursor):
-                cursor.run.hurry(Priority.BEGUN if self.heard or self._has_begun else Priority.NEW)
+                cursor.run.hurry(Priority.BEGUN if self._window.heard or self._has_begun else Priority.NEW)
                 if not cursor.is_ready:
                     yield None
                 if not await self._has_audio(cursor):
                     continue
-            yield cursor, self.heard + len(cursor.specs) == len(self.specs)
-            self.heard += len(cursor.heard)
+            yield cursor, self._window.heard + len(cursor.specs) == len(self.specs)
+            self._window.heard += len(cursor.heard)
             if isinstance(cursor, RunCursor):
                 if cursor.failure:
                     raise cursor.failure
@@ -123,7 +94,7 @@ class Playlist:
 
     def unheard_text(self) -> str:
         """From the first clip that was not played to its end."""
-        return "".join(spec.part.source for spec in self.specs[self.heard :])
+        return "".join(spec.part.source for spec in self.specs[self._window.heard :])
 
     async def is_whole(self) -> bool:
         """Waits until every take that was played has been checked."""
@@ -145,7 +116,7 @@ class Playlist:
 
     def provider_headers(self) -> Mapping[str, str]:
         """If one call makes all that the reply pays for, and has been answered, what it was answered with."""
-        own = self._own_runs()
+        own = self._window.own_runs()
         paid = sum(source is Source.ENGINE for source, _ in self._places)
         return own[0].run.turn.headers if own and len(own[0].specs) == paid else {}
 
@@ -153,8 +124,7 @@ class Playlist:
         # The last goes first, or the slot that one frees would be handed on to the next.
         while self._cursors:
             self._let_go(self._cursors.pop())
-        for lookup in self._lookups.values():
-            lookup.cancel()
+        self._chooser.close()
         if self._prepaid:
             self._prepaid.refund()
 
@@ -176,8 +146,8 @@ class Playlist:
             found[at] = cached
         self.in_memory = [self._clip_source.play(spec, found[at]) for at, spec in enumerate(self.specs)]
         self._cursors.extend(self.in_memory)
-        self._places = [cursor.places[0] for cursor in self.in_memory]
-        self._planned, self._is_admitted = len(self.specs), True
+        self._places[:] = [cursor.places[0] for cursor in self.in_memory]
+        self._planned, self._window.is_admitted = len(self.specs), True
         return True
 
     async def _open_ahead_of_values(self) -> bool:
@@ -188,16 +158,15 @@ class Playlist:
         values = {at: self._expected(spec) for at, spec in enumerate(specs) if spec.part.composition}
         if not values or 0 in values or not all(values.values()):
             return False
-        others = [at for at in range(len(specs)) if at not in values]
-        self._lookups = {at: asyncio.create_task(self._clip_source.find(specs[at])) for at in others}
+        lookups = {at: self._chooser.lookup(at) for at in range(len(specs)) if at not in values}
         places = {at: place for at, place in values.items() if place}
-        for at in others:
-            if not (found := await self._lookups[at]) or found.source is Source.STALE:
+        for at, lookup in lookups.items():
+            if not (found := await lookup) or found.source is Source.STALE:
                 return False
             places[at] = Place(found.source, effective_keep(specs[at].keep, found.pool))
-        self._places = [places[at] for at in range(len(specs))]
-        self._cursors.append(await self._plan(0, 1))
-        self._planned, self._is_admitted = 1, True
+        self._places[:] = [places[at] for at in range(len(specs))]
+        self._cursors.append(await self._chooser.cursor(0, 1))
+        self._planned, self._window.is_admitted = 1, True
         return True
 
     async def _top_up(self) -> None:
@@ -208,10 +177,10 @@ class Playlist:
         Later calls inherit the first one's slot, so an admitted reply can always finish.
         """
         while self._planned < len(self.specs) and self._has_room():
-            cursor = await self._plan(self._planned, len(self.specs))
+            cursor = await self._chooser.cursor(self._planned, len(self.specs))
             self._cursors.append(cursor)
             self._planned += len(cursor.specs)
-            if self._is_admitted or isinstance(cursor, ClipCursor):
+            if self._window.is_admitted or isinstance(cursor, ClipCursor):
                 continue
             # A call on a shared account can get a 429 at any time. Later runs must not be paid for by then.
             cursor.run.turn.is_awaited |= len(self._cursors) == 1 and self._planned < len(self.specs)
@@ -220,23 +189,20 @@ class Playlist:
             if isinstance(self._cursors[0], ClipCursor):
                 cursor.run.hurry(Priority.BEGUN)
             if _is_unspoken(cursor.run):
-                self._alone |= cursor.run.made_elsewhere
+                self._chooser.alone |= cursor.run.made_elsewhere
                 self._planned -= len(cursor.specs)
                 self._let_go(self._cursors.pop())
             elif refusal := cursor.run.refusal:
                 self._instead_of(cursor, refusal.copy())
             else:
-                self._is_admitted = cursor.is_own
+                self._window.is_admitted = cursor.is_own
 
     def _has_room(self) -> bool:
-        runs = self._own_runs()
+        runs = self._window.own_runs()
         size = sum(characters(cursor.specs) for cursor in runs)
         if self._clip_source.memory.share_used > _TIGHT_MEMORY and size > RUN_CHARACTERS / 2:
             return False
         return len(self._cursors) < WINDOW and (len(runs) < 2 or size < RUN_CHARACTERS)
-
-    def _own_runs(self) -> list[RunCursor]:
-        return [each for each in self._cursors if isinstance(each, RunCursor) and each.is_own]
 
     def _is_in_time(self, run: Run) -> bool:
         """Whether the run is queued, but should have its slot while the cached opening is still playing."""
@@ -245,117 +211,6 @@ class Playlist:
             return False
         opening = [each.clip for each in self._cursors if isinstance(each, ClipCursor)]
         return wait < sum(len(clip.pcm) / 2 / clip.sample_rate for clip in opening)
-
-    async def _plan(self, start: int, stop: int) -> Cursor:
-        """A cursor for the clip at `start`, and for those before `stop` that are spoken with it."""
-        queue = self._queue_of(start)
-        is_scarce = queue.idle_slots(self.specs[start].resolved.params) < 2
-        is_worth_it = is_scarce and self._may_respeak and (queue.latency or 0) > _SLOW_START_SECONDS
-        respoken = RESPOKEN_CHARACTERS if is_worth_it else 0
-        looked_up = await self._look_up(start, stop, respoken)
-        # Nothing waits from here until the cursor is made, so `states` stays true. See `ClipSource.state`.
-        specs = self.specs[start:stop]
-        states, copies = zip(*map(self._clip_source.state, specs, looked_up), strict=True)
-        states = tuple(
-            Availability.MISSING
-            if state is Availability.RUNNING and self._is_quicker_afresh(index)
-            else state
-            for index, state in enumerate(states, start)
-        )
-        alone = self._alone | {
-            spec.key
-            for spec in specs[: len(states)]
-            if not is_worth_it and self._clip_source.uncut.get(spec.key)
-        }
-        length = run_length(specs, states, alone, respoken) if states[0] is Availability.MISSING else 0
-        length = self._with_neighbour(start, states, copies, length)
-        if self._prepaid and (cost := billed(specs[:length])) > self._prepaid.left:
-            # The survey counted on a clip that has gone, or on a run that failed to give it.
-            await self._prepaid.top_up(cost)
-            return await self._plan(start, stop)
-        cursor: Cursor
-        try:
-            if length:
-                cursor = self._start(specs[:length], copies[:length])
-            elif states[0] is Availability.CACHED:
-                cursor = self._clip_source.play(specs[0], copies[0])
-            else:
-                priority = Priority.BEGUN if self._is_admitted else Priority.NEW
-                cursor = self._clip_source.join(specs, copies[0], priority)
-        except Refusal as refusal:
-            if copies[0] is None or not is_outage(refusal):
-                raise
-            # The engine is down, so even an expired copy will do.
-            cursor = self._clip_source.play(specs[0], copies[0])
-        self._places[start : start + len(cursor.specs)] = cursor.places
-        for index in range(start, start + len(cursor.specs)):
-            self._lookups.pop(index, None)
-        return cursor
-
-    def _is_quicker_afresh(self, index: int) -> bool:
-        """Whether the clip is in another reply's long run, and would be late if it waited to be cut."""
-        run = self._clip_source.run_to_be_cut(self.specs[index : index + RUN_CHARACTERS])
-        if run is None or not self._may_respeak or any(run is cursor.run for cursor in self._own_runs()):
-            return False
-        lead = characters(self.specs[self.heard : index]) * _SECONDS_A_CHARACTER
-        is_late = run.seconds_left > max(lead, run.queue.latency or 0) + _UNNOTICED_SECONDS
-        return is_late and run.queue.idle_slots(self.specs[index].resolved.params) > 0
-
-    async def _look_up(self, start: int, stop: int, respoken: int) -> list[CachedClip | None]:
-        """The clip at `start`, and as many more as could share a call with it. Lookups run ahead of need."""
-        found: list[CachedClip | None] = []
-        size = cached = 0
-        for index in range(start, stop):
-            for ahead in range(index, min(index + max(WINDOW - len(self._cursors), 0) + 1, stop)):
-                if ahead not in self._lookups:
-                    self._lookups[ahead] = asyncio.create_task(self._clip_source.find(self.specs[ahead]))
-            found.append(await self._lookups[index])
-            spec = self.specs[index]
-            is_cached = self._clip_source.state(spec, found[-1])[0] is Availability.CACHED
-            size += len(spec.part.source)
-            cached = cached + respeaking_cost(spec) if is_cached else 0
-            needs_next = index == start and index + 1 < stop and self._needs_neighbour(index + 1)
-            if not needs_next and (
-                size > RUN_CHARACTERS or cached > respoken or (is_cached and index == start)
-            ):
-                break
-        return found
-
-    def _needs_neighbour(self, index: int) -> bool:
-        """Whether the clip is so short that the engine would guess its language, and cannot be told."""
-        spec = self.specs[index]
-        is_short = self._may_respeak and needs_language_hint(spec)
-        return is_short and not self._queue_of(index).engine.takes_language_hint(spec.resolved.params)
-
-    def _with_neighbour(
-        self, start: int, states: Sequence[Availability], copies: Sequence[CachedClip | None], length: int
-    ) -> int:
-        """Such a clip takes along the cached one after it, or at a reply's end the one before it.
-
-        A published neighbour is left alone: it was warmed so that it would play at once.
-        """
-        if len(states) < 2 or length > 1 or not share_a_call(self.specs[start], self.specs[start + 1]):
-            return length
-        short, other = (0, 1) if length else (1, 0)
-        if not (states[short] is Availability.MISSING and states[other] is Availability.CACHED):
-            return length
-        copy, is_last = copies[other], start + 2 == len(self.specs)
-        is_wanted = self._needs_neighbour(start + short) and self.specs[start + short].key not in self._alone
-        is_free = copy is not None and copy.pool is not Pool.PUBLISHED
-        is_short = len(self.specs[start + other].part.source) <= RUN_CHARACTERS
-        return 2 if is_wanted and is_free and is_short and (length or is_last) else length
-
-    def _start(self, specs: Sequence[ClipSpec], copies: Sequence[CachedClip | None]) -> Cursor:
-        priority = Priority.AHEAD if self._is_admitted else Priority.NEW
-        reserved = 0 if self._own_runs() else REPLY_BYTES
-        engine = specs[0].resolved.engine
-        after = self._last_turns.get(engine)
-        cursor = self._clip_source.start(specs, copies, priority, after, reserved, self._published)
-        self._last_turns[engine] = cursor.run.turn
-        self._on_run(cursor.run)
-        if self._prepaid:
-            self._prepaid.left -= billed(specs)
-        return cursor
 
     async def _has_audio(self, cursor: RunCursor) -> bool:
         """Waits for the first cursor. If its run will not play, puts other cursors in its place."""
@@ -372,12 +227,12 @@ class Playlist:
             if clip := (run.clips or [None])[cursor.first]:
                 others = [ClipCursor(cursor.specs[0], cursor.places[0], clip)]
             elif run.is_spoken:
-                self._alone.add(cursor.specs[0].key)
-        self._alone |= run.made_elsewhere
+                self._chooser.alone.add(cursor.specs[0].key)
+        self._chooser.alone |= run.made_elsewhere
         self._let_go(self._cursors.popleft())
-        at, stop, count = self.heard, self.heard + len(cursor.specs), 0
+        at, stop, count = self._window.heard, self._window.heard + len(cursor.specs), 0
         while at < stop:
-            other = others[count] if others else await self._plan(at, stop)
+            other = others[count] if others else await self._chooser.cursor(at, stop)
             self._cursors.insert(count, other)
             self._places[at : at + len(other.specs)] = other.places
             at, count = at + len(other.specs), count + 1
@@ -395,9 +250,6 @@ class Playlist:
         if is_of_request and not cursor.is_own and not cursor.run.asks_as(cursor.specs):
             return None
         raise refusal
-
-    def _queue_of(self, index: int) -> EngineQueue:
-        return self._clip_source.queues[self.specs[index].resolved.engine]
 
     def _let_go(self, cursor: Cursor) -> None:
         is_unbilled = isinstance(cursor, RunCursor) and cursor.is_own and not cursor.run.is_billed

@@ -6,7 +6,7 @@ from loadtest.simulator import Fault
 from sayonce.cache import miss_history
 from sayonce.config.settings import DAY, MINUTE
 from sayonce.fills import engine_queue
-from sayonce.replies import playlist
+from sayonce.replies import chooser
 from tests.support.catalogue import warm
 from tests.support.gateway import SHARED, VOICE, until
 from tests.support.usage import causes_of, parameters_of
@@ -130,7 +130,7 @@ async def test_warming_and_its_retakes(gateway):
 
 
 async def test_cached_words_that_are_spoken_again_to_save_a_call(start, monkeypatch):
-    monkeypatch.setattr(playlist, "_SLOW_START_SECONDS", 0)
+    monkeypatch.setattr(chooser, "_SLOW_START_SECONDS", 0)
     async with start(engines={"eleven": {"concurrency": 1}}) as gateway:
         await said(gateway)
         text = f"{OTHER} {TEXT} {CODE}"

@@ -7,8 +7,8 @@ from itertools import pairwise
 import pytest
 
 from loadtest.simulator import MS_PER_CHARACTER, audio_for
+from sayonce.replies.chooser import WINDOW
 from sayonce.replies.grouping import RUN_CHARACTERS
-from sayonce.replies.playlist import WINDOW
 from sayonce_edge.model.formats import FORMATS
 from sayonce_edge.text.durations import pause_ms
 from tests.support.audio import is_speech, seconds
