@@ -1,5 +1,6 @@
 """Logging that cannot leak a request's text."""
 
+import asyncio
 import json
 import logging
 import re
@@ -104,7 +105,12 @@ def _trace(record: logging.LogRecord) -> str:
 
 
 def _is_worth_logging(record: logging.LogRecord) -> bool:
-    """Leaving a response unfinished is how an ASGI application breaks a connection on purpose."""
+    """Leaving a response unfinished is how an ASGI application breaks a connection on purpose.
+
+    uvicorn says how many replies it cancels when a stop has waited too long, and none of them is a fault.
+    """
+    if record.name == "uvicorn.error" and record.exc_info and record.exc_info[0] is asyncio.CancelledError:
+        return False
     return "without completing response" not in str(record.msg)
 
 

@@ -193,15 +193,31 @@ def test_the_dashboards_savings_are_net_of_all_that_was_paid_and_its_causes_are_
     promtool("test", "rules", tmp_path / "panels.yml")
 
 
+def log_as_json(monkeypatch):
+    for logger in (logging.root, logging.getLogger("sayonce")):
+        monkeypatch.setattr(logger, "handlers", [])
+        monkeypatch.setattr(logger, "level", logger.level)
+    logs.configure("json")
+
+
+async def test_a_reply_that_outlasts_a_stop_is_counted_with_no_traceback(start, sim, capsys, monkeypatch):
+    log_as_json(monkeypatch)
+    hold = sim.hold(after_chunks=1)
+    async with httpx.AsyncClient() as client, start(server={"drain_seconds": 0}) as gateway:
+        asking = gateway.request("Please hold on.", route="/stream")
+        assert (await client.send(asking, stream=True)).status_code == 200
+    hold.release()
+    lines = [json.loads(line) for line in capsys.readouterr().err.splitlines()]
+    assert any(line["message"].startswith("Cancel 1 running") for line in lines)
+    assert [line for line in lines if "traceback" in line] == []
+
+
 async def test_what_asyncio_logs_holds_no_text(capsys, monkeypatch):
     async def fail():
         raise ValueError(name)
 
     name = "Meera"
-    for logger in (logging.root, logging.getLogger("sayonce")):
-        monkeypatch.setattr(logger, "handlers", [])
-        monkeypatch.setattr(logger, "level", logger.level)
-    logs.configure("json")
+    log_as_json(monkeypatch)
     asyncio.get_running_loop().call_soon(int, name)
     await asyncio.wait([asyncio.create_task(fail())])
     await asyncio.sleep(0)
