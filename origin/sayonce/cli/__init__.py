@@ -32,6 +32,7 @@ from sayonce.cli.common import CommandError, ConfigOption
 from sayonce.extras import MissingExtra
 
 _OBJECTS_BETWEEN_COLLECTIONS = 30_000
+"""Imports and requests make many objects and little garbage, and a collection stops every caller."""
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in (
@@ -78,7 +79,7 @@ def _before(
 
 
 def main() -> None:
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)  # Imports make many objects and little garbage.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     try:

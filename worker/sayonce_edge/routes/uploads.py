@@ -8,11 +8,12 @@ from sayonce_edge.routes.responses import streamed
 
 AUDIO_PATHS = ("/v1/audio/transcriptions", "/v1/audio/transcriptions/")
 DOCUMENT_PATH = "/v1/admin/narration-script"
+PATHS = (*AUDIO_PATHS, DOCUMENT_PATH)
 
 
 def is_upload(path: str) -> bool:
     """Whether it is a route whose body a host leaves unread, in `Request.upload`."""
-    return bare_path(path) in (*AUDIO_PATHS, DOCUMENT_PATH)
+    return bare_path(path) in PATHS
 
 
 async def passed_on(origin: OriginClient, origin_path: str, request: Request, access: Access) -> Response:

@@ -12,7 +12,7 @@ from sayonce.serving import asgi, sockets
 from sayonce.serving.grpc.pipe import GrpcPipes
 from sayonce.serving.server.gathered_writes import GatheredWrites
 from sayonce_edge.pipeline.origin_protocol import DOCUMENTS_PATH, TRANSCRIPTIONS_PATH
-from sayonce_edge.routes.uploads import is_upload
+from sayonce_edge.routes import uploads
 
 KEEP_ALIVE_SECONDS = 75
 MAX_HEAD_BYTES = 128 * 1024
@@ -20,7 +20,8 @@ SLOWEST_UPLOAD = 32 * 1024
 """Bytes a second. An upload of audio or of a document may take that much longer than other requests."""
 _HTTP2_OPENING = b"PRI * "
 """A web page can choose the method `PRI`, but not this path."""
-_MAY_BE_UPLOAD = re.compile(b"/(?:transcriptions|narration-script)")
+_ORIGIN_UPLOADS = (TRANSCRIPTIONS_PATH, DOCUMENTS_PATH)
+_MAY_BE_UPLOAD = re.compile("|".join(map(re.escape, _ORIGIN_UPLOADS + uploads.PATHS)).encode())
 
 
 class Connection(HttpToolsProtocol):
@@ -130,7 +131,7 @@ class Connection(HttpToolsProtocol):
         if not _MAY_BE_UPLOAD.search(self.url):
             return False
         path = self.url.partition(b"?")[0].decode(errors="replace")
-        return path in (TRANSCRIPTIONS_PATH, DOCUMENTS_PATH) or is_upload(path)
+        return path in _ORIGIN_UPLOADS or uploads.is_upload(path)
 
     def _is_idle(self) -> bool:
         return not self.cycle or self.cycle.response_complete

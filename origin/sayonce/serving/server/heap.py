@@ -6,7 +6,6 @@ import gc
 import platform
 from asyncio.selector_events import _SelectorTransport  # type: ignore[attr-defined]
 
-_OBJECTS_BETWEEN_COLLECTIONS = 30_000
 _TRIM_SECONDS = 60
 _LARGE_BYTES = 128 * 1024
 _SPARE_BYTES = 8 * 1024 * 1024
@@ -40,5 +39,4 @@ def quieten_collector() -> None:
     """A collection stops every caller. By default, a busy server walks all its modules every few seconds."""
     gc.collect()
     gc.freeze()
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     gc.enable()
