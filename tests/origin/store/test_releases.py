@@ -5,8 +5,13 @@ import pytest
 from sayonce.state.issued_keys import IssuedKeys
 from tests.origin.store.releases import ARCHIVES, opened, sha256
 from tests.support.catalogue import client_of, said, survey
+from tests.support.narration import narrated, poster, script_of
 
-RELEASED = {"0.1.0.tar.gz": "19d7491898c6349f91ea030620d9e6a38377b347a27c8231f1a47afd69a584c5"}
+RELEASED = {
+    "0.1.0.tar.gz": "19d7491898c6349f91ea030620d9e6a38377b347a27c8231f1a47afd69a584c5",
+    "0.2.0.tar.gz": "c654da708147d9974a85bcf03359d5244f0b5580500d04027b11fde322685c4c",
+}
+SINCE_0_2 = [name for name in RELEASED if name != "0.1.0.tar.gz"]
 OF_TEXT = {"0.1.0-text.tar.gz": "337cf807d1b1f10ac0c36f7ed2150d26c3553aa20021d0b3a529dde96a2c5ee1"}
 
 
@@ -31,8 +36,24 @@ async def test_everything_plays_byte_for_byte_and_nothing_is_taken_for_damage(ol
     assert list(tmp_path.rglob("*.damaged")) == []
 
 
-async def test_its_history_of_usage_starts_empty(old):
-    assert (await old.gateway.admin("usage", old.keys["admin"], days=400))["days"] == []
+async def test_its_history_of_usage_is_whole(old):
+    rows = (await old.gateway.admin("usage", old.keys["admin"], days=400, rows=True))["rows"]
+    recorded = old.manifest.get("usage", [])
+    assert [{name: row[name] for name in was} for row, was in zip(rows, recorded, strict=True)] == recorded
+
+
+@pytest.mark.parametrize("old", SINCE_0_2, indirect=True)
+async def test_a_narration_is_not_paid_for_again(old, sim):
+    post = poster(old.gateway, headers=old.keys["admin"])
+    book = await narrated(post, script_of(*old.manifest["narrated"]), voice="asha")
+    assert [line.timings.text for line in book.lines] == old.manifest["narrated"]
+    assert sim.requests == 0
+
+
+@pytest.mark.parametrize("old", SINCE_0_2, indirect=True)
+async def test_new_values_are_composed_from_its_words(old, sim):
+    reply = await old.ask("template by name", template="code", values={"otp": "90817"})
+    assert (reply.status_code, sim.requests) == (200, 0)
 
 
 async def test_keys_keep_their_standing(old):
@@ -48,10 +69,11 @@ async def test_keys_keep_their_standing(old):
 async def test_the_catalogue_is_not_paid_for_again(old, sim):
     admin = old.keys["admin"]
     rows = [row async for row in client_of(old.gateway, admin).published()]
-    assert {row["id"]: row["current"] for row in rows} == {"hello": True, "day": True}
+    assert {"hello", "day"} <= {row["id"] for row in rows}
+    assert all(row["current"] for row in rows)
     catalogue = {row["id"]: (row["text"], row["values"]) for row in rows}
     found = await survey(old.gateway, catalogue, voice="asha", headers=admin, formats=["pcm_8000"])
-    assert (found.published, found.characters) == (2, 0)
+    assert (found.published, found.characters) == (len(rows), 0)
     assert (await old.ask("template by name", values={"day": "सुट्टी"})).status_code == 200
     assert said(sim) == ["सुट्टी"]
 

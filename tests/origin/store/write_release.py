@@ -19,6 +19,7 @@ from loadtest.simulator import Simulator
 from tests.origin.store.releases import ARCHIVES, gateway_on
 from tests.support.catalogue import warm
 from tests.support.gateway import SECRET, SHARED
+from tests.support.narration import narrated, poster, script_of
 
 CONFIG = {
     "server": {"listen": "127.0.0.1:0", "auth": "keys"},
@@ -32,7 +33,8 @@ KEYS = {
     "revoked": ["--role", "server"],
 }
 LEARNED, PRIVATE, LINKED, PROMPT = "थांबा.", "मीरा.", "ऐका.", "नमस्कार."
-CATALOGUE = {"hello": PROMPT, "day": ("आज {day} आहे.", {"day": ("सण",)})}
+CATALOGUE = {"hello": PROMPT, "day": ("आज {day} आहे.", {"day": ("सण",)}), "code": "कोड {otp:digits} आहे."}
+NARRATED = ["भरती आली.", "होड्या डोलल्या."]
 SUBJECT = {"Sayonce-Store": "private", "Sayonce-Subject": "meera"}
 
 
@@ -67,6 +69,7 @@ async def fill(gateway, keys):
     admin = {"Authorization": f"Bearer {keys['admin']}"}
     await gateway.admin("purge", admin, text="This moves the generation.")
     assert await warm(gateway, CATALOGUE, voice="asha", headers=admin, formats=["pcm_8000"])
+    await narrated(poster(gateway, headers=admin), script_of(*NARRATED), voice="asha")
     await send(gateway, keys, speech("server", SHARED, text=LEARNED))
     await send(gateway, keys, speech("server", SUBJECT, text=PRIVATE))
     link = await send(gateway, keys, speech("server", text=LINKED) | {"url": "/v1/links"})
@@ -89,7 +92,10 @@ async def write(folder):
         requests = await fill(gateway, keys)
         for request in requests.values():
             request["sha256"] = hashlib.sha256((await send(gateway, keys, request)).content).hexdigest()
-    text = json.dumps(manifest | {"requests": requests}, ensure_ascii=False, indent=1)
+        await gateway.settle()
+        usage = await gateway.admin("usage", {"Authorization": f"Bearer {keys['admin']}"}, rows=True)
+    manifest |= {"requests": requests, "narrated": NARRATED, "usage": usage["rows"]}
+    text = json.dumps(manifest, ensure_ascii=False, indent=1)
     (folder / "manifest.json").write_text(text, encoding="utf-8")
 
 
