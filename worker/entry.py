@@ -25,7 +25,7 @@ from sayonce_edge.http.websocket import CloseCode, Closed, Serve, Socket
 from sayonce_edge.pipeline.origin_protocol import DISCARD_HEADER, DISCARD_SECONDS
 from sayonce_edge.remote.buffered_socket import BufferedSocket
 from sayonce_edge.remote.gateway import RemoteGateway, log_failure
-from sayonce_edge.remote.platform import Unreachable
+from sayonce_edge.remote.platform import CacheEntry, Unreachable
 from sayonce_edge.remote.settings import VARIABLES, Misconfigured, Settings
 from sayonce_edge.routes.responses import refused
 from sayonce_edge.routes.uploads import is_upload
@@ -34,6 +34,7 @@ log = logging.getLogger(__name__)
 
 _URL = re.compile(r"(?P<site>(?P<scheme>[^:]*)://[^/?]*)(?P<path>[^?]*)\??(?P<query>.*)")
 _RUNG = re.compile(r"RATE_([0-9]+)")
+_LABEL_HEADER = "sayonce-label"
 _SOCKET_EVENTS = ("message", "close", "error")
 
 Handler = Callable[[Request], Awaitable[Response | Serve]]
@@ -188,14 +189,17 @@ class _Cloudflare:
     def later(self, work: Coroutine[Any, Any, None]) -> None:
         _later(work)
 
-    async def cached(self, address: str) -> bytes | None:
+    async def cached(self, address: str) -> CacheEntry | None:
         with suppress(JsException):
             if entry := await _js().match(_cache_url(address)):
-                return bytes((await entry.arrayBuffer()).to_bytes())
+                header = entry.headers.get
+                size, body = header("content-length"), Chunks(partial(_all_of, entry), entry)
+                return CacheEntry(header(_LABEL_HEADER) or "", int(size) if size else None, body)
         return None
 
-    async def cache(self, address: str, data: bytes, ttl: int) -> None:
-        entry = js.Response.new(to_js(data), headers=_object({"cache-control": f"max-age={ttl}"}))
+    async def cache(self, address: str, label: str, data: bytes, ttl: int) -> None:
+        headers = {"cache-control": f"max-age={ttl}", _LABEL_HEADER: label}
+        entry = js.Response.new(to_js(data), headers=_object(headers))
         with suppress(JsException):
             await js.caches.default.put(_cache_url(address), entry)
 
@@ -203,6 +207,13 @@ class _Cloudflare:
         with suppress(JsException):
             return bool((await getattr(self._env, f"RATE_{rung}").limit(key=key_id)).success)
         return True
+
+
+async def _all_of(entry: Any) -> bytes | None:
+    try:
+        return None if entry.bodyUsed else bytes((await entry.arrayBuffer()).to_bytes())
+    except JsException as error:
+        raise Unreachable(error.message) from None
 
 
 def _cache_url(address: str) -> str:
@@ -246,6 +257,9 @@ async def _discard(upload: Any) -> None:
 async def _outgoing(response: Response) -> Any:
     if isinstance(response.body, bytes):
         body = None if response.status in (204, 304) else to_js(response.body)
+        await response.close()
+    elif isinstance(response.body, Chunks) and response.body.handle is not None:
+        body = response.body.handle.body
         await response.close()
     else:
         stream = js.IdentityTransformStream.new()

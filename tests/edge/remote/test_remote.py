@@ -16,18 +16,21 @@ from sayonce_edge.auth.access import Access, AccessKeys, KeyRole
 from sayonce_edge.auth.rate_limit import PlatformRateLimiter
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.hashing.bloom import BloomFilter
-from sayonce_edge.http.messages import Request, Response
+from sayonce_edge.http.messages import Chunks, Request, Response
 from sayonce_edge.model.rendition import Rendition
 from sayonce_edge.pipeline.lookup import KeyedRequest
-from sayonce_edge.pipeline.ports import Ports
+from sayonce_edge.pipeline.ports import Ports, UnreadRendition
 from sayonce_edge.pipeline.repeats import HitInfo, Repeats
+from sayonce_edge.remote.cdn_cache import CdnCache
 from sayonce_edge.remote.follower import StateFollower
-from sayonce_edge.remote.gateway import CdnCache, KeylessCalls
+from sayonce_edge.remote.gateway import KeylessCalls
+from sayonce_edge.remote.platform import CacheEntry, Unreachable
 from sayonce_edge.remote.s3 import S3Reader, signed_get
 from sayonce_edge.remote.settings import Misconfigured, Settings
 from sayonce_edge.routes.router import Edge
 from sayonce_edge.state.edge_state import EdgeState, seal
 from sayonce_edge.state.published import Published, packed_filter
+from sayonce_edge.timings import Timings
 from tests.support.gateway import SECRET, until
 
 VARIABLES = {
@@ -260,21 +263,58 @@ async def test_a_failing_store_is_left_alone_for_a_while():
     assert [await bucket.read("a"), await bucket.read("a")] == [b"data"] * 2
 
 
-async def test_a_shortened_cache_entry_is_a_miss():
-    class Cdn(World):
-        async def cache(self, _address, data, _ttl):
-            self.data = data
+class Cdn(World):
+    tells_size, breaks_off = True, False
 
-        async def cached(self, _address):
-            return self.data
+    async def holding(self, rendition):
+        await CdnCache(self).put("a", rendition, 60)
+        await asyncio.gather(*self.tasks)
+        return CdnCache(self)
 
-    cdn = Cdn()
-    await CdnCache(cdn).put("a", Rendition(b"audio"), 60)
-    await asyncio.gather(*cdn.tasks)
-    assert await CdnCache(cdn).get("a") == Rendition(b"audio")
-    for size in (-1, 0):
-        cdn.data = cdn.data[:size]
-        assert await CdnCache(cdn).get("a") is None
+    async def cache(self, _address, label, data, _ttl):
+        self.label, self.data = label, data
+
+    async def cached(self, _address):
+        chunks = iter([self.data])
+
+        async def read():
+            if self.breaks_off:
+                raise Unreachable
+            return next(chunks, None)
+
+        return CacheEntry(self.label, len(self.data) if self.tells_size else None, Chunks(read, "handle"))
+
+
+async def test_cached_audio_is_left_unread_only_if_its_size_is_known():
+    cdn, rendition = Cdn(), Rendition(b"audio", learned="f1/k1 f2/k2")
+    cache = await cdn.holding(rendition)
+    unread = await cache.open("a")
+    assert isinstance(unread, UnreadRendition)
+    assert (unread.handle, unread.tag, unread.learned) == ("handle", rendition.tag, rendition.learned)
+    cdn.tells_size = False
+    for read in (await cache.open("a"), await cache.get("a")):
+        assert (read, read.known_tag, read.learned) == (rendition, rendition.tag, rendition.learned)
+
+
+async def test_cached_timings_are_never_sent_as_audio():
+    rendition = Rendition(b"audio", Timings("a", (0,), (500,)))
+    assert await (await Cdn().holding(rendition)).open("a") == rendition
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        {"data": b"audi"},
+        {"data": b""},
+        {"data": b"audi", "tells_size": False},
+        {"label": ""},
+        {"breaks_off": True, "tells_size": False},
+    ],
+)
+async def test_a_damaged_cache_entry_is_a_miss(damage):
+    cache = await (cdn := Cdn()).holding(Rendition(b"audio"))
+    vars(cdn).update(damage)
+    assert [await cache.get("a"), await cache.open("a")] == [None, None]
 
 
 async def test_a_key_is_counted_on_the_lowest_rung_that_holds_its_rate():

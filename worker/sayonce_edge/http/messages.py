@@ -52,6 +52,8 @@ class Chunks:
     """
 
     read: Callable[[], Awaitable[bytes | None]]
+    handle: Any = None
+    """The host's own handle on the same bytes. That host can send them on without reading them."""
 
     def __aiter__(self) -> "Chunks":
         return self

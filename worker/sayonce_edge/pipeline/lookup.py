@@ -42,7 +42,7 @@ from sayonce_edge.model.rendition import (
 from sayonce_edge.model.request import Shape, SpeechRequest
 from sayonce_edge.model.rules import Gate, Mode, StoreMode
 from sayonce_edge.pipeline.origin_protocol import OriginClient
-from sayonce_edge.pipeline.ports import Ports
+from sayonce_edge.pipeline.ports import Ports, UnreadRendition
 from sayonce_edge.pipeline.repeats import MAX_REPEATS, HitInfo, Repeats, request_digest
 from sayonce_edge.state.edge_state import EdgeState
 from sayonce_edge.state.known_words import KnownWords
@@ -175,7 +175,7 @@ class Lookup:
         """A recognised request's content type and reply, if the cache still has it."""
         if not (known := self.recognise(request, state, access)):
             return None
-        if reply := await self._cached(*known):
+        if reply := await self._cached(*known, request):
             return known[0].content_type, self._counted(reply, access, request)
         self._repeats.drop(request_digest(request, access))
         return None
@@ -193,7 +193,7 @@ class Lookup:
     async def speak(
         self, keyed: KeyedRequest, request: Request | None = None, *, is_whole: bool = False
     ) -> Reply:
-        """Steps 3 to 5. With `is_whole`, the audio is always a `Rendition`.
+        """Steps 3 to 5. With `is_whole`, the audio is always a rendition, read or unread.
 
         If `request` is a hit, its bytes are recognised the next time.
         """
@@ -213,18 +213,21 @@ class Lookup:
         is_cached = keyed.resolved.rules.mode is Mode.CACHE and not keyed.speech.fell_back
         if not (keyed.key and (access.catalogue_only or is_cached)):
             return None
-        published = await self._filter(keyed)
+        published, is_bare_audio = await self._filter(keyed), keyed.speech.shape is Shape.AUDIO
         for each in chain([keyed], keyed.as_published() if published is not None else ()):
             is_published = published is not None and bytes.fromhex(each.key) in published
             addresses = _addresses(each.key, state, access, is_published, only_published=each is not keyed)
-            hit = await self._cached(each.hit_info(), addresses)
+            hit = await self._cached(each.hit_info(), addresses, request if is_bare_audio else None)
             if hit := hit or (await self._from_store(each) if is_published else None):
                 return self._counted(hit, access, request)
         return None
 
-    async def _cached(self, hit: HitInfo, addresses: list[str]) -> Reply | None:
+    async def _cached(self, hit: HitInfo, addresses: list[str], request: Request | None) -> Reply | None:
+        """`request` is given if its reply is bare audio."""
+        opened = self._ports.open_cached
+        get = opened if opened and request and _takes_all(request) else self._ports.cache.get
         for address in addresses:
-            if rendition := await self._ports.cache.get(address):
+            if rendition := await get(address):
                 return Reply(hit.outcome(Source.EDGE), rendition)
         return None
 
@@ -334,7 +337,7 @@ class Lookup:
 
     def _counted(self, hit: Reply, access: Access, request: Request | None) -> Reply:
         is_play = request is None or counts_as_play(request)
-        if is_play and isinstance(hit.audio, Rendition) and hit.audio.learned:
+        if is_play and isinstance(hit.audio, (Rendition, UnreadRendition)) and hit.audio.learned:
             self._ports.count_play(access.tenant, hit.audio.learned)
         self._ports.count(access, hit.outcome if is_play else replace(hit.outcome, total=0, cached=0))
         return hit
@@ -359,6 +362,13 @@ def counts_as_play(request: Request) -> bool:
         return request.method != "HEAD"
     span = request.headers.get("range", "bytes=0-")
     return span.startswith("bytes=0-") and span not in ("bytes=0-0", "bytes=0-1")
+
+
+def _takes_all(request: Request) -> bool:
+    """Whether it gets all of the audio, whatever that turns out to be."""
+    if request.method != "GET":
+        return request.method == "POST"
+    return request.headers.keys().isdisjoint(("range", "if-match", "if-none-match"))
 
 
 async def _unless_store_is_down(reading: Awaitable[Result], access: Access) -> Result | None:

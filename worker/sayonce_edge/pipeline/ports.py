@@ -6,13 +6,21 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from sayonce_edge.auth.access import Access
-from sayonce_edge.http.messages import Request, Response
+from sayonce_edge.http.messages import Chunks, Request, Response
 from sayonce_edge.http.websocket import Socket
 from sayonce_edge.model.memory_budget import MemoryBudget
 from sayonce_edge.model.outcome import Outcome
 from sayonce_edge.model.rendition import MAX_GATHERED_BYTES, Rendition, Reply
 from sayonce_edge.model.request import SpeechRequest
 from sayonce_edge.state.edge_state import EdgeState
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class UnreadRendition(Chunks):
+    """A rendition with no timings, whose audio is still in the cache. The fields are a `Rendition`'s."""
+
+    tag: str
+    learned: str
 
 
 class RenditionCache(Protocol):
@@ -40,6 +48,8 @@ class Ports:
     clock: Callable[[], float] = time.time
     max_held_bytes: int = MAX_GATHERED_BYTES
     """The most of one reply that the host can hold in memory."""
+    open_cached: Callable[[str], Awaitable[Rendition | UnreadRendition | None]] | None = None
+    """Like `cache.get`, on a host that can send audio from its cache to a caller without holding it."""
     origin_socket: Callable[[Request], Awaitable[Socket]] | None = None
     """Opens a WebSocket to the origin, or raises a `Refusal`. Without it, no socket is relayed."""
     origin_speech: Callable[[SpeechRequest, Access], Awaitable[Reply]] | None = None

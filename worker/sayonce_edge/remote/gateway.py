@@ -1,8 +1,6 @@
 """The edge, put together from a platform's few services."""
 
-import json
 import logging
-import struct
 import traceback
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection
 from functools import partial
@@ -10,12 +8,12 @@ from functools import partial
 from sayonce_edge.auth.access import AccessKeys
 from sayonce_edge.auth.rate_limit import PlatformRateLimiter, TokenBuckets
 from sayonce_edge.errors import Cause, Refusal
-from sayonce_edge.http.messages import Chunks, Request, Response, json_bytes
+from sayonce_edge.http.messages import Chunks, Request, Response
 from sayonce_edge.http.websocket import Serve, Socket
 from sayonce_edge.model.memory_budget import MemoryBudget
-from sayonce_edge.model.rendition import Rendition
 from sayonce_edge.pipeline.origin_protocol import OriginClient
 from sayonce_edge.pipeline.ports import Ports
+from sayonce_edge.remote.cdn_cache import CdnCache
 from sayonce_edge.remote.counts import Counts
 from sayonce_edge.remote.follower import StateFollower
 from sayonce_edge.remote.platform import LimitedPlatform, Platform, Unreachable, limit_connections
@@ -24,7 +22,6 @@ from sayonce_edge.remote.settings import Settings
 from sayonce_edge.routes import console
 from sayonce_edge.routes.responses import refused
 from sayonce_edge.routes.router import Edge
-from sayonce_edge.timings import Timings
 
 log = logging.getLogger(__name__)
 
@@ -35,10 +32,6 @@ _ABANDONED_SECONDS = 120
 _STALL_SECONDS = 5
 """For calls to the origin that are not for speech."""
 CALLS_A_MINUTE = 60
-_CACHE_LAYOUT = "2"
-"""Part of every address, since entries outlive a deploy."""
-# The audio's tag, then the sizes of the learned clips' names, the timings and the audio.
-_CACHE_HEADER = struct.Struct(">32sIII")
 
 
 def log_failure(error: Exception) -> None:
@@ -58,8 +51,10 @@ class RemoteGateway:
         stored = S3Reader(settings.bucket, platform, clock, _MAX_HELD_BYTES).read
         reports = OriginClient(partial(self._send, stall_seconds=_STALL_SECONDS), settings.secret, clock)
         counts = Counts(reports, platform.later, clock, settings.report_seconds)
+        cache = CdnCache(platform)
         ports = Ports(
-            cache=CdnCache(platform),
+            cache=cache,
+            open_cached=cache.open,
             origin=KeylessCalls(self._send, clock).send,
             state=StateFollower(stored, platform.later, clock).current,
             stored=stored,
@@ -118,35 +113,6 @@ async def _next_from_origin(chunks: AsyncIterator[bytes]) -> bytes | None:
         return await anext(chunks, None)
     except Unreachable:
         raise Refusal(Cause.UNAVAILABLE, "The origin's reply was cut off.", retry_after=1) from None
-
-
-class CdnCache:
-    """Renditions in the CDN's cache. Each is written whole, from memory, so none is ever cut off."""
-
-    def __init__(self, platform: Platform) -> None:
-        self._platform = platform
-
-    async def get(self, address: str) -> Rendition | None:
-        data = await self._platform.cached(f"{_CACHE_LAYOUT}/{address}")
-        if data is None or len(data) < _CACHE_HEADER.size:
-            return None
-        tag, names_size, timings_size, audio_size = _CACHE_HEADER.unpack_from(data)
-        names_end = _CACHE_HEADER.size + names_size
-        start = names_end + timings_size
-        if len(data) != start + audio_size:
-            return None
-        timings = Timings.from_json(json.loads(data[names_end:start])) if timings_size else None
-        return Rendition(data[start:], timings, tag.decode(), data[_CACHE_HEADER.size : names_end].decode())
-
-    async def put(self, address: str, rendition: Rendition, ttl: int) -> None:
-        """The caller does not wait for it."""
-        self._platform.later(self._write(address, rendition, ttl))
-
-    async def _write(self, address: str, rendition: Rendition, ttl: int) -> None:
-        timings = json_bytes(rendition.timings.to_json()) if rendition.timings else b""
-        parts = rendition.learned.encode(), timings, rendition.audio
-        header = _CACHE_HEADER.pack(rendition.tag.encode(), *map(len, parts))
-        await self._platform.cache(f"{_CACHE_LAYOUT}/{address}", b"".join((header, *parts)), ttl)
 
 
 class KeylessCalls:

@@ -4,14 +4,22 @@ import asyncio
 from collections.abc import AsyncIterator, Coroutine, Mapping
 from contextlib import asynccontextmanager, nullcontext
 from contextvars import ContextVar
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
-from sayonce_edge.http.messages import Response
+from sayonce_edge.http.messages import Chunks, Response
 from sayonce_edge.http.websocket import Socket
 
 
 class Unreachable(Exception):
     """A server could not be reached, stalled, or broke off its reply."""
+
+
+class CacheEntry(NamedTuple):
+    label: str
+    size: int | None
+    """The body's, if the cache tells it."""
+    body: Chunks
+    """Raises `Unreachable` if it breaks off."""
 
 
 class Platform(Protocol):
@@ -34,9 +42,10 @@ class Platform(Protocol):
     def later(self, work: Coroutine[Any, Any, None]) -> None:
         """Starts work that may go on after the reply."""
 
-    async def cached(self, address: str) -> bytes | None: ...
+    async def cached(self, address: str) -> CacheEntry | None: ...
 
-    async def cache(self, address: str, data: bytes, ttl: int) -> None: ...
+    async def cache(self, address: str, label: str, data: bytes, ttl: int) -> None:
+        """The label must be fit for a header."""
 
     async def limit(self, rung: int, key_id: str) -> bool:
         """Counts a request against the platform's limiter of `rung` a minute, and says if it fits."""
@@ -89,15 +98,15 @@ class LimitedPlatform:
     def later(self, work: Coroutine[Any, Any, None]) -> None:
         self._platform.later(work)
 
-    async def cached(self, address: str) -> bytes | None:
+    async def cached(self, address: str) -> CacheEntry | None:
         if _slots.get() is None:  # Spares every hit over HTTP a generator and its hooks.
             return await self._platform.cached(address)
         async with _connection_slot():
             return await self._platform.cached(address)
 
-    async def cache(self, address: str, data: bytes, ttl: int) -> None:
+    async def cache(self, address: str, label: str, data: bytes, ttl: int) -> None:
         async with _connection_slot():
-            await self._platform.cache(address, data, ttl)
+            await self._platform.cache(address, label, data, ttl)
 
     async def limit(self, rung: int, key_id: str) -> bool:
         return await self._platform.limit(rung, key_id)

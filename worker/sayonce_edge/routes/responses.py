@@ -9,6 +9,7 @@ from sayonce_edge.dialects.dialect import Dialect
 from sayonce_edge.errors import BrokenStream, Cause, Refusal
 from sayonce_edge.http.messages import Request, Response, json_response
 from sayonce_edge.model.rendition import Rendition, Reply
+from sayonce_edge.pipeline.ports import UnreadRendition
 from sayonce_edge.timings import Piece
 
 _RANGE = re.compile(r"bytes=[ \t]*([0-9]*)-([0-9]*)[ \t]*", re.IGNORECASE)
@@ -20,6 +21,10 @@ _NEVER_REUSE = "no-store, max-age=0"
 
 def delivered(request: Request, content_type: str, reply: Reply) -> Response:
     headers = {"content-type": content_type, **reply.outcome.headers()}
+    if isinstance(reply.audio, UnreadRendition):
+        if request.method != "POST":
+            headers = _file_headers(headers, reply.audio.tag)
+        return Response(200, headers, reply.audio, reply.close)
     if not isinstance(reply.audio, Rendition):
         return Response(200, headers, streamed(reply.audio), reply.close)
     if request.method == "POST":
@@ -39,10 +44,8 @@ async def streamed(chunks: AsyncIterator[Piece]) -> AsyncIterator[bytes]:
 
 def as_file(request: Request, rendition: Rendition, headers: dict[str, str]) -> Response:
     """Audio for a player, with validators and ranges as in RFC 9110 §13 and §14."""
-    audio, etag = rendition.audio, f'"{rendition.tag}"'
-    headers = {**headers, "etag": etag, "accept-ranges": "bytes", "vary": VARY}
-    if headers["cache-control"] == "no-store":
-        headers["cache-control"] = _NEVER_REUSE
+    headers = _file_headers(headers, rendition.tag)
+    audio, etag = rendition.audio, headers["etag"]
     must_match, must_differ = request.headers.get("if-match"), request.headers.get("if-none-match")
     if must_match is not None and not _matches(must_match, etag, weakly=False):
         return Response(412, {"etag": etag}, b"")
@@ -56,6 +59,13 @@ def as_file(request: Request, rendition: Rendition, headers: dict[str, str]) -> 
         return Response(416, {"content-range": f"bytes */{len(audio)}", "etag": etag}, b"")
     headers["content-range"] = f"bytes {span.start}-{span.stop - 1}/{len(audio)}"
     return Response(206, headers, audio[span.start : span.stop])
+
+
+def _file_headers(headers: dict[str, str], tag: str) -> dict[str, str]:
+    headers = {**headers, "etag": f'"{tag}"', "accept-ranges": "bytes", "vary": VARY}
+    if headers["cache-control"] == "no-store":
+        headers["cache-control"] = _NEVER_REUSE
+    return headers
 
 
 def _matches(field: str, etag: str, *, weakly: bool) -> bool:
