@@ -20,7 +20,7 @@ from pyodide.ffi import JsException, create_proxy, to_js
 from workers import WorkerEntrypoint, import_from_javascript
 
 from sayonce_edge.errors import BrokenStream, Cause, Refusal
-from sayonce_edge.http.messages import MAX_BODY_BYTES, Chunks, Request, Response
+from sayonce_edge.http.messages import MAX_BODY_BYTES, Arriving, Chunks, Request, Response
 from sayonce_edge.http.websocket import CloseCode, Closed, Serve, Socket
 from sayonce_edge.pipeline.origin_protocol import DISCARD_HEADER, DISCARD_SECONDS
 from sayonce_edge.remote.buffered_socket import BufferedSocket
@@ -37,7 +37,7 @@ _RUNG = re.compile(r"RATE_([0-9]+)")
 _LABEL_HEADER = "sayonce-label"
 _SOCKET_EVENTS = ("message", "close", "error")
 
-Handler = Callable[[Request], Awaitable[Response | Serve]]
+Handler = Callable[[Request, Arriving | None], Awaitable[Response | Serve]]
 
 
 class _Invocation(NamedTuple):
@@ -76,16 +76,15 @@ class Default(WorkerEntrypoint):  # type: ignore[misc]
         method = incoming.method
         headers = json.loads(_js().stringify(_js().from_entries(incoming.headers)))
         upload = incoming.body if is_upload(url["path"]) else None
-        try:
-            body = b"" if upload or method in ("GET", "HEAD") else await _body(incoming, headers)
-        except JsException:
-            return await _outgoing(
-                refused(url["path"], Refusal(Cause.INVALID_REQUEST, "The body was cut off."))
-            )
-        handle = _isolate.handler()
-        answer = await handle(
-            Request(method, url["path"], url["query"], headers, body, url["scheme"], upload)
+        reading = None if upload or method in ("GET", "HEAD") else _start_reading(incoming, headers)
+        answer = await _isolate.handler()(
+            Request(method, url["path"], url["query"], headers, b"", url["scheme"], upload),
+            partial(_body, reading) if reading else None,
         )
+        if reading:
+            # A refusal can come first, and the runtime resets a connection whose body is unread.
+            with suppress(JsException):
+                await reading
         if upload and isinstance(answer, Response) and not (incoming.bodyUsed or upload.locked):
             answer = replace(answer, body=answer.chunks(), close=partial(_discard, upload))
         return await _outgoing(answer) if isinstance(answer, Response) else _upgraded(answer)
@@ -114,12 +113,13 @@ class _Isolate:
             refusal = Refusal(Cause.INTERNAL_ERROR, f"The Worker is not set up. {error}")
             log.error(refusal.message)
 
-            async def refuse(request: Request) -> Response:
+            async def refuse(request: Request, _: Arriving | None) -> Response:
                 return refused(request.path, refusal)
 
             return refuse
-        rungs = [int(rung[1]) for name in js.Object.keys(self._env) if (rung := _RUNG.fullmatch(name))]
-        return RemoteGateway(settings, _Cloudflare(self._env), rungs, time.time).answer
+        rungs = filter(None, map(_RUNG.fullmatch, js.Object.keys(self._env)))
+        limiters = {int(rung[1]): getattr(self._env, rung[0]) for rung in rungs}
+        return RemoteGateway(settings, _Cloudflare(limiters), limiters, time.time).answer
 
 
 _isolate = _Isolate()
@@ -128,8 +128,8 @@ _isolate = _Isolate()
 class _Cloudflare:
     """The edge's `Platform`. If the cache or a limiter fails, requests go on without it."""
 
-    def __init__(self, env: Any) -> None:
-        self._env = env
+    def __init__(self, limiters: Mapping[int, Any]) -> None:
+        self._limits = {rung: limiter.limit for rung, limiter in limiters.items()}
 
     async def fetch(
         self, method: str, url: str, headers: Mapping[str, str], body: Any, stall_seconds: float | None
@@ -205,7 +205,7 @@ class _Cloudflare:
 
     async def limit(self, rung: int, key_id: str) -> bool:
         with suppress(JsException):
-            return bool((await getattr(self._env, f"RATE_{rung}").limit(key=key_id)).success)
+            return bool((await self._limits[rung](key=key_id)).success)
         return True
 
 
@@ -235,11 +235,22 @@ def _later(work: Coroutine[Any, Any, None]) -> None:
     _invocation.get().context.waitUntil(asyncio.ensure_future(run()))
 
 
-async def _body(incoming: Any, headers: Mapping[str, str]) -> bytes:
-    """Stops reading once it has more than the edge accepts."""
+def _start_reading(incoming: Any, headers: Mapping[str, str]) -> asyncio.Future[Any]:
     length = headers.get("content-length", "")
-    if length.isdecimal() and int(length) <= MAX_BODY_BYTES:
-        return bytes((await incoming.arrayBuffer()).to_bytes())
+    is_small = length.isdecimal() and int(length) <= MAX_BODY_BYTES
+    return asyncio.ensure_future(incoming.arrayBuffer() if is_small else _bounded_body(incoming))
+
+
+async def _body(reading: asyncio.Future[Any]) -> bytes:
+    try:
+        body = await reading
+    except JsException:
+        raise Refusal(Cause.INVALID_REQUEST, "The body was cut off.") from None
+    return body if isinstance(body, bytes) else bytes(body.to_bytes())
+
+
+async def _bounded_body(incoming: Any) -> bytes:
+    """Stops reading once it has more than the edge accepts."""
     body = bytearray()
     if incoming.body:
         reader = incoming.body.getReader()

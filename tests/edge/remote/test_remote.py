@@ -363,6 +363,62 @@ async def test_a_repeat_skips_keying_until_the_salt_or_the_voices_change(monkeyp
     assert len(seen) == 4
 
 
+@pytest.mark.parametrize(
+    ("method", "headers", "body", "is_unread"),
+    [
+        ("POST", {}, b'{"text": "Hello."}', True),
+        ("POST", {}, b'{"text": "Hello.", "timestamps": true}', False),
+        ("GET", {}, b"", True),
+        ("GET", {"range": "bytes=1-"}, b"", False),
+        ("GET", {"if-none-match": "*"}, b"", False),
+        ("GET", {"if-match": '"other"'}, b"", False),
+        ("HEAD", {}, b"", False),
+    ],
+)
+async def test_a_hit_is_sent_unread_only_to_a_caller_who_takes_it_all(method, headers, body, is_unread):
+    async def current():
+        return STATE
+
+    cache, keys, plays = await Cdn().holding(Rendition(b"audio", learned="f/k")), AccessKeys(SECRET), []
+    ports = Ports(cache, None, current, None, None, lambda *_: None, None, lambda: 0)
+    ports = replace(ports, count_play=lambda _, learned: plays.append(learned))
+    headers = headers | {"xi-api-key": keys.issue(Access(role=KeyRole.SERVER, id="a"))}
+    request = Request(method, *(("/v1/speech", "") if body else ("/v1/speech.mp3", "text=Hi")), headers, body)
+    expected = await Edge(ports, keys, SECRET).handle(request)
+    expected_body, expected_plays = await expected.read(), plays * 3
+    edge = Edge(replace(ports, open_cached=cache.open), keys, SECRET)
+    for _first_and_repeat in range(2):
+        response = await edge.handle(request)
+        assert isinstance(response.body, UnreadRendition) == is_unread
+        assert (response.status, response.headers) == (expected.status, expected.headers)
+        assert await response.read() == expected_body
+    assert plays == expected_plays
+
+
+async def test_a_slow_body_meets_the_state_that_stands_when_it_ends():
+    class Everything:
+        async def get(self, address):
+            return Rendition(address.encode())
+
+    async def current():
+        return now["state"]
+
+    def after(**changes):
+        async def arriving():
+            now.update(changes)
+            return b'{"text": "Hello."}'
+
+        return arriving
+
+    now, keys = {"state": STATE, "time": 0}, AccessKeys(SECRET)
+    ports = Ports(Everything(), None, current, None, None, lambda *_: None, None, lambda: now["time"])
+    key = keys.issue(Access(role=KeyRole.SERVER, id="a", expires=10))
+    edge, request = Edge(ports, keys, SECRET), Request("POST", "/v1/speech", headers={"xi-api-key": key})
+    purged = await edge.handle(request, after(state=STATE.with_tenant("default", generation=7)))
+    assert purged.body.startswith(b"default/7/")
+    assert (await edge.handle(request, after(time=10))).status == 401
+
+
 def test_repeats_are_bounded_and_the_used_ones_stay():
     repeats, hit = Repeats(), HitInfo("key", "audio/mpeg", 1, None, 30, None, (), "asha", "eleven")
     for number in range(20_000):

@@ -24,6 +24,7 @@ async def test_a_sentence_is_synthesised_once_and_then_served_by_the_edge(host):
     again = await host.speak(TEXT)
     assert (status(again), again.content) == ("hit edge", AUDIO)
     assert again.headers["content-type"] == first.headers["content-type"]
+    assert again.headers["content-length"] == str(len(AUDIO))
     assert again.headers["sayonce-characters"] == f"total={len(TEXT)}, cached={len(TEXT)}"
     assert again.headers["cache-control"] == "private, max-age=30"
     assert len(host.sim.calls) == 1
@@ -95,6 +96,24 @@ async def test_an_oversized_body_is_refused(host, declared):
 
     body = await anext(chunks()) if declared else chunks()
     assert (await host.client.post("/v1/speech", content=body, headers=host.key())).status_code == 413
+
+
+@pytest.mark.parametrize("declared", [True, False])
+async def test_a_body_that_comes_late_is_answered_on_one_connection(host, declared):
+    body = json.dumps({"text": TEXT, "voice": "asha", "format": "pcm_24000"}).encode()
+
+    async def slowly():
+        yield body[:9]
+        await asyncio.sleep(0.05)
+        yield body[9:]
+
+    length = {"Content-Length": str(len(body))} if declared else {}
+    refused, spoken = [
+        await host.client.post("/v1/speech", content=slowly(), headers=key | length)
+        for key in ({"Authorization": "Bearer wrong"}, host.key())
+    ]
+    assert (refused.status_code, spoken.status_code, spoken.content) == (401, 200, AUDIO)
+    assert refused.extensions["network_stream"] is spoken.extensions["network_stream"]
 
 
 async def test_no_text_or_parameter_steers_the_providers_request(host):

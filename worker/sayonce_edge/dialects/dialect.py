@@ -1,7 +1,7 @@
 """Everything that the rest of Sayonce knows about a provider. Only the first three fields are required."""
 
 from collections.abc import AsyncIterator, Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from re import Match, Pattern
 from typing import Any, NamedTuple
 
@@ -135,4 +135,4 @@ class Dialect:
         headers. If the parser could read another, two requests that differ in it would share their audio.
         """
         declared = {name: request.headers[name] for name in self.headers if name in request.headers}
-        return self.parser(replace(request, headers=declared), route)
+        return self.parser(request.with_headers(declared), route)

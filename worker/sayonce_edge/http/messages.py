@@ -5,12 +5,16 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from sayonce_edge.read_only import read_only
+
 MAX_BODY_BYTES = 512 * 1024
 
 Body = bytes | AsyncIterator[bytes]
+Arriving = Callable[[], Awaitable[bytes]]
+"""Waits for a request's body, which the host has begun to read. Raises a `Refusal` if it is cut off."""
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Request:
     method: str
     path: str
@@ -23,6 +27,13 @@ class Request:
     scheme: str = "http"
     upload: Any = None
     """In place of `body`, the host's own handle on a body that it left unread. Only that host reads it."""
+
+    def with_body(self, body: bytes) -> "Request":
+        return Request(self.method, self.path, self.query, self.headers, body, self.scheme, self.upload)
+
+    def with_headers(self, headers: Mapping[str, str]) -> "Request":
+        """Like `with_body`, it is several times as quick as `dataclasses.replace`."""
+        return Request(self.method, self.path, self.query, headers, self.body, self.scheme, self.upload)
 
     @property
     def base_url(self) -> str:

@@ -4,6 +4,7 @@ import hmac
 from collections.abc import Mapping
 from enum import StrEnum, auto
 from functools import lru_cache
+from hashlib import sha256
 from typing import Any
 
 from sayonce_edge.hashing import fingerprints
@@ -75,7 +76,7 @@ class Keys:
         return self._key("subject", subject)
 
     def _key(self, *fields: str) -> str:
-        return hmac.digest(self._key_secret, _encoded(KEY_VERSION, self._tenant, *fields), "sha256").hex()
+        return hmac.digest(self._key_secret, _encoded(KEY_VERSION, self._tenant, *fields), sha256).hex()
 
 
 keys_for = lru_cache(maxsize=1024)(Keys)

@@ -1,11 +1,12 @@
 """How a request was served. Headers, statistics and the command line all read this one value."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import StrEnum, auto
 from urllib.parse import quote
 
 from sayonce_edge.model.request import Arm
+from sayonce_edge.read_only import read_only
 
 CLIENT_MAX_AGE = 30
 MAX_REPORTED_CLIPS = 32
@@ -44,7 +45,7 @@ class Fallback(StrEnum):
     APOLOGY = auto()
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Outcome:
     result: Result
     source: Source

@@ -1,7 +1,7 @@
 """A request for speech, the same whichever dialect carried it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, field
 from enum import StrEnum, auto
 from functools import partial
 from typing import Any, NamedTuple
@@ -10,6 +10,7 @@ from sayonce_edge.from_json import from_fields
 from sayonce_edge.model.formats import DEFAULT_FORMAT, AudioFormat, format_named
 from sayonce_edge.model.rules import StoreMode
 from sayonce_edge.model.voice_params import VoiceParams
+from sayonce_edge.read_only import read_only
 
 MIN_SPEED, MAX_SPEED = 0.25, 4.0
 SEMITONES = 20
@@ -47,7 +48,7 @@ class Arm(NamedTuple):
     has_session: bool
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class SpeechRequest:
     dialect: str
     text: str

@@ -1,8 +1,10 @@
 """Everything but the text that decides how a clip sounds."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Any
+
+from sayonce_edge.read_only import read_only
 
 DIALOGUE = "dialogue"
 """The option that holds the turns of a dialogue between several voices: a list of `text` and `voice_id`."""
@@ -12,7 +14,7 @@ SCALARS = ("model", "language", "speed", "pitch", "style")
 GROUPS = ("settings", "options", "query")
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class VoiceParams:
     """A request's fields laid over its voice profile's. `None` and a missing name mean the engine's default.
 

@@ -13,7 +13,7 @@ The origin's half is `sayonce.replies.builder`.
 
 from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator
 from contextlib import AsyncExitStack
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 from typing import TypeVar
@@ -44,6 +44,7 @@ from sayonce_edge.model.rules import Gate, Mode, StoreMode
 from sayonce_edge.pipeline.origin_protocol import OriginClient
 from sayonce_edge.pipeline.ports import Ports, UnreadRendition
 from sayonce_edge.pipeline.repeats import MAX_REPEATS, HitInfo, Repeats, request_digest
+from sayonce_edge.read_only import read_only
 from sayonce_edge.state.edge_state import EdgeState
 from sayonce_edge.state.known_words import KnownWords
 from sayonce_edge.state.published import Published, rendition_address
@@ -59,7 +60,7 @@ _MAX_REKEYED_CHARACTERS = 4000
 """A caller chooses how long its parameters are, and they are hashed again for each earlier key."""
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class KeyedRequest:
     """A request that the edge has understood and allowed."""
 
@@ -345,8 +346,9 @@ class Lookup:
     async def _filter(self, keyed: KeyedRequest) -> BloomFilter | None:
         """The Bloom filter of what the tenant has published, if it has published anything."""
         tenant = keyed.access.tenant
-        reading = self._published.filter(tenant, keyed.state.tenant(tenant).published)
-        return await _unless_store_is_down(reading, keyed.access)
+        if not (edition := keyed.state.tenant(tenant).published):
+            return None
+        return await _unless_store_is_down(self._published.filter(tenant, edition), keyed.access)
 
     async def _off_the_loop(self, text: str, work: Callable[[], Result]) -> Result:
         """The worst text takes 4 ms for each thousand characters, which would hold up every other request."""

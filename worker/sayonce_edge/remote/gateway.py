@@ -8,7 +8,7 @@ from functools import partial
 from sayonce_edge.auth.access import AccessKeys
 from sayonce_edge.auth.rate_limit import PlatformRateLimiter, TokenBuckets
 from sayonce_edge.errors import Cause, Refusal
-from sayonce_edge.http.messages import Chunks, Request, Response
+from sayonce_edge.http.messages import Arriving, Chunks, Request, Response
 from sayonce_edge.http.websocket import Serve, Socket
 from sayonce_edge.model.memory_budget import MemoryBudget
 from sayonce_edge.pipeline.origin_protocol import OriginClient
@@ -68,19 +68,19 @@ class RemoteGateway:
         )
         self._edge = Edge(ports, AccessKeys(settings.secret), settings.secret)
 
-    async def answer(self, request: Request) -> Response | Serve:
+    async def answer(self, request: Request, arriving: Arriving | None = None) -> Response | Serve:
         """Like `handle`, but a WebSocket's handshake may be accepted."""
         if request.method != "GET" or request.headers.get("upgrade", "").lower() != "websocket":
-            return await self.handle(request)
+            return await self.handle(request, arriving)
         limit_connections()
         try:
             return await self._edge.open_socket(request)
         except Refusal as refusal:
             return refused(request.path, refusal)
 
-    async def handle(self, request: Request) -> Response:
+    async def handle(self, request: Request, arriving: Arriving | None = None) -> Response:
         try:
-            return await self._edge.handle(request)
+            return await self._edge.handle(request, arriving)
         except Exception as error:
             log_failure(error)
             return refused(request.path, Refusal(Cause.INTERNAL_ERROR, "Sayonce failed unexpectedly."))

@@ -11,7 +11,15 @@ from sayonce_edge.dialects import DIALECTS, KEY_HEADERS, listing_for, native
 from sayonce_edge.errors import Cause, Refusal
 from sayonce_edge.http import cors
 from sayonce_edge.http.fields import Fields, json_object
-from sayonce_edge.http.messages import MAX_BODY_BYTES, Request, Response, TooLarge, json_bytes, json_response
+from sayonce_edge.http.messages import (
+    MAX_BODY_BYTES,
+    Arriving,
+    Request,
+    Response,
+    TooLarge,
+    json_bytes,
+    json_response,
+)
 from sayonce_edge.http.url_names import with_names_as_headers
 from sayonce_edge.http.websocket import Serve
 from sayonce_edge.model.formats import format_named
@@ -90,8 +98,11 @@ class Edge:
         self._links = LinkSigner(secret)
         self._transcriptions = transcription.Transcriptions(self._for_sockets, self._origin, self._limit)
 
-    async def handle(self, request: Request) -> Response:
-        """The host leaves out the body of a reply to HEAD."""
+    async def handle(self, request: Request, arriving: Arriving | None = None) -> Response:
+        """The host leaves out the body of a reply to HEAD.
+
+        With `arriving` in place of the request's body, the key and its rate are checked meanwhile.
+        """
         started = self._ports.clock()
         access = None
         try:
@@ -102,7 +113,14 @@ class Edge:
             response = await self._keyless(request, state)
             if response is None:
                 access = self._guard(request, state, self._ports.clock())
-                await self._limit(request, access)
+                await self._limit(access)
+                if arriving:
+                    request = request.with_body(await arriving())
+                    # A slow body must not carry a request past a purge or a revocation.
+                    state = await self._ports.state()
+                    access = self._guard(request, state, self._ports.clock())
+                if len(request.body) > MAX_BODY_BYTES:
+                    raise Refusal(Cause.BODY_TOO_LARGE, f"The body is over {MAX_BODY_BYTES // 1024} KiB.")
                 response = await self._route(request, state, access)
         except Refusal as refusal:
             response = refused_request(request, refusal)
@@ -157,12 +175,10 @@ class Edge:
                 raise
         return await console.file(self._origin, request.path) if is_console else cors.preflight(request)
 
-    async def _limit(self, request: Request, access: Access) -> None:
+    async def _limit(self, access: Access) -> None:
         if access.rate and not await self._ports.allow(access.id, access.rate):
             message = f"This key may make {access.rate} requests a minute."
             raise Refusal(Cause.RATE_LIMITED, message, retry_after=math.ceil(60 / access.rate))
-        if len(request.body) > MAX_BODY_BYTES:
-            raise Refusal(Cause.BODY_TOO_LARGE, f"The body is over {MAX_BODY_BYTES // 1024} KiB.")
 
     async def _route(self, request: Request, state: EdgeState, access: Access) -> Response:
         if repeat := await self._lookup.repeat(request, state, access):

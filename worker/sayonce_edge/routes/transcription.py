@@ -43,7 +43,7 @@ def _check_role(access: Access) -> None:
 
 class Transcriptions:
     def __init__(
-        self, services: Services, origin: OriginClient, count: Callable[[Request, Access], Awaitable[None]]
+        self, services: Services, origin: OriginClient, count: Callable[[Access], Awaitable[None]]
     ) -> None:
         """`count` counts one request against a key's rate, or raises a `Refusal`."""
         self._services = services
@@ -64,7 +64,7 @@ class Transcriptions:
             return self._services.guard(request, await ports.state(), ports.clock())
 
         async def count() -> None:
-            await self._count(request, access)
+            await self._count(access)
 
         async def connect() -> Socket:
             if ports.origin_socket is None:

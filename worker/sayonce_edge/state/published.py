@@ -57,13 +57,11 @@ class Published:
         self._reading = Claims(clock, _READ_SECONDS)
         self._failed_lately = Claims(clock, _RETRY_SECONDS)
 
-    async def filter(self, tenant: str, edition: str) -> BloomFilter | None:
+    async def filter(self, tenant: str, edition: str) -> BloomFilter:
         """`edition` is from the tenant's state. If the store fails, an older filter is better than none.
 
         The first request reads the filter and the others wait. If it fails they do not try in their turn.
         """
-        if not edition:
-            return None
         if not self.held(tenant, edition):
             await self._reading.wait(tenant)
             if not (self.held(tenant, edition) or self._failed_lately.is_taken(tenant)):
