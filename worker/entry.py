@@ -117,9 +117,8 @@ class _Isolate:
                 return refused(request.path, refusal)
 
             return refuse
-        rungs = filter(None, map(_RUNG.fullmatch, js.Object.keys(self._env)))
-        limiters = {int(rung[1]): getattr(self._env, rung[0]) for rung in rungs}
-        return RemoteGateway(settings, _Cloudflare(limiters), limiters, time.time).answer
+        rungs = [int(rung[1]) for name in js.Object.keys(self._env) if (rung := _RUNG.fullmatch(name))]
+        return RemoteGateway(settings, _Cloudflare(self._env), rungs, time.time).answer
 
 
 _isolate = _Isolate()
@@ -128,8 +127,8 @@ _isolate = _Isolate()
 class _Cloudflare:
     """The edge's `Platform`. If the cache or a limiter fails, requests go on without it."""
 
-    def __init__(self, limiters: Mapping[int, Any]) -> None:
-        self._limits = {rung: limiter.limit for rung, limiter in limiters.items()}
+    def __init__(self, env: Any) -> None:
+        self._env = env
 
     async def fetch(
         self, method: str, url: str, headers: Mapping[str, str], body: Any, stall_seconds: float | None
@@ -192,9 +191,9 @@ class _Cloudflare:
     async def cached(self, address: str) -> CacheEntry | None:
         with suppress(JsException):
             if entry := await _js().match(_cache_url(address)):
-                header = entry.headers.get
-                size, body = header("content-length"), Chunks(partial(_all_of, entry), entry)
-                return CacheEntry(header(_LABEL_HEADER) or "", int(size) if size else None, body)
+                headers, body = entry.headers, Chunks(partial(_all_of, entry), entry)
+                size = headers.get("content-length")
+                return CacheEntry(headers.get(_LABEL_HEADER) or "", int(size) if size else None, body)
         return None
 
     async def cache(self, address: str, label: str, data: bytes, ttl: int) -> None:
@@ -205,7 +204,7 @@ class _Cloudflare:
 
     async def limit(self, rung: int, key_id: str) -> bool:
         with suppress(JsException):
-            return bool((await self._limits[rung](key=key_id)).success)
+            return bool((await getattr(self._env, f"RATE_{rung}").limit(key=key_id)).success)
         return True
 
 

@@ -109,7 +109,8 @@ def _is_worth_logging(record: logging.LogRecord) -> bool:
 
     uvicorn says how many replies it cancels when a stop has waited too long, and none of them is a fault.
     """
-    if record.name == "uvicorn.error" and record.exc_info and record.exc_info[0] is asyncio.CancelledError:
+    error = record.exc_info and record.exc_info[1]
+    if isinstance(error, asyncio.CancelledError) and "graceful shutdown" in str(error):
         return False
     return "without completing response" not in str(record.msg)
 

@@ -9,6 +9,7 @@ Each clip has its own voice, and with it an engine, a speed and a sample rate.
 import asyncio
 from collections.abc import AsyncGenerator, Callable, Container, Mapping, Sequence
 from contextlib import suppress
+from typing import Final
 
 from sayonce.cache.clip_spec import ClipSpec
 from sayonce.cache.policy import Keep, effective_keep
@@ -50,7 +51,8 @@ class Playlist:
         self._has_begun = has_begun
         self._window = Window(is_admitted=has_begun)
         self._chooser = Chooser(specs, clip_source, self._window, prepaid, on_run, published)
-        self._cursors, self._places = self._window.cursors, self._chooser.places
+        self._cursors: Final = self._window.cursors
+        self._places: Final = self._chooser.places
         self._planned = 0
         """How many clips have been played or have a cursor."""
 

@@ -308,6 +308,7 @@ async def test_cached_timings_are_never_sent_as_audio():
         {"data": b""},
         {"data": b"audi", "tells_size": False},
         {"label": ""},
+        {"label": "0;x;tag;"},
         {"breaks_off": True, "tells_size": False},
     ],
 )

@@ -5,6 +5,7 @@ and of the body, the audio's tag, and the learned clips' names.
 """
 
 import json
+import re
 
 from sayonce_edge.http.messages import json_bytes
 from sayonce_edge.model.rendition import Rendition
@@ -14,6 +15,7 @@ from sayonce_edge.timings import Timings
 
 _LAYOUT = "3"
 """Part of every address, since entries outlive a deploy."""
+_LABEL = re.compile("(?P<timings>[0-9]+);(?P<size>[0-9]+);(?P<tag>[^;]+);(?P<learned>.*)")
 
 
 class CdnCache:
@@ -21,21 +23,28 @@ class CdnCache:
         self._platform = platform
 
     async def get(self, address: str) -> Rendition | None:
-        entry = await self._platform.cached(f"{_LAYOUT}/{address}")
-        return entry and await _read(entry)
+        found = await self._find(address)
+        return await _read(*found) if found else None
 
     async def open(self, address: str) -> Rendition | UnreadRendition | None:
-        """Leaves the audio unread, if it is all of the body and the cache has its full size."""
-        if not (entry := await self._platform.cached(f"{_LAYOUT}/{address}")):
+        """Leaves the audio unread if it is all of the body, and its size is told.
+
+        A read that then breaks off reaches the caller as a body shorter than its `Content-Length`.
+        """
+        if not (found := await self._find(address)):
             return None
-        if not entry.label.startswith(f"0;{entry.size};"):
-            return await _read(entry)
-        _, _, tag, learned = entry.label.split(";", 3)
-        return UnreadRendition(entry.body.read, entry.body.handle, tag=tag, learned=learned)
+        entry, label = found
+        if label["timings"] != "0" or entry.size != int(label["size"]):
+            return await _read(entry, label)
+        return UnreadRendition(entry.body.read, entry.body.handle, tag=label["tag"], learned=label["learned"])
 
     async def put(self, address: str, rendition: Rendition, ttl: int) -> None:
         """The caller does not wait for it."""
         self._platform.later(self._write(address, rendition, ttl))
+
+    async def _find(self, address: str) -> tuple[CacheEntry, re.Match[str]] | None:
+        entry = await self._platform.cached(f"{_LAYOUT}/{address}")
+        return (entry, label) if entry and (label := _LABEL.fullmatch(entry.label)) else None
 
     async def _write(self, address: str, rendition: Rendition, ttl: int) -> None:
         timings = json_bytes(rendition.timings.to_json()) if rendition.timings else b""
@@ -44,14 +53,13 @@ class CdnCache:
         await self._platform.cache(f"{_LAYOUT}/{address}", label, data, ttl)
 
 
-async def _read(entry: CacheEntry) -> Rendition | None:
+async def _read(entry: CacheEntry, label: re.Match[str]) -> Rendition | None:
     try:
         data = b"".join([chunk async for chunk in entry.body])
-        timings_size, size, tag, learned = entry.label.split(";", 3)
-    except (Unreachable, ValueError):
+    except Unreachable:
         return None
-    if len(data) != int(size):
+    if len(data) != int(label["size"]):
         return None
-    start = int(timings_size)
+    start = int(label["timings"])
     timings = Timings.from_json(json.loads(data[:start])) if start else None
-    return Rendition(data[start:], timings, tag, learned)
+    return Rendition(data[start:], timings, label["tag"], label["learned"])
