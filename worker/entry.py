@@ -11,7 +11,7 @@ import time
 from collections.abc import Awaitable, Callable, Coroutine, Mapping
 from contextlib import suppress
 from contextvars import ContextVar
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Any, NamedTuple
 
@@ -40,12 +40,26 @@ _SOCKET_EVENTS = ("message", "close", "error")
 Handler = Callable[[Request, Arriving | None], Awaitable[Response | Serve]]
 
 
-class _Invocation(NamedTuple):
+@dataclass(slots=True)
+class _Invocation:
     """The request being served. Its JavaScript objects are useless to any other."""
 
     request: Any
     context: Any
     site: str
+    _is_answered: bool = False
+    _answered: asyncio.Future[None] | None = None
+
+    def outlast_caller(self) -> None:
+        """Before a long wait. If the caller left, the runtime would never wake it, nor free what it holds."""
+        if not (self._is_answered or self._answered):
+            self._answered = asyncio.get_running_loop().create_future()
+            self.context.waitUntil(self._answered)
+
+    def answered(self) -> None:
+        self._is_answered = True
+        if self._answered:
+            self._answered.set_result(None)
 
 
 _invocation: ContextVar[_Invocation] = ContextVar("invocation")
@@ -72,22 +86,29 @@ class Default(WorkerEntrypoint):  # type: ignore[misc]
         incoming = request.js_object
         url = _URL.fullmatch(incoming.url)
         assert url
-        _invocation.set(_Invocation(incoming, self.ctx, url["site"]))
-        method = incoming.method
-        headers = json.loads(_js().stringify(_js().from_entries(incoming.headers)))
-        upload = incoming.body if is_upload(url["path"]) else None
-        reading = None if upload or method in ("GET", "HEAD") else _start_reading(incoming, headers)
-        answer = await _isolate.handler()(
-            Request(method, url["path"], url["query"], headers, b"", url["scheme"], upload),
-            partial(_body, reading) if reading else None,
-        )
-        if reading:
-            # A refusal can come first, and the runtime resets a connection whose body is unread.
-            with suppress(JsException):
-                await reading
-        if upload and isinstance(answer, Response) and not (incoming.bodyUsed or upload.locked):
-            answer = replace(answer, body=answer.chunks(), close=partial(_discard, upload))
-        return await _outgoing(answer) if isinstance(answer, Response) else _upgraded(answer)
+        _invocation.set(invocation := _Invocation(incoming, self.ctx, url["site"]))
+        try:
+            return await _answer(incoming, url)
+        finally:
+            invocation.answered()
+
+
+async def _answer(incoming: Any, url: re.Match[str]) -> Any:
+    method = incoming.method
+    headers = json.loads(_js().stringify(_js().from_entries(incoming.headers)))
+    upload = incoming.body if is_upload(url["path"]) else None
+    reading = None if upload or method in ("GET", "HEAD") else _start_reading(incoming, headers)
+    answer = await _isolate.handler()(
+        Request(method, url["path"], url["query"], headers, b"", url["scheme"], upload),
+        partial(_body, reading) if reading else None,
+    )
+    if reading:
+        # A refusal can come first, and the runtime resets a connection whose body is unread.
+        with suppress(Refusal):
+            await _arrived(reading)
+    if upload and isinstance(answer, Response) and not (incoming.bodyUsed or upload.locked):
+        answer = replace(answer, body=answer.chunks(), close=partial(_discard, upload))
+    return await _outgoing(answer) if isinstance(answer, Response) else _upgraded(answer)
 
 
 class _Isolate:
@@ -133,17 +154,18 @@ class _Cloudflare:
     async def fetch(
         self, method: str, url: str, headers: Mapping[str, str], body: Any, stall_seconds: float | None
     ) -> Response:
+        (invocation := _invocation.get()).outlast_caller()
         controller = js.AbortController.new()
         abort = controller.abort.bind(controller)
-        signals = (
-            [controller.signal] if stall_seconds else [controller.signal, _invocation.get().request.signal]
-        )
+        signals = [controller.signal] if stall_seconds else [controller.signal, invocation.request.signal]
 
         async def answer(ask: Callable[[], Any]) -> Any:
             timer = stall_seconds and js.setTimeout(abort, stall_seconds * 1000)
             try:
                 return await ask()
             except JsException as error:
+                if not stall_seconds and invocation.request.signal.aborted:
+                    raise Refusal(Cause.INVALID_REQUEST, "The caller has left.") from None
                 raise Unreachable(error.message) from None
             except asyncio.CancelledError:
                 # A socket outlives a context that fails, and the origin would go on with that context's call.
@@ -240,16 +262,23 @@ def _start_reading(incoming: Any, headers: Mapping[str, str]) -> asyncio.Future[
     return asyncio.ensure_future(incoming.arrayBuffer() if is_small else _bounded_body(incoming))
 
 
-async def _body(reading: asyncio.Future[Any]) -> bytes:
+async def _arrived(reading: asyncio.Future[Any]) -> Any:
+    if not reading.done():
+        _invocation.get().outlast_caller()
     try:
-        body = await reading
+        return await reading
     except JsException:
         raise Refusal(Cause.INVALID_REQUEST, "The body was cut off.") from None
+
+
+async def _body(reading: asyncio.Future[Any]) -> bytes:
+    body = await _arrived(reading)
     return body if isinstance(body, bytes) else bytes(body.to_bytes())
 
 
 async def _bounded_body(incoming: Any) -> bytes:
     """Stops reading once it has more than the edge accepts."""
+    _invocation.get().outlast_caller()
     body = bytearray()
     if incoming.body:
         reader = incoming.body.getReader()

@@ -1,5 +1,6 @@
 """Runs beside entry.py in workerd, and does to it what time, Cloudflare and an operator would."""
 
+import gc
 import json
 import sys
 import time
@@ -45,6 +46,9 @@ class Default(WorkerEntrypoint):
             return Response(
                 json.dumps(await strangers.refusals(entry._isolate.handler(), *orders["strangers"]))
             )
+        if "unfinished" in orders:
+            gc.collect()
+            return Response(json.dumps(sum(type(each) is entry.Default for each in gc.get_objects())))
         if "watch_generators" in orders:
             return Response(json.dumps(watch_generators(orders["watch_generators"])))
         mismatches = vectors.mismatches(orders["vectors"]) if "vectors" in orders else None

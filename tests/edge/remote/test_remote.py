@@ -370,6 +370,8 @@ async def test_a_repeat_skips_keying_until_the_salt_or_the_voices_change(monkeyp
         ("POST", {}, b'{"text": "Hello."}', True),
         ("POST", {}, b'{"text": "Hello.", "timestamps": true}', False),
         ("GET", {}, b"", True),
+        ("GET", {"range": "bytes=0-"}, b"", True),
+        ("GET", {"range": "bytes=0-", "if-range": '"other"'}, b"", False),
         ("GET", {"range": "bytes=1-"}, b"", False),
         ("GET", {"if-none-match": "*"}, b"", False),
         ("GET", {"if-match": '"other"'}, b"", False),

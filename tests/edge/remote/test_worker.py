@@ -113,8 +113,21 @@ async def test_a_stream_cut_on_the_way_from_the_origin_is_an_error_and_is_not_ca
     assert (again.content, len(worker.origin.paths(SPEECH_PATH))) == (AUDIO, 2)
 
 
+def reset(writer):
+    """workerd takes a plain close for a half-close until its next write fails."""
+    writer.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+    writer.transport.abort()
+
+
+async def until_unfinished(worker, requests):
+    async with asyncio.timeout(20):
+        while await worker.probe(unfinished=True) != requests:
+            await asyncio.sleep(0.01)
+
+
 @pytest.mark.parametrize("chunks_heard", [0, 4])
 async def test_a_caller_who_leaves_closes_the_call_to_the_origin(worker, chunks_heard):
+    before, logged = await worker.probe(unfinished=True), list(worker.log)
     hold = worker.sim.hold(TEXT, after_chunks=chunks_heard)
     reader, writer = await asyncio.open_connection("127.0.0.1", httpx.URL(worker.url).port)
     body, key = json.dumps({"text": TEXT, "format": "pcm_24000"}), worker.key()["Authorization"]
@@ -124,15 +137,29 @@ async def test_a_caller_who_leaves_closes_the_call_to_the_origin(worker, chunks_
     if chunks_heard:
         await reader.readuntil(b"\r\n\r\n")
     assert worker.origin.clients
-    # A reset, because workerd takes a plain close for a half-close until its next write fails.
-    writer.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
-    writer.transport.abort()
+    reset(writer)
     try:
         async with asyncio.timeout(20):
             await until(lambda: not worker.origin.clients)
+        await until_unfinished(worker, before)
     finally:
         hold.release()
     assert (await worker.speak(TEXT)).content == AUDIO
+    assert list(worker.log) == logged
+
+
+@pytest.mark.parametrize("has_key", [True, False])
+@pytest.mark.parametrize(
+    "rest", ["Content-Length: 9\r\n\r\n{", "Transfer-Encoding: chunked\r\n\r\n1\r\n{\r\n"]
+)
+async def test_a_caller_who_leaves_halfway_through_its_body_leaves_nothing_behind(worker, has_key, rest):
+    before = await worker.probe(unfinished=True)
+    _, writer = await asyncio.open_connection("127.0.0.1", httpx.URL(worker.url).port)
+    key = worker.key()["Authorization"] if has_key else "none"
+    writer.write(f"POST /v1/speech HTTP/1.1\r\nHost: a\r\nAuthorization: {key}\r\n{rest}".encode())
+    await until_unfinished(worker, before + 1)
+    reset(writer)
+    await until_unfinished(worker, before)
 
 
 async def test_after_a_plain_close_the_call_to_the_origin_ends_once_a_write_fails(worker):

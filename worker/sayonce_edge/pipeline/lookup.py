@@ -370,7 +370,8 @@ def _takes_all(request: Request) -> bool:
     """Whether it gets all of the audio, whatever that turns out to be."""
     if request.method != "GET":
         return request.method == "POST"
-    return request.headers.keys().isdisjoint(("range", "if-match", "if-none-match"))
+    is_conditional = not request.headers.keys().isdisjoint(("if-match", "if-none-match", "if-range"))
+    return request.headers.get("range", "bytes=0-") == "bytes=0-" and not is_conditional
 
 
 async def _unless_store_is_down(reading: Awaitable[Result], access: Access) -> Result | None:

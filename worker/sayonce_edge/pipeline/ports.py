@@ -17,8 +17,9 @@ from sayonce_edge.state.edge_state import EdgeState
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class UnreadRendition(Chunks):
-    """A rendition with no timings, whose audio is still in the cache. The fields are a `Rendition`'s."""
+    """A rendition with no timings, whose audio is still in the cache. See `Rendition` for the fields."""
 
+    size: int
     tag: str
     learned: str
 

@@ -34,9 +34,10 @@ class CdnCache:
         if not (found := await self._find(address)):
             return None
         entry, label = found
-        if label["timings"] != "0" or entry.size != int(label["size"]):
+        size, body = entry.size, entry.body
+        if label["timings"] != "0" or not size or size != int(label["size"]):
             return await _read(entry, label)
-        return UnreadRendition(entry.body.read, entry.body.handle, tag=label["tag"], learned=label["learned"])
+        return UnreadRendition(body.read, body.handle, size=size, tag=label["tag"], learned=label["learned"])
 
     async def put(self, address: str, rendition: Rendition, ttl: int) -> None:
         """The caller does not wait for it."""

@@ -22,14 +22,22 @@ _NEVER_REUSE = "no-store, max-age=0"
 def delivered(request: Request, content_type: str, reply: Reply) -> Response:
     headers = {"content-type": content_type, **reply.outcome.headers()}
     if isinstance(reply.audio, UnreadRendition):
-        if request.method != "POST":
-            headers = _file_headers(headers, reply.audio.tag)
-        return Response(200, headers, reply.audio, reply.close)
+        return _all_of(request, reply.audio, headers)
     if not isinstance(reply.audio, Rendition):
         return Response(200, headers, streamed(reply.audio), reply.close)
     if request.method == "POST":
         return Response(200, headers, reply.audio.audio, reply.close)
     return replace(as_file(request, reply.audio, headers), close=reply.close)
+
+
+def _all_of(request: Request, audio: UnreadRendition, headers: dict[str, str]) -> Response:
+    """The only range that gets here is `bytes=0-`, with which a browser asks for all."""
+    if request.method == "POST":
+        return Response(200, headers, audio)
+    headers = _file_headers(headers, audio.tag)
+    if "range" not in request.headers:
+        return Response(200, headers, audio)
+    return Response(206, headers | {"content-range": f"bytes 0-{audio.size - 1}/{audio.size}"}, audio)
 
 
 async def streamed(chunks: AsyncIterator[Piece]) -> AsyncIterator[bytes]:

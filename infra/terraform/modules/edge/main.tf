@@ -42,7 +42,7 @@ resource "cloudflare_worker_version" "this" {
   account_id          = var.account_id
   worker_id           = cloudflare_worker.this.id
   compatibility_date  = "2026-12-01"
-  compatibility_flags = ["python_workers"]
+  compatibility_flags = ["python_workers", "enable_request_signal"]
   main_module         = "entry.py"
   modules             = concat(local.sources, local.lexicon, local.sdk)
 
