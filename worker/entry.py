@@ -47,19 +47,16 @@ class _Invocation:
     request: Any
     context: Any
     site: str
-    _is_answered: bool = False
-    _answered: asyncio.Future[None] | None = None
+    task: asyncio.Task[Any] | None
+    """The one that answers, until it is sure to finish."""
 
     def outlast_caller(self) -> None:
         """Before a long wait. If the caller left, the runtime would never wake it, nor free what it holds."""
-        if not (self._is_answered or self._answered):
-            self._answered = asyncio.get_running_loop().create_future()
-            self.context.waitUntil(self._answered)
-
-    def answered(self) -> None:
-        self._is_answered = True
-        if self._answered:
-            self._answered.set_result(None)
+        task, self.task = self.task, None
+        if task and not task.done():
+            finished = task.get_loop().create_future()
+            task.add_done_callback(lambda _: finished.set_result(None))
+            self.context.waitUntil(finished)
 
 
 _invocation: ContextVar[_Invocation] = ContextVar("invocation")
@@ -86,11 +83,8 @@ class Default(WorkerEntrypoint):  # type: ignore[misc]
         incoming = request.js_object
         url = _URL.fullmatch(incoming.url)
         assert url
-        _invocation.set(invocation := _Invocation(incoming, self.ctx, url["site"]))
-        try:
-            return await _answer(incoming, url)
-        finally:
-            invocation.answered()
+        _invocation.set(_Invocation(incoming, self.ctx, url["site"], asyncio.current_task()))
+        return await _answer(incoming, url)
 
 
 async def _answer(incoming: Any, url: re.Match[str]) -> Any:

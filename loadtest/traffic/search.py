@@ -22,7 +22,7 @@ _COUNTED_TURNS = 6
 _RESOLUTION = 1.05
 _STRIDE = 1.25
 _MOST_AT_ONCE = 4
-_WORKER_GUESS = SIDE_BY_SIDE * 3 // 5
+_WORKER_GUESS = SIDE_BY_SIDE * 2
 """Too many for two probes at once, since the processor is what limits workerd."""
 _CHUNK_MS = 400
 

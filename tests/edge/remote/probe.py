@@ -42,7 +42,7 @@ class Default(WorkerEntrypoint):
         if orders.get("new_isolate"):
             entry._isolate = entry._Isolate()
         if "strangers" in orders:
-            entry._invocation.set(entry._Invocation(request.js_object, self.ctx, "http://127.0.0.1"))
+            entry._invocation.set(entry._Invocation(request.js_object, self.ctx, "http://127.0.0.1", None))
             return Response(
                 json.dumps(await strangers.refusals(entry._isolate.handler(), *orders["strangers"]))
             )
