@@ -1,5 +1,6 @@
 import gc
 import os
+import signal
 from functools import lru_cache
 
 import httpx
@@ -25,6 +26,8 @@ os.environ.update(
     MINIO_UPDATE="off",
     SAYONCE_MODELS=str(TOOLS / "models"),
 )
+# A shell's background job ignores SIGINT, and the commands that tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 hypothesis.settings.load_profile("ci")  # Seeded and with no deadline, so that a run can be repeated.
 
 

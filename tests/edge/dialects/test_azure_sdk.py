@@ -58,6 +58,7 @@ async def test_the_simulator_is_faithful_enough_for_the_sdk(sim):
     client, words = synthesizer(sim.url, "any", voice=JENNY), []
     client.synthesis_word_boundary.connect(lambda event: words.append(event.text))
     assert (await completed(client.speak_text, ONE)).audio_data == audio_for(ONE, JENNY)
+    await until(lambda: len(words) >= 4)  # The SDK raises events on a thread of its own.
     assert words == ["Welcome", "to", "the", "bank"]
 
 

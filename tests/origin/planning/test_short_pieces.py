@@ -114,7 +114,7 @@ async def test_a_published_short_row_plays_in_a_longer_reply_and_after_other_wor
         ports = SimpleNamespace(
             stored=gateway.origin.store.blobs.get, clock=time.time, cache=gateway.app.cache, in_thread=None
         )
-        ports.count = lambda *_: None
+        ports.count, ports.open_cached = lambda *_: None, None
         spoken = await Lookup(ports, None).speak(KeyedRequest.of(speech, state, access))
         assert spoken.audio.audio == audio_for("No.", VOICE)
     assert not said(sim)
